@@ -26,6 +26,20 @@ gboolean meta_name_parse_id(const char *name, const char *prefix, gint64 *id)
            g_ascii_string_to_signed(digits, 10, 0, G_MAXINT64, id, NULL);
 }
 
+char *meta_name_temporary_target(const char *name)
+{
+    const gsize uuid_size = 36;
+    const gsize tail_size = uuid_size + strlen(".tmp");
+    if (!g_str_has_suffix(name, ".tmp") || strlen(name) < tail_size)
+        return NULL;
+    gsize size = strlen(name) - tail_size;
+    g_autofree char *uuid = g_strndup(name + size, uuid_size);
+    if (!g_uuid_string_is_valid(uuid))
+        return NULL;
+    gboolean dotted = size >= 2 && name[0] == '.' && name[size - 1] == '.';
+    return dotted ? g_strndup(name + 1, size - 2) : g_strndup(name, size);
+}
+
 char *meta_path_join(const char *directory, const char *name)
 {
     return g_strconcat(directory, *directory != '\0' && *name != '\0' ? "/" : "", name, NULL);

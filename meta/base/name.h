@@ -13,6 +13,12 @@ gboolean meta_name_check(const char *what, MetaSlice name, GError **error);
 /* Whether `name` is `prefix` and then an id as Paimon prints it: digits alone, with no leading zero. */
 gboolean meta_name_parse_id(const char *name, const char *prefix, gint64 *id);
 
+/*
+ * The name that a writer's temporary file is about to get, or NULL if `name` is not one. Java writes
+ * ".<name>.<uuid>.tmp" and Python has written "<name><uuid>.tmp". A tag may well be called "old.tmp".
+ */
+char *meta_name_temporary_target(const char *name);
+
 /* Joins path components, either of which may be "". */
 char *meta_path_join(const char *directory, const char *name);
 

@@ -53,6 +53,12 @@ static inline int meta_slice_compare(MetaSlice a, MetaSlice b)
 
 #define META_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For sorting and searching anything that starts with a gint64. */
+static inline int meta_compare_ids(gconstpointer a, gconstpointer b)
+{
+    return META_ORDER(*(const gint64 *)a, *(const gint64 *)b);
+}
+
 static inline guint32 meta_load_le32(const guint8 *bytes)
 {
     guint32 value;

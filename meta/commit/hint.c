@@ -44,12 +44,6 @@ gboolean meta_hint_check_access(const MetaSnapshot *latest, GError **error)
     return meta_storage_delete(latest->branch->table->storage, scratch, written ? error : NULL) && written;
 }
 
-static gboolean snapshot_exists(MetaBranch *branch, gint64 id, gboolean *exists, GError **error)
-{
-    g_autofree char *path = meta_branch_id_path(branch, META_SNAPSHOTS, id);
-    return meta_storage_exists(branch->table->storage, path, exists, error);
-}
-
 /* Our write can land after that of a later commit or a rollback, so it is corrected until it is true. */
 gboolean meta_hint_update(const MetaSnapshot *model, GError **error)
 {
@@ -86,8 +80,8 @@ static gboolean read_lagging_hint(const MetaSnapshot *snapshot, gint64 *hinted, 
 static gboolean has_gap(MetaBranch *branch, gint64 earlier, gint64 later, gboolean *gap, GError **error)
 {
     gboolean later_exists = FALSE;
-    return snapshot_exists(branch, later, &later_exists, error) &&
-           (later_exists || snapshot_exists(branch, earlier, gap, error));
+    return meta_branch_has_snapshot(branch, later, &later_exists, error) &&
+           (later_exists || meta_branch_has_snapshot(branch, earlier, gap, error));
 }
 
 gboolean meta_hint_shows_rollback(const MetaSnapshot *snapshot, gboolean *rolled_back, GError **error)

@@ -6,7 +6,6 @@
 /* A temporary file that is older than this was left by a writer that died. */
 #define WRITER_PATIENCE (30 * G_TIME_SPAN_SECOND)
 #define POLL_INTERVAL (5 * G_TIME_SPAN_MILLISECOND)
-#define UUID_LENGTH 36
 
 MetaLiveView *meta_live_view_new(const MetaBranch *branch)
 {
@@ -33,15 +32,12 @@ gboolean meta_overtaken(GError **error)
     return meta_fail(error, META_OVERTAKEN, "another writer came first");
 }
 
-/* The id that another writer's temporary file is meant for: .snapshot-7.<uuid>.tmp or snapshot-7<uuid>.tmp */
+/* The id that another writer's temporary file is meant for. */
 static gboolean parse_temporary(const char *name, gint64 *id)
 {
-    gsize tail = UUID_LENGTH + strlen(".tmp");
-    if (!g_str_has_suffix(name, ".tmp") || strstr(name, META_TEMPORARY_MARK) != NULL)
-        return FALSE;
-    g_autofree char *target = *name == '.' ? g_strndup(name + 1, strcspn(name + 1, "."))
-                                           : g_strndup(name, MAX(strlen(name), tail) - tail);
-    return meta_name_parse_id(target, "snapshot-", id);
+    g_autofree char *target = meta_name_temporary_target(name);
+    return target != NULL && strstr(name, META_TEMPORARY_MARK) == NULL &&
+           meta_name_parse_id(target, "snapshot-", id);
 }
 
 typedef struct {

@@ -83,11 +83,6 @@ typedef struct {
     const char *directory;
 } Request;
 
-static int compare_ids(const void *a, const void *b)
-{
-    return META_ORDER(*(const gint64 *)a, *(const gint64 *)b);
-}
-
 static gpointer load_ids(gpointer user, gsize *cost, GError **error)
 {
     const Request *request = user;
@@ -101,7 +96,7 @@ static gpointer load_ids(gpointer user, gsize *cost, GError **error)
     for (guint i = 0; i < entries->len; i++)
         ids->count +=
             meta_name_parse_id(((MetaDirEntry *)entries->pdata[i])->name, prefix, &ids->ids[ids->count]);
-    qsort(ids->ids, ids->count, sizeof(gint64), compare_ids);
+    qsort(ids->ids, ids->count, sizeof(gint64), meta_compare_ids);
     return ids;
 }
 
@@ -118,7 +113,7 @@ MetaIds *meta_branch_ids(MetaBranch *branch, MetaSeries series, GError **error)
     return get_cached(&kind, branch, series, error);
 }
 
-static gboolean snapshot_exists(MetaBranch *branch, gint64 id, gboolean *exists, GError **error)
+gboolean meta_branch_has_snapshot(MetaBranch *branch, gint64 id, gboolean *exists, GError **error)
 {
     g_autofree char *path = meta_branch_id_path(branch, META_SNAPSHOTS, id);
     return meta_storage_exists(branch->table->storage, path, exists, error);
@@ -142,7 +137,7 @@ static gpointer load_hinted_latest(gpointer user, gsize *cost, GError **error)
     gboolean exists = FALSE;
     gboolean next_exists = FALSE;
     if (!meta_branch_hint(branch, META_SNAPSHOTS, "LATEST", &id, NULL, error) ||
-        (id != META_ABSENT && (!snapshot_exists(branch, meta_add(id, 1), &next_exists, error) ||
+        (id != META_ABSENT && (!meta_branch_has_snapshot(branch, meta_add(id, 1), &next_exists, error) ||
                                !snapshot_reads(branch, id, &exists, error))))
         return NULL;
     id = exists && !next_exists ? id : META_ABSENT;

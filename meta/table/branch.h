@@ -45,6 +45,9 @@ MetaIds *meta_branch_ids(MetaBranch *branch, MetaSeries series, GError **error);
 #define meta_ids_unref g_atomic_rc_box_release
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaIds, meta_ids_unref)
 
+/* Asks the storage, never a cache. */
+gboolean meta_branch_has_snapshot(MetaBranch *branch, gint64 id, gboolean *exists, GError **error);
+
 /* The highest id, or META_ABSENT if there is none. On an object store a LATEST hint that holds saves the
  * listing. */
 gboolean meta_branch_latest_id(MetaBranch *branch, MetaSeries series, gint64 *id, GError **error);

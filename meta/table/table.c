@@ -126,17 +126,6 @@ gboolean meta_table_stat(MetaTable *table, const char *path, MetaStat *stat, GEr
     return TRUE;
 }
 
-/* Python writers put "<name><uuid>.tmp" beside the target. A tag may well be called "old.tmp", though. */
-static gboolean is_temporary(const char *name)
-{
-    const gsize uuid_size = 36;
-    gsize size = strlen(name);
-    if (!g_str_has_suffix(name, ".tmp") || size < uuid_size + strlen(".tmp"))
-        return FALSE;
-    g_autofree char *uuid = g_strndup(name + size - strlen(".tmp") - uuid_size, uuid_size);
-    return g_uuid_string_is_valid(uuid);
-}
-
 static gpointer load_names(gpointer user, gsize *cost, GError **error)
 {
     const Request *request = user;
@@ -154,7 +143,8 @@ static gpointer load_names(gpointer user, gsize *cost, GError **error)
                                        : entry->stat.is_directory))
             continue;
         name += strlen(request->prefix);
-        if (meta_name_is_plain(meta_slice_of_string(name)) && !is_temporary(name))
+        g_autofree char *target = meta_name_temporary_target(name);
+        if (meta_name_is_plain(meta_slice_of_string(name)) && target == NULL)
             g_ptr_array_add(names->names, g_strdup(name));
         *cost += strlen(name) + 4 * sizeof name;
     }

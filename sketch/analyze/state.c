@@ -58,16 +58,10 @@ static void put_summary(GString *out, const SketchSummary *summary, gboolean wit
     meta_out_append(out, bytes.data, bytes.size);
 }
 
-/* For anything that starts with a gint64. */
-static int compare_ids(gconstpointer a, gconstpointer b)
-{
-    return META_ORDER(*(const gint64 *)a, *(const gint64 *)b);
-}
-
 static const SketchStoredColumn *find_column(const GArray *columns, gint64 field_id)
 {
     return columns->len > 0
-               ? bsearch(&field_id, columns->data, columns->len, sizeof(SketchStoredColumn), compare_ids)
+               ? bsearch(&field_id, columns->data, columns->len, sizeof(SketchStoredColumn), meta_compare_ids)
                : NULL;
 }
 
@@ -107,7 +101,7 @@ static void put_group(GString *out, const SketchAnalysis *analysis, const Sketch
 GBytes *sketch_state_encode(const SketchAnalysis *analysis, GArray *columns)
 {
     GString *out = g_string_new(NULL);
-    g_array_sort(columns, compare_ids);
+    g_array_sort(columns, meta_compare_ids);
     put(out, MAGIC);
     put_hash(out, sketch_snapshot_identity(analysis->snapshot));
     put(out, analysis->plan->schema->id);
