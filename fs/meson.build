@@ -20,6 +20,7 @@ fs_sources = files(
 
   'tree/content.c',
   'tree/error-log.c',
+  'tree/listing.c',
   'tree/mount.c',
   'tree/node.c',
   'tree/options.c',

@@ -9,6 +9,7 @@
 #include "fs/fuse/parallel-lookups.h"
 #include "fs/tree/content.h"
 #include "fs/tree/error-log.h"
+#include "fs/tree/listing.h"
 #include "meta/base/name.h"
 
 #include <fcntl.h>
@@ -235,48 +236,67 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     fs_handle_release(request, file);
 }
 
-static GPtrArray *list_directory(fuse_req_t request, const char *path, GError **error)
+static MetaFile *list_directory(fuse_req_t request, const char *path, GError **error)
 {
     g_autoptr(FsInterruptible) work = fs_interruptible_begin(request);
     g_autoptr(FsNode) node = fs_node_resolve(daemon_of(request)->mount, path, error);
-    return node != NULL ? fs_node_list(node, error) : NULL;
+    return node != NULL ? fs_listing_open(node, error) : NULL;
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
     const char *path = fs_inodes_get(daemon_of(request)->inodes, id)->path;
     g_autoptr(GError) error = NULL;
-    GPtrArray *entries = list_directory(request, path, &error);
-    if (entries == NULL)
+    MetaFile *listing = list_directory(request, path, &error);
+    if (listing == NULL)
         reply_failure(request, path, error);
     else
-        fs_handle_reply(request, file, entries, (GDestroyNotify)g_ptr_array_unref);
+        fs_handle_reply(request, file, listing, (GDestroyNotify)meta_file_unref);
+}
+
+/* "." and ".." have the first offsets, and those in the listing follow. */
+#define DOT_COUNT 2
+
+typedef struct {
+    fuse_req_t request;
+    const char *directory;
+    char *buffer;
+    gsize size;
+    gsize used;
+} Page;
+
+static gboolean add_to_page(Page *page, const FsEntry *entry, const char *path)
+{
+    struct stat status = {.st_ino = fs_inode_number(path), .st_mode = fs_inode_type(entry->kind)};
+    gsize left = page->size - page->used;
+    gsize needed = fuse_add_direntry(page->request, page->buffer + page->used, left, entry->name, &status,
+                                     entry->next + DOT_COUNT);
+    page->used += needed <= left ? needed : 0;
+    return needed <= left;
+}
+
+static gboolean add_child(gpointer page, const FsEntry *entry)
+{
+    g_autofree char *path = meta_path_join(((Page *)page)->directory, entry->name);
+    return add_to_page(page, entry, path);
 }
 
 static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                        struct fuse_file_info *file)
 {
-    static const char *const dots[] = {".", ".."};
-    const GPtrArray *entries = fs_handle_of(file);
     const char *directory = fs_inodes_get(daemon_of(request)->inodes, id)->path;
     const char *slash = strrchr(directory, '/');
+    g_autofree char *parent = g_strndup(directory, slash != NULL ? slash - directory : 0);
     g_autofree char *buffer = g_malloc(size);
-    gsize used = 0;
-    for (gsize at = offset; at < G_N_ELEMENTS(dots) + entries->len; at++) {
-        gboolean is_dot = at < G_N_ELEMENTS(dots);
-        const FsEntry *entry = is_dot ? NULL : entries->pdata[at - G_N_ELEMENTS(dots)];
-        const char *name = is_dot ? dots[at] : entry->name;
-        g_autofree char *path = at == 0  ? g_strdup(directory)
-                                : is_dot ? g_strndup(directory, slash != NULL ? slash - directory : 0)
-                                         : meta_path_join(directory, name);
-        struct stat status = {.st_ino = fs_inode_number(path),
-                              .st_mode = fs_inode_type(is_dot ? FS_DIRECTORY : entry->kind)};
-        gsize needed = fuse_add_direntry(request, buffer + used, size - used, name, &status, (off_t)at + 1);
-        if (needed > size - used)
-            break;
-        used += needed;
-    }
-    fuse_reply_buf(request, buffer, used);
+    Page page = {request, directory, buffer, size, 0};
+    gboolean has_room = (offset > 0 || add_to_page(&page, &(FsEntry){FS_DIRECTORY, ".", -1}, directory)) &&
+                        (offset > 1 || add_to_page(&page, &(FsEntry){FS_DIRECTORY, "..", 0}, parent));
+    g_autoptr(GError) error = NULL;
+    if (has_room &&
+        !fs_listing_read(fs_handle_of(file), MAX(offset - DOT_COUNT, 0), add_child, &page, &error))
+        reply_failure(request, directory, error);
+    else
+        fuse_reply_buf(request, buffer, page.used);
 }
 
 /* The mount is not read-only to the kernel, because of `control`; unanswered, these would be ENOSYS. */

@@ -274,11 +274,11 @@ gboolean fs_jobs_submit(FsJobs *jobs, MetaSlice line, GError **error)
     return await_outcome(jobs, job, background, error);
 }
 
-void fs_jobs_list(FsJobs *jobs, GPtrArray *ids)
+void fs_jobs_list(FsJobs *jobs, MetaNameSink *ids)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&jobs->lock);
     for (GList *link = jobs->all.head; link != NULL; link = link->next)
-        g_ptr_array_add(ids, g_strdup(((Job *)link->data)->record.id));
+        ids->add(ids, ((Job *)link->data)->record.id);
 }
 
 char *fs_jobs_last_id(FsJobs *jobs)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/tree/mount.h"
+#include "meta/base/name.h"
 #include "meta/base/out.h"
 
 typedef struct FsJobs FsJobs;
@@ -18,7 +19,7 @@ void fs_jobs_free(FsJobs *jobs);
 gboolean fs_jobs_submit(FsJobs *jobs, MetaSlice line, GError **error);
 
 /* Adds a copy of each id to `ids`, oldest first. */
-void fs_jobs_list(FsJobs *jobs, GPtrArray *ids);
+void fs_jobs_list(FsJobs *jobs, MetaNameSink *ids);
 /* NULL before the first command. */
 char *fs_jobs_last_id(FsJobs *jobs);
 /* FALSE if there is no such job. Else gives the time (µs) of its last change, and its record unless `out` is

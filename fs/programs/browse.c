@@ -1,6 +1,7 @@
 #include "fs/programs/browse.h"
 
 #include "fs/tree/content.h"
+#include "fs/tree/listing.h"
 #include "meta/base/name.h"
 
 #include <stdio.h>
@@ -31,18 +32,21 @@ static gboolean fail_at(const char *path, GError **error)
     return FALSE;
 }
 
+static gboolean print_entry(gpointer user G_GNUC_UNUSED, const FsEntry *entry)
+{
+    return puts(entry->name) != EOF;
+}
+
 gboolean fs_browse_list(FsMount *mount, const char *path, GError **error)
 {
     g_autoptr(FsNode) node = follow(mount, "", path, error);
     if (node == NULL)
         return fail_at(path, error);
-    g_autoptr(GPtrArray) entries = node->spec->kind == FS_DIRECTORY ? fs_node_list(node, error) : NULL;
+    g_autoptr(MetaFile) listing = node->spec->kind == FS_DIRECTORY ? fs_listing_open(node, error) : NULL;
     if (node->spec->kind != FS_DIRECTORY)
         (void)puts(path);
-    else if (entries == NULL)
+    else if (listing == NULL || !fs_listing_read(listing, 0, print_entry, NULL, error))
         return fail_at(path, error);
-    for (guint i = 0; entries != NULL && i < entries->len; i++)
-        (void)puts(((const FsEntry *)entries->pdata[i])->name);
     return (fflush(stdout) == 0 && !ferror(stdout)) || meta_fail_errno(error, errno, "standard output");
 }
 

@@ -3,9 +3,8 @@
 #include "meta/base/limits.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
-#define HOLD_SIZE (4 * META_MIB)
+#define PIECE_SIZE (4 * META_MIB)
 /* Each cached file that has spilled holds a descriptor. */
 #define MAX_SPILLED_FILES 128
 
@@ -22,19 +21,9 @@ static gboolean render(const FsNode *node, FsOutput *out, GError **error)
 
 static MetaFile *render_file(const FsNode *node, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    FsOutput out = {.text = text, .mtime = node->mtime, .hold = HOLD_SIZE, .fd = -1};
-    if (!render(node, &out, error) || (out.spilled && !fs_output_flush(&out, error))) {
-        if (out.fd >= 0)
-            close(out.fd);
-        return NULL;
-    }
-    g_autoptr(GBytes) bytes = g_bytes_new(text->str, text->len);
-    MetaFile *file = out.spilled ? meta_file_new_from_fd(node->path, out.fd, error)
-                                 : meta_file_new_from_bytes(node->path, bytes);
-    if (file != NULL)
-        file->stat.mtime = out.mtime;
-    return file;
+    g_auto(FsOutput) out = fs_output_new(-1);
+    out.mtime = node->mtime;
+    return render(node, &out, error) ? fs_output_finish(&out, node->path, error) : NULL;
 }
 
 static gsize shares_of(gint64 size, gint64 budget)
@@ -77,9 +66,9 @@ void fs_content_forget(FsMount *mount, const char *path, MetaHash version)
 static gboolean copy_stored(const FsNode *node, FsOutput *out, GError **error)
 {
     g_autoptr(MetaFile) file = node->spec->open(node, error);
-    for (gint64 offset = 0; file != NULL && offset < file->stat.size; offset += HOLD_SIZE) {
+    for (gint64 offset = 0; file != NULL && offset < file->stat.size; offset += PIECE_SIZE) {
         g_autoptr(GBytes) piece =
-            meta_file_read_bytes(file, offset, MIN(HOLD_SIZE, (gsize)(file->stat.size - offset)), error);
+            meta_file_read_bytes(file, offset, MIN(PIECE_SIZE, (gsize)(file->stat.size - offset)), error);
         if (piece == NULL || !fs_output_write(out, meta_slice_of_bytes(piece), error))
             return FALSE;
     }
@@ -88,8 +77,7 @@ static gboolean copy_stored(const FsNode *node, FsOutput *out, GError **error)
 
 gboolean fs_content_stream(const FsNode *node, int fd, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    FsOutput out = {.text = text, .hold = HOLD_SIZE, .fd = fd};
+    g_auto(FsOutput) out = fs_output_new(fd);
     /* A pipe's default 64 kB would make the threads wait for each other; anything else ignores this. */
     fcntl(fd, F_SETPIPE_SZ, (int)META_MIB);
     return fs_node_check_needs(node, error) &&
@@ -99,6 +87,6 @@ gboolean fs_content_stream(const FsNode *node, int fd, GError **error)
 
 char *fs_content_link_target(const FsNode *link, GError **error)
 {
-    FsOutput out = {.text = g_string_new(NULL), .hold = G_MAXSSIZE, .fd = -1};
-    return g_string_free(out.text, !render(link, &out, error));
+    g_auto(FsOutput) out = fs_output_new(-1);
+    return render(link, &out, error) ? g_strdup(out.text->str) : NULL;
 }

@@ -68,11 +68,6 @@ FsNode *fs_node_bind_child(const FsNode *parent, const FsSpec *spec, const char 
     return spec->bind == NULL || spec->bind(node, stem, error) ? g_steal_pointer(&node) : NULL;
 }
 
-static gboolean is_row(const FsSpec *spec)
-{
-    return spec->name != NULL || spec->suffix != NULL || spec->include != NULL;
-}
-
 /* What `name` is without the row's suffix; NULL if the row cannot have that name. */
 static char *stem_of(const FsSpec *spec, const char *name)
 {
@@ -87,7 +82,7 @@ static char *stem_of(const FsSpec *spec, const char *name)
 static gboolean find_child(const FsNode *parent, const FsSpec *rows, const char *name, FsNode **child,
                            GError **error)
 {
-    for (const FsSpec *spec = rows; is_row(spec) && *child == NULL; spec++) {
+    for (const FsSpec *spec = rows; fs_spec_is_row(spec) && *child == NULL; spec++) {
         if (spec->include != NULL) {
             if (!find_child(parent, spec->include, name, child, error))
                 return FALSE;
@@ -111,7 +106,7 @@ gboolean fs_fail_as_damage(GError **error)
     return FALSE;
 }
 
-static gboolean check_directory(const FsNode *node, GError **error)
+gboolean fs_node_check_directory(const FsNode *node, GError **error)
 {
     if (node->spec->kind != FS_DIRECTORY)
         return meta_fail(error, ENOTDIR, "%s", g_strerror(ENOTDIR));
@@ -137,7 +132,8 @@ FsNode *fs_node_resolve(FsMount *mount, const char *path, GError **error)
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; *name != NULL; name++) {
         FsNode *child = NULL;
-        if (!check_directory(node, error) || !find_child(node, node->spec->children, *name, &child, error))
+        if (!fs_node_check_directory(node, error) ||
+            !find_child(node, node->spec->children, *name, &child, error))
             return NULL;
         if (child == NULL) {
             fs_no_such_name(error);
@@ -147,44 +143,4 @@ FsNode *fs_node_resolve(FsMount *mount, const char *path, GError **error)
         node = child;
     }
     return g_steal_pointer(&node);
-}
-
-static void add_entry(GPtrArray *entries, const FsSpec *spec, const char *stem, const char *suffix)
-{
-    FsEntry *entry = g_malloc(sizeof *entry + strlen(stem) + strlen(suffix) + 1);
-    entry->kind = spec->kind;
-    stpcpy(stpcpy(entry->name, stem), suffix);
-    g_ptr_array_add(entries, entry);
-}
-
-static gboolean list_rows(const FsNode *directory, const FsSpec *rows, GPtrArray *entries, GError **error)
-{
-    for (const FsSpec *spec = rows; is_row(spec); spec++) {
-        g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func(g_free);
-        if ((spec->include != NULL && !list_rows(directory, spec->include, entries, error)) ||
-            (spec->list != NULL && !spec->list(directory, stems, error)))
-            return FALSE;
-        for (guint i = 0; i < stems->len; i++) {
-            add_entry(entries, spec, stems->pdata[i], spec->suffix);
-            g_clear_pointer(&stems->pdata[i], g_free);
-        }
-        if (spec->name != NULL) {
-            g_autoptr(GError) failure = NULL;
-            g_autoptr(FsNode) child = fs_node_bind_child(directory, spec, spec->name, spec->name, &failure);
-            if (child != NULL || !meta_error_is_missing(failure))
-                add_entry(entries, spec, spec->name, "");
-        }
-    }
-    return TRUE;
-}
-
-GPtrArray *fs_node_list(const FsNode *directory, GError **error)
-{
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
-    if (!check_directory(directory, error))
-        return NULL;
-    if (list_rows(directory, directory->spec->children, entries, error))
-        return g_steal_pointer(&entries);
-    fs_fail_as_damage(error);
-    return NULL;
 }

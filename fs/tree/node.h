@@ -9,6 +9,7 @@
 
 #include "fs/tree/mount.h"
 #include "fs/tree/output.h"
+#include "meta/base/name.h"
 #include "meta/table/snapshot.h"
 
 typedef enum { FS_FILE, FS_DIRECTORY, FS_LINK } FsKind;
@@ -37,8 +38,8 @@ struct FsSpec {
     FsKind kind;
     FsFlags flags;
 
-    /* A family's names without the suffix, as new strings. NULL if they resolve but are not listed. */
-    gboolean (*list)(const FsNode *parent, GPtrArray *stems, GError **error);
+    /* A family's names without the suffix. NULL if they resolve but are not listed. */
+    gboolean (*list)(const FsNode *parent, MetaNameSink *stems, GError **error);
     /*
      * Completes a node that has its parent's context. ENOENT means that this row has no such name: a fixed
      * one is then not listed, and the next row is tried. Optional for a fixed name. Must not render.
@@ -84,16 +85,15 @@ FsNode *fs_node_bind_child(const FsNode *parent, const FsSpec *spec, const char 
 void fs_node_unref(FsNode *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FsNode, fs_node_unref)
 
-typedef struct {
-    FsKind kind;
-    char name[];
-} FsEntry;
-
-/* A directory's FsEntry, in a fixed order. Renders nothing. */
-GPtrArray *fs_node_list(const FsNode *directory, GError **error);
+static inline gboolean fs_spec_is_row(const FsSpec *spec)
+{
+    return spec->name != NULL || spec->suffix != NULL || spec->include != NULL;
+}
 
 /* Fails with the node's `failure` if it lacks what its row needs. */
 gboolean fs_node_check_needs(const FsNode *node, GError **error);
+/* The same for a node that must be a directory. */
+gboolean fs_node_check_directory(const FsNode *node, GError **error);
 
 /* For `bind`. */
 gboolean fs_no_such_name(GError **error);

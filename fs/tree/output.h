@@ -2,17 +2,23 @@
 #pragma once
 
 #include "meta/base/out.h"
+#include "meta/storage/storage.h"
 
 typedef struct {
     GString *text; /* append here; call fs_output_drain() now and then if it can grow large */
     gint64 mtime;  /* starts as the node's; see fs_output_depends_on() */
 
-    gsize hold; /* how much stays in memory before any is written */
-    int fd;     /* -1: an unlinked temporary file is made when needed */
+    int fd; /* where a large one goes */
+    gboolean owns_fd;
     gboolean spilled;
 } FsOutput;
 
-/* Writes `text` out and empties it, if it has grown past `hold`. Call it between lines only. */
+/* With -1 for `fd`, an unlinked temporary file is made when one is needed. */
+FsOutput fs_output_new(int fd);
+void fs_output_clear(FsOutput *out);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FsOutput, fs_output_clear)
+
+/* Writes `text` out and empties it, if it has grown large. Call it between lines only. */
 gboolean fs_output_drain(FsOutput *out, GError **error);
 
 /* Appends `bytes`, without copying them where it can. */
@@ -20,6 +26,9 @@ gboolean fs_output_write(FsOutput *out, MetaSlice bytes, GError **error);
 
 /* Writes what is left in `text`. */
 gboolean fs_output_flush(FsOutput *out, GError **error);
+
+/* All that was written to an output that was given no descriptor. Errors in reading it blame `path`. */
+MetaFile *fs_output_finish(FsOutput *out, const char *path, GError **error);
 
 /* Makes the file's time no earlier than that of something it shows, so that rsync notices a change. */
 static inline void fs_output_depends_on(FsOutput *out, gint64 mtime)

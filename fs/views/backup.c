@@ -55,7 +55,7 @@ static gboolean bind_backup(FsNode *node, const char *stem, GError **error)
     return FALSE;
 }
 
-static gboolean list_directories(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_directories(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaBackup) backup = load_backup(parent, error);
     if (backup != NULL)
@@ -63,7 +63,7 @@ static gboolean list_directories(const FsNode *parent, GPtrArray *stems, GError 
     return backup != NULL;
 }
 
-static gboolean list_files(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_files(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaBackup) backup = load_backup(parent, error);
     return backup != NULL && meta_backup_list_files(backup, parent->item, stems, error);

@@ -2,12 +2,18 @@
 #include "fs/views/views.h"
 #include "meta/base/name.h"
 
-gboolean fs_list_names(MetaNames *names, GPtrArray *stems)
+gboolean fs_list_names(MetaNames *names, MetaNameSink *stems)
 {
     g_autoptr(MetaNames) owned = names;
     for (guint i = 0; owned != NULL && i < owned->names->len; i++)
-        g_ptr_array_add(stems, g_strdup(owned->names->pdata[i]));
+        stems->add(stems, owned->names->pdata[i]);
     return owned != NULL;
+}
+
+void fs_list_number(gint64 number, MetaNameSink *stems)
+{
+    g_autofree char *stem = g_strdup_printf("%" G_GINT64_FORMAT, number);
+    stems->add(stems, stem);
 }
 
 gboolean fs_render_stored(const FsNode *node, const char *path, FsOutput *out, GError **error)
@@ -19,30 +25,30 @@ gboolean fs_render_stored(const FsNode *node, const char *path, FsOutput *out, G
     return fs_output_write(out, meta_slice_of_bytes(stored->bytes), error);
 }
 
-static gboolean list_ids(const FsNode *parent, MetaSeries series, GPtrArray *stems, GError **error)
+static gboolean list_ids(const FsNode *parent, MetaSeries series, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaIds) ids = meta_branch_ids(parent->branch, series, error);
     for (gsize i = 0; ids != NULL && i < ids->count; i++)
-        g_ptr_array_add(stems, g_strdup_printf("%" G_GINT64_FORMAT, ids->ids[i]));
+        fs_list_number(ids->ids[i], stems);
     return ids != NULL;
 }
 
-static gboolean list_schemas(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_schemas(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     return list_ids(parent, META_SCHEMAS, stems, error);
 }
 
-static gboolean list_snapshots(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_snapshots(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     return list_ids(parent, META_SNAPSHOTS, stems, error);
 }
 
-static gboolean list_changelogs(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_changelogs(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     return list_ids(parent, META_CHANGELOGS, stems, error);
 }
 
-static gboolean list_tags(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_tags(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     return fs_list_names(meta_branch_names(parent->branch, META_TAGS, error), stems);
 }

@@ -89,7 +89,7 @@ static MetaFileTree *load_tree(const FsNode *node, GError **error)
     return tree;
 }
 
-static gboolean list_directories(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_directories(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaFileTree) tree = load_tree(parent, error);
     if (tree != NULL)
@@ -97,7 +97,7 @@ static gboolean list_directories(const FsNode *parent, GPtrArray *stems, GError 
     return tree != NULL;
 }
 
-static gboolean list_files(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_files(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaFileTree) tree = load_tree(parent, error);
     if (tree != NULL)

@@ -20,7 +20,7 @@ static gboolean render_control(const FsNode *node G_GNUC_UNUSED, FsOutput *out, 
     return TRUE;
 }
 
-static gboolean list_jobs(const FsNode *parent, GPtrArray *stems, GError **error G_GNUC_UNUSED)
+static gboolean list_jobs(const FsNode *parent, MetaNameSink *stems, GError **error G_GNUC_UNUSED)
 {
     fs_jobs_list(parent->table->jobs, stems);
     return TRUE;

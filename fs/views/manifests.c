@@ -92,12 +92,12 @@ static gboolean is_shown(const char *name)
     return *name != '.' && !g_str_has_suffix(name, ".sidecar") && !g_str_has_suffix(name, ".reassign-plan");
 }
 
-static gboolean list_manifests(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_manifests(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaNames) names = meta_table_names(parent->table->meta, META_MANIFEST_DIRECTORY, "", error);
     for (guint i = 0; names != NULL && i < names->names->len; i++)
         if (is_shown(names->names->pdata[i]))
-            g_ptr_array_add(stems, g_strdup(names->names->pdata[i]));
+            stems->add(stems, names->names->pdata[i]);
     return names != NULL;
 }
 

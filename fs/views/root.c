@@ -33,14 +33,13 @@ gboolean fs_render_errors(const FsNode *node, FsOutput *out, GError **error G_GN
     return TRUE;
 }
 
-static gboolean list_branches(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_branches(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
-    if (!fs_list_names(meta_branch_list(parent->table->meta, error), stems))
-        return FALSE;
-    guint main_at = 0;
-    if (g_ptr_array_find_with_equal_func(stems, META_MAIN_BRANCH, g_str_equal, &main_at))
-        g_ptr_array_remove_index(stems, main_at);
-    return TRUE;
+    g_autoptr(MetaNames) branches = meta_branch_list(parent->table->meta, error);
+    for (guint i = 0; branches != NULL && i < branches->names->len; i++)
+        if (!g_str_equal(branches->names->pdata[i], META_MAIN_BRANCH))
+            stems->add(stems, branches->names->pdata[i]);
+    return branches != NULL;
 }
 
 static gboolean bind_branch(FsNode *node, const char *stem, GError **error)

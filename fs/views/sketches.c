@@ -29,14 +29,14 @@ static MetaStatistics *load_statistics(const FsNode *node, GError **error)
     return statistics;
 }
 
-static gboolean list_columns(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_columns(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaStatistics) statistics = load_statistics(parent, error);
     for (guint i = 0; statistics != NULL && i < parent->schema->fields->len; i++) {
         const MetaField *field = parent->schema->fields->pdata[i];
         g_autofree char *stem = file_stem_of(field->name);
         if (stem != NULL && meta_statistics_find_blob(statistics, SKETCH_NDV_BLOB, field->id) != NULL)
-            g_ptr_array_add(stems, g_steal_pointer(&stem));
+            stems->add(stems, stem);
     }
     return statistics != NULL;
 }

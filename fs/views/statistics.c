@@ -13,12 +13,12 @@ static Family family_of(const char *name)
     return g_str_has_prefix(name, META_SIDECAR_PREFIX) ? SIDECARS : STATISTICS_FILES;
 }
 
-static gboolean list_family(const FsNode *parent, Family family, GPtrArray *stems, GError **error)
+static gboolean list_family(const FsNode *parent, Family family, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaNames) files = names_of(parent, error);
     for (guint i = 0; files != NULL && i < files->names->len; i++)
         if (family_of(files->names->pdata[i]) == family)
-            g_ptr_array_add(stems, g_strdup(files->names->pdata[i]));
+            stems->add(stems, files->names->pdata[i]);
     return files != NULL;
 }
 
@@ -39,7 +39,7 @@ static gboolean bind_family(FsNode *node, Family family, const char *name, GErro
     return !meta_error_is_missing(failure) || fs_no_such_name(error);
 }
 
-static gboolean list_statistics(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_statistics(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     return list_family(parent, STATISTICS_FILES, stems, error);
 }
@@ -55,7 +55,7 @@ static gboolean render_statistics(const FsNode *node, FsOutput *out, GError **er
     return fs_render_stored(node, path, out, error);
 }
 
-static gboolean list_sidecars(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_sidecars(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     return list_family(parent, SIDECARS, stems, error);
 }
@@ -73,11 +73,11 @@ static gboolean render_footer(const FsNode *node, FsOutput *out, GError **error)
     return sidecar != NULL;
 }
 
-static gboolean list_blobs(const FsNode *parent, GPtrArray *stems, GError **error)
+static gboolean list_blobs(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaSidecar) sidecar = meta_sidecar_load(parent->table->meta, parent->item, error);
     for (guint i = 0; sidecar != NULL && i < sidecar->blobs->len; i++)
-        g_ptr_array_add(stems, g_strdup_printf("%u", i));
+        fs_list_number(i, stems);
     return sidecar != NULL;
 }
 

@@ -20,7 +20,8 @@ extern const FsSpec fs_statistics_rows[]; /* statistics.c: the root's, and a sna
 extern const FsSpec fs_snapshot_statistics_rows[];
 
 /* For `list`. Takes `names`, which is NULL if loading it failed. */
-gboolean fs_list_names(MetaNames *names, GPtrArray *stems);
+gboolean fs_list_names(MetaNames *names, MetaNameSink *stems);
+void fs_list_number(gint64 number, MetaNameSink *stems);
 
 /* For `render`: a JSON file or a hint of the table, byte for byte. */
 gboolean fs_render_stored(const FsNode *node, const char *path, FsOutput *out, GError **error);

@@ -23,7 +23,7 @@ static gboolean is_taken(const char *name)
     return FALSE;
 }
 
-static gboolean list_databases(const FsNode *root, GPtrArray *stems, GError **error)
+static gboolean find_databases(const FsNode *root, GPtrArray *names, GError **error)
 {
     g_autoptr(MetaNames) directories = meta_table_directories(root->table->meta, "", "", error);
     for (guint i = 0; directories != NULL && i < directories->names->len; i++) {
@@ -32,9 +32,18 @@ static gboolean list_databases(const FsNode *root, GPtrArray *stems, GError **er
                                     ? g_strndup(name, strlen(name) - strlen(FS_DATABASE_SUFFIX))
                                     : NULL;
         if (stem != NULL && !is_taken(stem))
-            g_ptr_array_add(stems, g_steal_pointer(&stem));
+            g_ptr_array_add(names, g_steal_pointer(&stem));
     }
     return directories != NULL;
+}
+
+static gboolean list_databases(const FsNode *root, MetaNameSink *stems, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    gboolean ok = find_databases(root, names, error);
+    for (guint i = 0; i < names->len; i++)
+        stems->add(stems, names->pdata[i]);
+    return ok;
 }
 
 static MetaNames *tables_of(FsMount *mount, const char *database, GError **error)
@@ -43,7 +52,7 @@ static MetaNames *tables_of(FsMount *mount, const char *database, GError **error
     return meta_table_directories(mount->top->meta, stored, "", error);
 }
 
-static gboolean list_tables(const FsNode *database, GPtrArray *stems, GError **error)
+static gboolean list_tables(const FsNode *database, MetaNameSink *stems, GError **error)
 {
     return fs_list_names(tables_of(database->mount, database->path, error), stems);
 }
@@ -113,7 +122,7 @@ static gboolean render_tables(const FsNode *node, FsOutput *out, GError **error)
 {
     g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!list_databases(node, databases, error))
+    if (!find_databases(node, databases, error))
         return FALSE;
     for (guint i = 0; i < databases->len; i++) {
         g_autoptr(MetaNames) tables = tables_of(node->mount, databases->pdata[i], NULL);

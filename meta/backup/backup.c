@@ -230,8 +230,8 @@ gboolean meta_backup_has_directory(const MetaBackup *backup, const char *path)
            seek_directory(backup, meta_slice_of_string(path), "0");
 }
 
-/* Adds the directory's subdirectories, as new strings, and its MetaBackupFile. Either array may be NULL. */
-static void list(const MetaBackup *backup, const char *path, GPtrArray *directories, GPtrArray *files)
+/* Adds the directory's subdirectories and its MetaBackupFile. Either may be NULL. */
+static void list(const MetaBackup *backup, const char *path, MetaNameSink *directories, GPtrArray *files)
 {
     MetaSlice directory = meta_slice_of_string(path);
     gboolean top = directory.size == 0;
@@ -242,20 +242,23 @@ static void list(const MetaBackup *backup, const char *path, GPtrArray *director
         const char *slash = strchr(name, '/');
         if (slash == NULL && files != NULL)
             g_ptr_array_add(files, (gpointer)file);
-        if (slash != NULL && directories != NULL)
-            g_ptr_array_add(directories, g_strndup(name, slash - name));
+        if (slash != NULL && directories != NULL) {
+            g_autofree char *child = g_strndup(name, slash - name);
+            directories->add(directories, child);
+        }
         i = slash != NULL
                 ? seek_directory(backup, (MetaSlice){(const guint8 *)file->path, slash - file->path}, "0")
                 : i + 1;
     }
 }
 
-void meta_backup_list_directories(const MetaBackup *backup, const char *path, GPtrArray *names)
+void meta_backup_list_directories(const MetaBackup *backup, const char *path, MetaNameSink *names)
 {
     list(backup, path, names, NULL);
 }
 
-gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, GPtrArray *names, GError **error)
+gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, MetaNameSink *names,
+                                GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     list(backup, path, NULL, files);
@@ -267,7 +270,7 @@ gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, GPtr
             !meta_storage_exists(backup->branch->table->storage, file->path, &exists, error))
             return FALSE;
         if (exists)
-            g_ptr_array_add(names, g_path_get_basename(file->path));
+            names->add(names, meta_path_name(file->path));
     }
     return TRUE;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "meta/audit/snapshot-files.h"
+#include "meta/base/name.h"
 
 typedef struct {
     const char *path; /* in the copy */
@@ -40,9 +41,10 @@ gboolean meta_backup_check_stands_alone(const MetaBackup *backup, GError **error
 const MetaBackupFile *meta_backup_find(const MetaBackup *backup, const char *path);
 gboolean meta_backup_has_directory(const MetaBackup *backup, const char *path);
 
-/* These add new strings to `names`. The top directory is "". */
-void meta_backup_list_directories(const MetaBackup *backup, const char *path, GPtrArray *names);
-gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, GPtrArray *names, GError **error);
+/* The top directory is "". */
+void meta_backup_list_directories(const MetaBackup *backup, const char *path, MetaNameSink *names);
+gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, MetaNameSink *names,
+                                GError **error);
 
 /* Both fail if the stored file is not of the recorded size. For any but the snapshot's own JSON. */
 gboolean meta_backup_stat(const MetaBackup *backup, const MetaBackupFile *file, MetaStat *stat,

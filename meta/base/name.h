@@ -19,6 +19,12 @@ gboolean meta_name_parse_id(const char *name, const char *prefix, gint64 *id);
  */
 char *meta_name_temporary_target(const char *name);
 
+/* Takes names one by one, since there can be millions. An implementation embeds it first. */
+typedef struct MetaNameSink MetaNameSink;
+struct MetaNameSink {
+    void (*add)(MetaNameSink *sink, const char *name); /* `name` need only last for the call */
+};
+
 /* Joins path components, either of which may be "". */
 char *meta_path_join(const char *directory, const char *name);
 

@@ -204,21 +204,21 @@ gboolean meta_file_tree_has_file(const MetaFileTree *tree, const char *path)
     return find_file(tree, path) != NULL;
 }
 
-void meta_file_tree_list_directories(const MetaFileTree *tree, const char *path, GPtrArray *names)
+void meta_file_tree_list_directories(const MetaFileTree *tree, const char *path, MetaNameSink *names)
 {
     const Directory *directory = g_hash_table_lookup(tree->directories, path);
     for (guint i = 0; directory != NULL && directory->children != NULL && i < directory->children->len; i++)
-        g_ptr_array_add(names, g_strdup(directory->children->pdata[i]));
+        names->add(names, directory->children->pdata[i]);
 }
 
-void meta_file_tree_list_files(const MetaFileTree *tree, const char *path, GPtrArray *names)
+void meta_file_tree_list_files(const MetaFileTree *tree, const char *path, MetaNameSink *names)
 {
     const Directory *directory = g_hash_table_lookup(tree->directories, path);
     for (guint i = 0; directory != NULL && directory->files != NULL && i < directory->files->len; i++) {
         const File *file = &g_array_index(directory->files, File, i);
         /* A damaged table can have a file twice; a directory cannot. */
         if (i == 0 || compare_names(file - 1, file) != 0)
-            g_ptr_array_add(names, g_strdup(file->name));
+            names->add(names, file->name);
     }
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "meta/base/name.h"
 #include "meta/manifest/scan.h"
 
 typedef struct MetaFileTree MetaFileTree;
@@ -16,9 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFileTree, meta_file_tree_unref)
 gboolean meta_file_tree_has_directory(const MetaFileTree *tree, const char *path);
 gboolean meta_file_tree_has_file(const MetaFileTree *tree, const char *path);
 
-/* These add new strings to `names`, sorted. */
-void meta_file_tree_list_directories(const MetaFileTree *tree, const char *path, GPtrArray *names);
-void meta_file_tree_list_files(const MetaFileTree *tree, const char *path, GPtrArray *names);
+/* In the order of the names. */
+void meta_file_tree_list_directories(const MetaFileTree *tree, const char *path, MetaNameSink *names);
+void meta_file_tree_list_files(const MetaFileTree *tree, const char *path, MetaNameSink *names);
 
 gboolean meta_file_tree_visit(const MetaFileTree *tree, const char *path, MetaEntryFunc visit, gpointer user,
                               GError **error);

@@ -2,6 +2,7 @@
  * Writing to a mounted file system. A file or directory is completed under a temporary name, owner and mode
  * included, and only then gets its own: a crash at any point leaves nothing half-made in a reader's way.
  */
+#include "meta/base/descriptor.h"
 #include "meta/storage/local.h"
 
 #include <fcntl.h>
@@ -73,17 +74,6 @@ static gboolean take_access(int fd, const MetaStat *like, guint32 needed, guint3
     return (status.st_mode & ALLPERMS) == mode || succeeds(fchmod(fd, mode), error);
 }
 
-static gboolean write_all(int fd, MetaSlice bytes, GError **error)
-{
-    for (gsize done = 0; done < bytes.size;) {
-        gssize count = write(fd, bytes.data + done, bytes.size - done);
-        if (count < 0 && errno != EINTR)
-            return meta_local_fail(errno, error);
-        done += MAX(count, 0);
-    }
-    return TRUE;
-}
-
 /* Everything up to the moment at which the file gets its name. */
 static gboolean stage(Place *place, const MetaNewFile *file, guint32 needed, GError **error)
 {
@@ -95,7 +85,8 @@ static gboolean stage(Place *place, const MetaNewFile *file, guint32 needed, GEr
         return FALSE;
     place->temporary = g_steal_pointer(&temporary);
     gboolean ok = take_access(fd, file->like, needed, DEFFILEMODE, error) &&
-                  write_all(fd, file->bytes, error) && succeeds(fsync(fd), error);
+                  (meta_write_all(fd, file->bytes) || meta_local_fail(errno, error)) &&
+                  succeeds(fsync(fd), error);
     close(fd);
     return ok && (file->confirm == NULL || file->confirm(file->user, error));
 }

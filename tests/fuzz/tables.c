@@ -1,6 +1,7 @@
 /* The parsers of a table's files, reached as a user reaches them: through the views and the commands. */
 #include "fs/jobs/arguments.h"
 #include "fs/tree/content.h"
+#include "fs/tree/listing.h"
 #include "meta/avro/container.h"
 #include "meta/base/name.h"
 #include "tests/fuzz/harness.h"
@@ -19,16 +20,29 @@ static MetaFile *overlay_open(MetaStorage *storage, const char *path, GError **e
                                               : overlay.real->open(storage, path, error);
 }
 
+static void read_path(FsMount *mount, const char *path);
+
+typedef struct {
+    const FsNode *directory;
+    guint children_left;
+} Descent;
+
+static gboolean read_child(gpointer user, const FsEntry *entry)
+{
+    Descent *descent = user;
+    g_autofree char *path = meta_path_join(descent->directory->path, entry->name);
+    read_path(descent->directory->mount, path);
+    return --descent->children_left > 0;
+}
+
 static void read_path(FsMount *mount, const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(FsNode) node = fs_node_resolve(mount, path, &error);
     if (node != NULL && node->spec->kind == FS_DIRECTORY) {
-        g_autoptr(GPtrArray) entries = fs_node_list(node, &error);
-        for (guint i = 0; entries != NULL && i < MIN(entries->len, 2); i++) {
-            g_autofree char *child = meta_path_join(path, ((const FsEntry *)entries->pdata[i])->name);
-            read_path(mount, child);
-        }
+        g_autoptr(MetaFile) listing = fs_listing_open(node, &error);
+        if (listing != NULL)
+            fs_listing_read(listing, 0, read_child, &(Descent){node, 2}, &error);
     } else if (node != NULL && node->spec->kind == FS_FILE) {
         g_autoptr(MetaFile) file = fs_content_open(node, node->version, &error);
         g_autoptr(GBytes) text = file != NULL ? meta_file_read_bytes(file, 0, file->stat.size, &error) : NULL;
