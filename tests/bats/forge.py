@@ -46,6 +46,16 @@ def block(content, count=1):
     return long(count) + sized(content) + SYNC
 
 
+def respelled(*pairs):
+    """The old file, with the first of each two texts in its schema replaced by the second."""
+    reader = fastavro.block_reader(io.BytesIO(old))
+    text = reader.metadata["avro.schema"]
+    for before, after in zip(pairs[::2], pairs[1::2], strict=True):
+        assert before in text, text
+        text = text.replace(before, after)
+    return header(text) + b"".join(block(each.bytes_.getvalue(), each.num_records) for each in reader)
+
+
 def array(items, depth=1):
     return items if depth == 0 else {"type": "array", "items": array(items, depth - 1)}
 

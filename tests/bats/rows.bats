@@ -105,16 +105,6 @@ patch_entry() {
     refuses 1 "data-0.lance is not a Parquet, ORC or Avro file"
 }
 
-@test "a column of an Avro file can have a name in any script" {
-    use_table manifest-null
-    # Of as many bytes as the old name, so that sizes stay true.
-    find "$TABLE" -name 'data-*.avro' -exec env LC_ALL=C sed -i 's/"name":"name"/"name":"名x"/' {} +
-    sed -i 's/"name" : "name"/"name" : "名x"/' "$TABLE/schema/schema-0"
-    # shellcheck disable=SC2034 # for result_is
-    RESULT=$(paimonctl "$TABLE" analyze --dry-run | jq .result)
-    result_is '.ndv["名x"]' "$(jq .analyze.main.colStats.name.distinctCount "$FIXTURES/expected/manifest-null.json")"
-}
-
 @test "an external file is read only where that is allowed" {
     use_table append-bucketed
     choose_file .parquet

@@ -1,9 +1,9 @@
 #include "meta/avro/container.h"
 #include "meta/avro/plan.h"
+#include "meta/avro/writer-schema.h"
 #include "sketch/rows/files/formats.h"
 
 #define LOCAL_READ_SIZE (256 << 10)
-#define MORE_ROWS "it has more rows than its manifest entry says"
 
 typedef enum { WIRE_NONE, WIRE_INTEGER, WIRE_BOOLEAN, WIRE_FLOAT, WIRE_DOUBLE, WIRE_BYTES } Wire;
 
@@ -33,22 +33,29 @@ typedef struct {
     gint64 records_left; /* in the block under the cursor */
 } Avro;
 
-/* Paimon puts null first in a union. */
-static const cJSON *without_null(const cJSON *type)
-{
-    return cJSON_IsArray(type) && cJSON_GetArraySize(type) == 2 ? type->child->next : type;
-}
-
 static const char *text_member(const cJSON *object, const char *key)
 {
-    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    const char *text = cJSON_GetStringValue(meta_json_get(object, key));
     return text != NULL ? text : "";
+}
+
+static const char *type_name(const cJSON *type)
+{
+    return cJSON_IsString(type) ? type->valuestring : text_member(type, "type");
+}
+
+/* Paimon puts null first in a union, and reads no other union rightly. */
+static const cJSON *without_null(const cJSON *type)
+{
+    return cJSON_IsArray(type) && cJSON_GetArraySize(type) == 2 && g_str_equal(type_name(type->child), "null")
+               ? type->child->next
+               : type;
 }
 
 static const cJSON *find_type(const Avro *avro, const char *name)
 {
     const cJSON *field = NULL;
-    cJSON_ArrayForEach(field, meta_json_get(without_null(meta_json_get(avro->schema, "type")), "fields"))
+    cJSON_ArrayForEach(field, meta_json_get(without_null(avro->schema), "fields"))
     {
         if (g_str_equal(text_member(field, "name"), name))
             return without_null(meta_json_get(field, "type"));
@@ -67,7 +74,7 @@ static gboolean bind_column(Column *column, const cJSON *type, const MetaType *w
                  {"float", WIRE_FLOAT, SKETCH_REALS},        {"double", WIRE_DOUBLE, SKETCH_REALS},
                  {"string", WIRE_BYTES, SKETCH_BYTES},       {"bytes", WIRE_BYTES, SKETCH_BYTES},
                  {"bytes", WIRE_BYTES, SKETCH_UNSCALED}};
-    const char *name = cJSON_IsString(type) ? type->valuestring : text_member(type, "type");
+    const char *name = type_name(type);
     const char *meaning = text_member(type, "logicalType");
     column->storage = sketch_storage_of(wanted);
     column->units_per_milli = g_str_has_suffix(meaning, "-micros")  ? 1000
@@ -77,7 +84,9 @@ static gboolean bind_column(Column *column, const cJSON *type, const MetaType *w
     for (gsize i = 0; i < G_N_ELEMENTS(forms); i++)
         if (g_str_equal(forms[i].name, name) && forms[i].storage == column->storage)
             column->wire = forms[i].wire;
-    return column->wire != WIRE_NONE;
+    gint64 scale = 0;
+    meta_json_as_int(meta_json_get(type, "scale"), &scale);
+    return column->wire != WIRE_NONE && (column->storage != SKETCH_UNSCALED || scale == wanted->scale);
 }
 
 /* The plan has checked that `encoded` is one whole value. FALSE for a decimal that is too long. */
@@ -132,6 +141,25 @@ static gboolean find_block(Avro *avro, const MetaAvroBlock **block, GError **err
     return TRUE;
 }
 
+static gboolean check_blocks_empty(const GArray *blocks, guint first, GError **error)
+{
+    for (guint i = first; i < blocks->len; i++)
+        if (g_array_index(blocks, MetaAvroBlock, i).count > 0)
+            return meta_damaged(error, "it has more rows than its manifest entry says");
+    return TRUE;
+}
+
+/* In a batch of its own, since the last rows may point into the reader's. */
+static gboolean check_rest_empty(const MetaAvroFile *file, gint64 offset, GError **error)
+{
+    g_auto(MetaAvroBatch) rest = {0};
+    while (offset < file->file->stat.size)
+        if (!meta_avro_read_batch(file, &offset, LOCAL_READ_SIZE, &rest, error) ||
+            !check_blocks_empty(rest.blocks, 0, error))
+            return FALSE;
+    return TRUE;
+}
+
 static gboolean start_block(Avro *avro, GError **error)
 {
     const MetaAvroBlock *block = NULL;
@@ -178,9 +206,10 @@ static gboolean avro_next(SketchReader *reader, GError **error)
 
     if (avro->records_left == 0 && meta_cursor_left(&avro->cursor) > 0)
         return meta_damaged(error, "a block holds more than its records");
-    gboolean goes_on = avro->records_left > 0 || avro->next_block < avro->batch.blocks->len ||
-                       avro->offset < avro->file->file->stat.size;
-    return sketch_reader_has_next(reader) || !goes_on || meta_damaged(error, MORE_ROWS);
+    /* The block under the cursor counts as long as it has records. */
+    return sketch_reader_has_next(reader) ||
+           (check_blocks_empty(avro->batch.blocks, avro->next_block - (avro->records_left > 0), error) &&
+            check_rest_empty(avro->file, avro->offset, error));
 }
 
 static gboolean avro_enter(SketchReader *reader, guint group G_GNUC_UNUSED, GError **error)
@@ -224,15 +253,9 @@ SketchReader *sketch_avro_open(MetaFile *file, gint64 row_count, gsize request_s
 {
     static const SketchReaderOps ops = {avro_enter, avro_next, avro_clear};
     g_autoptr(MetaAvroFile) container = meta_avro_open(file, error);
-    if (container == NULL)
+    if (container == NULL || (row_count == 0 && !check_rest_empty(container, container->first_block, error)))
         return NULL;
-    if (row_count == 0 && container->first_block < file->stat.size) {
-        meta_damaged(error, MORE_ROWS);
-        return NULL;
-    }
-    /* Older writers make the root a union, which is an array and not a document. */
-    g_autofree char *document = g_strdup_printf("{\"type\":%s}", container->schema);
-    cJSON *schema = meta_json_parse(meta_slice_of_string(document), error);
+    cJSON *schema = meta_avro_schema_json(container->schema, error);
     if (schema == NULL)
         return NULL;
     gint64 starts[] = {0, row_count};
