@@ -38,10 +38,12 @@ if get_option('tests')
   subdir('tests')
 
   # Built in any case, so that it keeps compiling and is linted.
-  harnesses = static_library('harnesses', 'tests/fuzz/main.c', 'tests/fuzz/tables.c', 'tests/fuzz/values.c',
+  harnesses = static_library('harnesses', 'tests/fuzz/formats.c', 'tests/fuzz/main.c', 'tests/fuzz/peers.c',
+    'tests/fuzz/scalars.c', 'tests/fuzz/tables.c', 'tests/fuzz/values.c',
     implicit_include_directories: false, dependencies: fs)
   if get_option('fuzz')
-    executable('fuzz', link_whole: harnesses, dependencies: fs, link_args: '-fsanitize=fuzzer')
+    executable('fuzz', link_whole: harnesses, dependencies: fs, link_args: ['-fsanitize=fuzzer',
+      '-Wl,--wrap=g_spawn_async_with_pipes,--wrap=meta_core_count,--wrap=meta_s3_exchange'])
   endif
 
   # The benchmarks' yardsticks.

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "meta/base/slice.h"
+#include "meta/storage/storage.h"
 
 typedef void FuzzHarness(char **arguments, MetaSlice body);
 
@@ -12,8 +12,9 @@ typedef void FuzzHarness(char **arguments, MetaSlice body);
 FuzzHarness fuzz_file;
 /* The same, where the body is the records of FILE's one block, and a record count comes first. */
 FuzzHarness fuzz_records;
-/* The same, where the body is a shard's part. Its checksums are corrected. */
-FuzzHarness fuzz_part;
+/* The same, after START AFTER: the counts of the bytes around an analyze state, whose checksums are
+ * corrected. */
+FuzzHarness fuzz_state;
 /* TABLE: the body is a path in its tree, such as a where/ condition. */
 FuzzHarness fuzz_path;
 
@@ -22,8 +23,31 @@ FuzzHarness fuzz_vector;
 FuzzHarness fuzz_sketch;
 FuzzHarness fuzz_command;
 FuzzHarness fuzz_options;
+
+FuzzHarness fuzz_literal;
+FuzzHarness fuzz_cast;
+FuzzHarness fuzz_quantity;
+
+FuzzHarness fuzz_orc;
+FuzzHarness fuzz_orc_lengths;
+FuzzHarness fuzz_orc_clock;
+FuzzHarness fuzz_blob_refs;
+FuzzHarness fuzz_widening;
+
+/* "list" or "read": the body is the store's answers to that. */
+FuzzHarness fuzz_s3_store;
 FuzzHarness fuzz_s3_xml;
 FuzzHarness fuzz_s3_config;
+/* The body is what a job's process prints. */
+FuzzHarness fuzz_child;
+
+/* Declares `replacement` as what the program calls for `function`, which meson.build must have wrapped. */
+#define FUZZ_REPLACEMENT(function, replacement) __typeof__(function) replacement __asm__("__wrap_" #function)
+
+/* Takes from `rest` all up to the first `separator`, or its end, and drops the separator. */
+MetaSlice fuzz_take_until(MetaSlice *rest, char separator);
+MetaFile *fuzz_file_of(MetaSlice content);
+void fuzz_append_be32(GString *out, guint32 value);
 
 /* Aborts unless each line is a JSON object. */
 void fuzz_assert_json_lines(MetaSlice text);

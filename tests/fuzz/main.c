@@ -1,4 +1,5 @@
 #include "meta/base/json.h"
+#include "meta/base/parallel.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
@@ -11,16 +12,53 @@ static const struct {
 } harnesses[] = {
     {"file", fuzz_file},
     {"records", fuzz_records},
-    {"part", fuzz_part},
+    {"state", fuzz_state},
     {"path", fuzz_path},
     {"row", fuzz_row},
     {"vector", fuzz_vector},
     {"sketch", fuzz_sketch},
     {"command", fuzz_command},
     {"options", fuzz_options},
+    {"literal", fuzz_literal},
+    {"cast", fuzz_cast},
+    {"quantity", fuzz_quantity},
+    {"orc", fuzz_orc},
+    {"orc-lengths", fuzz_orc_lengths},
+    {"orc-clock", fuzz_orc_clock},
+    {"blob-refs", fuzz_blob_refs},
+    {"widening", fuzz_widening},
+    {"child", fuzz_child},
+    {"s3-store", fuzz_s3_store},
     {"s3-xml", fuzz_s3_xml},
     {"s3-config", fuzz_s3_config},
 };
+
+/* Starting threads is slow under AddressSanitizer, and with them an input would not always do the same. */
+FUZZ_REPLACEMENT(meta_core_count, count_one_core);
+guint count_one_core(void)
+{
+    return 1;
+}
+
+MetaSlice fuzz_take_until(MetaSlice *rest, char separator)
+{
+    const guint8 *found = memchr(rest->data, separator, rest->size);
+    MetaSlice taken = {rest->data, found != NULL ? (gsize)(found - rest->data) : rest->size};
+    gsize used = taken.size + (found != NULL);
+    *rest = (MetaSlice){rest->data + used, rest->size - used};
+    return taken;
+}
+
+MetaFile *fuzz_file_of(MetaSlice content)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(content.data, content.size);
+    return meta_file_new_from_bytes("input", bytes);
+}
+
+void fuzz_append_be32(GString *out, guint32 value)
+{
+    g_string_append_len(out, (const char *)&(guint32){GUINT32_TO_BE(value)}, sizeof value);
+}
 
 /* With its newline; 0 if there is none. */
 static gsize first_line_size(const guint8 *data, gsize size)

@@ -47,6 +47,10 @@ def copy(name, suffix=""):
     return table
 
 
+def paimonctl(*arguments):
+    subprocess.run(["paimonctl", *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
 def latest(table):
     return json.loads((table / f"snapshot/snapshot-{(table / 'snapshot/LATEST').read_text()}").read_text())
 
@@ -73,8 +77,8 @@ def newest_manifests(table):
     return [table / "manifest" / name for name in names if name]
 
 
-def seed_file(target, path, table, actions, harness="file"):
-    seed(target, [harness, table, path.relative_to(table), *actions], path.read_bytes())
+def seed_file(target, path, table, actions, harness=("file",)):
+    seed(target, [*harness, table, path.relative_to(table), *actions], path.read_bytes())
 
 
 def seed_records(target, path, table, actions):
@@ -111,6 +115,8 @@ def seed_data():
             subprocess.run(
                 [sys.executable, TESTS / "bats/patch-manifest.py", table, path.name, grow], check=True
             )
+        # If the padding were refused, no input would get beyond the file's reader.
+        paimonctl(table, "analyze", "--dry-run")
     for table in map(copy, ["manifest-null", "types-avro"]):
         for path in sorted(table.glob("**/data-*.avro"))[:1]:
             seed_file("data", path, table, [ANALYZE])
@@ -129,6 +135,8 @@ def seed_json():
     table = copy("orders")
     for path in [*table.glob("tag/*"), *table.glob("consumer/*")]:
         seed_file("json", path, table, ["tags.jsonl", "consumers.jsonl"])
+    for path in table.glob("snapshot/*EST"):
+        seed_file("json", path, table, ["table.json", "!check"])
 
 
 def seed_vectors():
@@ -143,7 +151,7 @@ def seed_vectors():
 
 def seed_statistics():
     table = copy("pk-avro", "-analyzed")
-    subprocess.run(["paimonctl", table, "analyze"], check=True, stdout=subprocess.DEVNULL)
+    paimonctl(table, "analyze")
     snapshot = latest(table)
     (sidecar,) = table.glob("statistics/stat-sidecar-*")
     statistics = table / "statistics" / snapshot["statistics"]
@@ -157,10 +165,13 @@ def seed_statistics():
     for blob in json.loads(statistics.read_text())["blobMetadata"]:
         if "theta" in blob["type"]:
             seed("values", ["sketch"], sidecar.read_bytes()[blob["offset"] :][: blob["length"]])
-    shard = ["analyze", "--snapshot", str(snapshot["id"]), "--shard", "1/1"]
-    subprocess.run(["paimonctl", table, *shard], check=True, stdout=subprocess.DEVNULL)
+        else:
+            harness = ["state", blob["offset"], sidecar.stat().st_size - blob["offset"] - blob["length"]]
+            for actions in [[ANALYZE], ["!check"], [f"snapshots/{snapshot['id']}/statistics.json"]]:
+                seed_file("statistics", sidecar, table, actions, harness)
+    paimonctl(table, "analyze", "--snapshot", str(snapshot["id"]), "--shard", "1/1")
     for path in table.glob("statistics/stat-part-*"):
-        seed_file("statistics", path, table, [ANALYZE + " --merge"], "part")
+        seed_file("statistics", path, table, [ANALYZE + " --merge"], ["state", 0, 0])
 
 
 def seed_text():
@@ -212,8 +223,119 @@ s3 =
 """
     seed("s3", ["s3-config"], config)
     seed("s3", ["s3-config", "AWS_PROFILE=p"], config)
+    keys = {"Version": 1, "AccessKeyId": "a", "SecretAccessKey": "b", "SessionToken": "c"}
+    config = "[default]\nendpoint_url = https://[::1]:9/a\nmax_attempts = 2\ncredential_process = a 'b c'\n\f"
+    seed("s3", ["s3-config"], (config + json.dumps(keys | {"Expiration": "2999-01-01T00:00:00Z"})).encode())
+    seed("s3", ["s3-config"], b"[default]\naws_access_key_id=a\naws_secret_access_key=b\nca_bundle=~/c\n")
+
+    page = """200\n\n\n<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>{}</IsTruncated>
+<NextContinuationToken>a=</NextContinuationToken><Contents><Key>table/snapshot/a+%41</Key><Size>1</Size>
+<LastModified>2024-01-31T10:00:05.000Z</LastModified></Contents>
+<CommonPrefixes><Prefix>table/snapshot/b/</Prefix></CommonPrefixes></ListBucketResult>\f"""
+    refusal = "{}\n\neu-west-1\n<Error><Code>{}</Code><Region>eu-west-2</Region></Error>\f"
+    ranges = [(30, 39), (0, 3), (4, 19), (20, 39)]
+    for request, answers in [
+        ("list", page.format("true") + page.format("false")),
+        ("list", refusal.format(404, "NoSuchKey")),
+        ("list", refusal.format(301, "PermanentRedirect")),
+        ("read", refusal.format(403, "ExpiredToken")),
+        ("read", refusal.format(416, "InvalidRange") + "200\n\n\n\f200\n\n\nwhole"),
+        ("read", "".join(f"206\nbytes {a}-{b}/40\n\n{'x' * (b + 1 - a)}\f" for a, b in ranges)),
+    ]:
+        seed("s3", ["s3-store", request], answers.encode())
+
+
+def seed_scalars():
+    literals = {
+        "BOOLEAN": "true",
+        "TINYINT NOT NULL": "-12",
+        "BIGINT": "9223372036854775807",
+        "FLOAT": "1.5e10",
+        "DOUBLE": "-Infinity",
+        "DECIMAL(38, 10)": "-1234567890.0123456789",
+        "CHAR(5)": "né",
+        "STRING": "12.5e1",
+        "BINARY(4)": "AAE=",
+        "DATE": "2024-02-29",
+        "TIME(3)": "10:00:05.123",
+        "TIMESTAMP(9)": "1969-12-31T23:59:59.123456789",
+        "TIMESTAMP(2) WITH LOCAL TIME ZONE": "2024-01-31 18:00+08:00",
+    }
+    for kind, text in literals.items():
+        seed("scalars", ["cast"], f"{kind}\n{text}".encode())
+        for target in literals:
+            seed("scalars", ["literal"], f"{kind}\n{text}\n{target}".encode())
+    for text in [b"30 min", b"1d", b"128 mb", b"9223372036854775807"]:
+        seed("scalars", ["quantity"], text)
+    progress = b'progress {"done":1,"total":2,"unit":"rows"}\n'
+    seed("scalars", ["child"], progress + b'result {"a":1}\nend {}\n')
+    seed("scalars", ["child"], progress + b'end {"errno":5,"message":"a: b","file":"a"}\n')
+
+
+def orc_message(*fields):
+    """Protocol Buffers, from pairs of a number and either bytes or an integer."""
+
+    def varint(value):
+        return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+    return b"".join(
+        varint(number << 3) + varint(value)
+        if isinstance(value, int)
+        else varint(number << 3 | 2) + varint(len(value)) + value
+        for number, value in fields
+    )
+
+
+def orc_file(lengths, encoding, compression):
+    """A timestamp and a string. The fixtures' footers are compressed, which hides them from a fuzzer."""
+
+    def block(content):
+        return (2 * len(content) + 1).to_bytes(3, "little") + content if compression else content
+
+    def numbered(*values):
+        return orc_message(*enumerate(values, 1))
+
+    data = block(lengths)
+    streams = [(1, numbered(1, 1, 0)), (1, numbered(2, 2, len(data)))]
+    stripe = block(orc_message(*streams, *[(2, numbered(encoding, 1))] * 3, (3, b"Europe/Dublin")))
+    types = [(4, numbered(12, b"\1\2")), (4, numbered(9)), (4, numbered(17))]
+    footer = block(orc_message((3, numbered(3, 0, len(data), len(stripe), 5)), *types, (6, 5), (11, 2)))
+    postscript = numbered(len(footer), compression, 1024) + orc_message((8000, b"ORC"))
+    return b"ORC" + data + stripe + footer + postscript + bytes([len(postscript)])
+
+
+def seed_formats():
+    # Each kind of run in both versions of the encoding.
+    runs = ["020107", "fd010203", "0a2710", "5e035ca1ab1edeadbeef", "c609020222424246", "8e032b2107d01e001470fce8"]
+    for index, run in enumerate(map(bytes.fromhex, runs)):
+        seed("formats", ["orc-lengths"], run)
+        seed("formats", ["orc"], orc_file(run, 0 if index < 2 else 2, index % 2))
+    for zone in [b"", b"GMT+08:00", b"America/New_York", b"EST5EDT"]:
+        seed("formats", ["orc-clock"], zone + b"\n" + struct.pack("<4q", -(1 << 32), 5000000, 1 << 40, 1))
+    seed("formats", ["blob-refs"], b"\1\0\0\0\2" + b"\0\6file:/\0\x0ea.managed.blob" * 2)
+
+    def first_list(name):
+        with newest_manifests(copy(name))[0].open("rb") as file:
+            reader = fastavro.block_reader(file)
+            return reader.metadata["avro.schema"], next(reader).bytes_.getvalue()
+
+    kinds = ["boolean", "float", "double", {"type": "fixed", "name": "f", "size": 2}, ["null", "int", "f"]]
+    kinds += [{"type": "enum", "name": "é", "symbols": ["a"]}, {"type": "map", "values": "n.é"}]
+    fields = [{"name": f"_{index}", "type": kind} for index, kind in enumerate(kinds)]
+    every_kind = json.dumps({"type": "record", "name": "r", "namespace": "n", "fields": fields})
+    lists = [*map(first_list, ["release-0.8-pk", "pk-avro"]), (every_kind, bytes(17) + b"\1\6\2k\0\0")]
+    for older, record in lists:
+        for newer, _ in lists:
+            seed("formats", ["widening"], f"{older}\n{newer}\n".encode() + record)
 
 
 os.chdir(sys.argv[1])
-for part in (seed_manifests, seed_data, seed_json, seed_vectors, seed_statistics, seed_text, seed_s3):
-    part()
+seed_manifests()
+seed_data()
+seed_json()
+seed_vectors()
+seed_statistics()
+seed_text()
+seed_s3()
+seed_scalars()
+seed_formats()

@@ -1,15 +1,11 @@
-/* The parsers that need no table. */
+/* Rows, deletion vectors, sketches, commands and options, which need no table. */
 #include "fs/jobs/arguments.h"
 #include "fs/tree/options.h"
 #include "meta/deletion/vector.h"
-#include "meta/storage/s3/profile.h"
-#include "meta/storage/s3/xml.h"
 #include "meta/types/row.h"
 #include "sketch/theta/sketch.h"
 #include "tests/fuzz/harness.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
 #include <zlib.h>
 
 void fuzz_row(char **arguments G_GNUC_UNUSED, MetaSlice body)
@@ -37,21 +33,15 @@ void fuzz_row(char **arguments G_GNUC_UNUSED, MetaSlice body)
     fuzz_assert_json_lines(meta_slice_of_text(out));
 }
 
-static void append_be32(GString *out, guint32 value)
-{
-    meta_out_append(out, &(guint32){GUINT32_TO_BE(value)}, sizeof value);
-}
-
 /* The body is framed with its size and checksum, which a fuzzer would never guess. */
 void fuzz_vector(char **arguments G_GNUC_UNUSED, MetaSlice body)
 {
     const gint64 frame_size = 8;
     g_autoptr(GString) framed = g_string_new("\x01");
-    append_be32(framed, body.size);
+    fuzz_append_be32(framed, body.size);
     meta_out_append(framed, body.data, body.size);
-    append_be32(framed, crc32_z(0, body.data, body.size));
-    g_autoptr(GBytes) bytes = g_bytes_new(framed->str, framed->len);
-    g_autoptr(MetaFile) file = meta_file_new_from_bytes("index", bytes);
+    fuzz_append_be32(framed, crc32_z(0, body.data, body.size));
+    g_autoptr(MetaFile) file = fuzz_file_of(meta_slice_of_text(framed));
 
     for (gint64 counted = 0; counted <= frame_size; counted += frame_size) {
         MetaDeletionRef ref = {
@@ -114,28 +104,4 @@ void fuzz_options(char **arguments G_GNUC_UNUSED, MetaSlice body)
     g_assert_cmpint(again->read_only, ==, options->read_only);
     g_assert_cmpint(again->cache_size, ==, options->cache_size);
     g_assert_cmpstrv((GStrv)again->external->pdata, (GStrv)options->external->pdata);
-}
-
-static void check_element(const char *path, const char *text, gpointer user G_GNUC_UNUSED)
-{
-    g_assert_true(*path != '\0' && g_utf8_validate(text, -1, NULL));
-}
-
-void fuzz_s3_xml(char **arguments G_GNUC_UNUSED, MetaSlice body)
-{
-    meta_s3_xml_read(body, check_element, NULL);
-}
-
-/* The body is both of the AWS CLI's files. */
-void fuzz_s3_config(char **arguments, MetaSlice body)
-{
-    int fd = memfd_create("config", MFD_CLOEXEC);
-    g_assert_cmpint(write(fd, body.data, body.size), ==, body.size);
-    g_autofree char *config = g_strdup_printf("AWS_CONFIG_FILE=/proc/self/fd/%d", fd);
-    g_autofree char *credentials = g_strdup_printf("AWS_SHARED_CREDENTIALS_FILE=/proc/self/fd/%d", fd);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(MetaS3Profile) profile =
-        meta_s3_profile_load((char *[]){config, credentials, arguments[0], NULL}, &error);
-    g_assert_true((profile == NULL) == (error != NULL));
-    close(fd);
 }

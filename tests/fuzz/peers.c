@@ -1,0 +1,142 @@
+/* What a store or another process says. The calls that would reach either are replaced by ones that replay.
+ */
+#include "fs/jobs/child.h"
+#include "meta/base/limits.h"
+#include "meta/base/name.h"
+#include "meta/storage/s3/http.h"
+#include "meta/storage/s3/xml.h"
+#include "meta/storage/storage.h"
+#include "tests/fuzz/harness.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* What has not been said yet. */
+static MetaSlice script;
+
+static int descriptor_of(MetaSlice bytes)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    g_assert_cmpint(pwrite(fd, bytes.data, bytes.size, 0), ==, bytes.size);
+    return fd;
+}
+
+FUZZ_REPLACEMENT(g_spawn_async_with_pipes, replay_process);
+gboolean replay_process(const char *directory G_GNUC_UNUSED, char **argv G_GNUC_UNUSED,
+                        char **environment G_GNUC_UNUSED, GSpawnFlags flags G_GNUC_UNUSED,
+                        GSpawnChildSetupFunc setup G_GNUC_UNUSED, gpointer user G_GNUC_UNUSED, GPid *pid,
+                        int *in G_GNUC_UNUSED, int *out, int *err G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    /* No process has this id, so it counts as ended. */
+    *pid = G_MAXINT;
+    *out = descriptor_of(script);
+    return TRUE;
+}
+
+/* An answer is its status, its Content-Range and its region, a line each, then its body up to a form feed. */
+FUZZ_REPLACEMENT(meta_s3_exchange, replay_answer);
+gboolean replay_answer(const MetaS3Settings *settings G_GNUC_UNUSED,
+                       const MetaS3Credentials *credentials G_GNUC_UNUSED, const MetaS3Request *request,
+                       MetaS3Response *response, GError **error)
+{
+    g_assert_true(g_uri_is_valid(request->url, G_URI_FLAGS_ENCODED, NULL));
+    if (script.size == 0)
+        return meta_fail(error, EIO, "no answer");
+    g_autofree char *status = meta_slice_dup(fuzz_take_until(&script, '\n'));
+    response->status = (long)MIN(g_ascii_strtoull(status, NULL, 10), 999);
+    response->content_range = meta_slice_dup(fuzz_take_until(&script, '\n'));
+    response->bucket_region = meta_slice_dup(fuzz_take_until(&script, '\n'));
+    MetaSlice body = fuzz_take_until(&script, '\f');
+    response->oversized = response->status / 100 == 2 && body.size > request->limit;
+    response->body = g_string_new_len((const char *)body.data, response->oversized ? 0 : (gssize)body.size);
+    return TRUE;
+}
+
+static void list_directory(MetaStorage *storage)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) entries = meta_storage_list(storage, "snapshot", META_LIST_STATS, &error);
+    g_assert_true((entries == NULL) == (error != NULL));
+    /* Callers would take that for an empty directory. */
+    g_assert_false(meta_error_is_missing(error));
+    for (guint i = 0; entries != NULL && i < entries->len; i++) {
+        const MetaDirEntry *entry = entries->pdata[i];
+        g_assert_true(meta_name_is_plain(meta_slice_of_string(entry->name)) && entry->stat.size >= 0);
+    }
+}
+
+static void read_object(MetaStorage *storage)
+{
+    g_autoptr(MetaFile) file = meta_storage_open(storage, "object", NULL);
+    guint8 piece[4];
+    gint64 offset = 0;
+    while (file != NULL && meta_file_read(file, offset, sizeof piece, piece, NULL))
+        offset += sizeof piece;
+    g_autoptr(GBytes) whole = meta_storage_read(storage, "object", META_MIB, NULL, NULL);
+}
+
+void fuzz_s3_store(char **arguments, MetaSlice body)
+{
+    /* The user's own settings stay out of it, and nothing waits to try again. */
+    static const char *const variables[][2] = {{"AWS_CONFIG_FILE", "/dev/null"},
+                                               {"AWS_SHARED_CREDENTIALS_FILE", "/dev/null"},
+                                               {"AWS_PROFILE", ""},
+                                               {"AWS_ACCESS_KEY_ID", "id"},
+                                               {"AWS_SECRET_ACCESS_KEY", "secret"},
+                                               {"AWS_ENDPOINT_URL_S3", "http://127.0.0.1"},
+                                               {"AWS_MAX_ATTEMPTS", "1"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(variables); i++)
+        g_setenv(variables[i][0], variables[i][1], TRUE);
+    g_autoptr(MetaStorage) storage = meta_storage_new("s3://bucket/table", NULL);
+    g_assert_nonnull(storage);
+    script = body;
+    (g_str_equal(arguments[0], "list") ? list_directory : read_object)(storage);
+}
+
+static void check_element(const char *path, const char *text, gpointer user G_GNUC_UNUSED)
+{
+    g_assert_true(*path != '\0' && g_utf8_validate(text, -1, NULL));
+}
+
+void fuzz_s3_xml(char **arguments G_GNUC_UNUSED, MetaSlice body)
+{
+    meta_s3_xml_read(body, check_element, NULL);
+}
+
+/* The body is both of the AWS CLI's files, and after a form feed what a credential_process prints. */
+void fuzz_s3_config(char **arguments, MetaSlice body)
+{
+    script = body;
+    int fd = descriptor_of(fuzz_take_until(&script, '\f'));
+    g_autofree char *config = g_strdup_printf("AWS_CONFIG_FILE=/proc/self/fd/%d", fd);
+    g_autofree char *keys = g_strdup_printf("AWS_SHARED_CREDENTIALS_FILE=/proc/self/fd/%d", fd);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(MetaS3Profile) profile =
+        meta_s3_profile_load((char *[]){config, keys, arguments[0], NULL}, &error);
+    g_assert_true((profile == NULL) == (error != NULL));
+    close(fd);
+    if (profile == NULL)
+        return;
+    g_autoptr(MetaS3Settings) settings = meta_s3_settings_new(profile, NULL);
+    g_autofree char *url = settings != NULL ? meta_s3_url(settings, "bucket", "a b/c") : NULL;
+    g_autoptr(MetaS3Credentials) credentials = meta_s3_credentials_find(profile, &error);
+    g_assert_true((credentials == NULL) == (error != NULL));
+    if (credentials != NULL && credentials->token != NULL)
+        g_assert_null(strpbrk(credentials->token, "\r\n"));
+}
+
+void fuzz_child(char **arguments, MetaSlice body)
+{
+    script = body;
+    g_autoptr(GCancellable) cancellable = g_cancellable_new();
+    g_autoptr(GError) error = NULL;
+    g_autofree char *result = NULL;
+    MetaProgress progress = {0};
+    gboolean ok = fs_child_run(arguments, cancellable, &progress, &result, &error);
+    g_assert_true(ok == (error == NULL));
+    g_autoptr(GString) out = g_string_new("{");
+    fs_out_progress(out, "progress", &progress);
+    meta_out_string(out, "file", ok ? NULL : meta_error_file(error));
+    meta_out_close_line(out);
+    fuzz_assert_json_lines(meta_slice_of_text(out));
+}
