@@ -4,6 +4,7 @@
 
 load ../bats/helpers
 load java
+load root
 
 latest_key() {
     jq -r ".$2" "$1/snapshot/snapshot-$(<"$1/snapshot/LATEST")"
@@ -89,43 +90,50 @@ END
     [ "$(java_tool rows "${TABLES[@]}" | cut -d ' ' -f 1 | xargs)" = "22 22" ]
 }
 
-# as UID GID COMMAND...
-as() {
-    setpriv --reuid "$1" --regid "$1" --groups "$2" "${@:3}"
-}
-
-# Gives TABLE to user 4001 and group 4000, with the modes that UMASK gives; and copies of the programs to all.
-hand_over() {
-    ((EUID == 0)) || skip "only root can act as other users"
+# handed_over MODE FUNCTION: root runs the function beside `table`, which has that mode and belongs to the user
+# 4001 and the group 4000, and beside copies of the programs that those can reach.
+handed_over() {
     use_table manifest-zstd
     java_tool rows "$TABLE"
-    cp -a "$PROJECT/tests/java" "$(command -v paimonctl)" "$BATS_TEST_TMPDIR"
-    chown -R 4001:4000 "$TABLE" "$BATS_TEST_TMPDIR/java"
-    chmod -R "$1" "$TABLE"
-    chmod o+x "$BATS_RUN_TMPDIR"
+    cd "$BATS_TEST_TMPDIR" || return
+    mv "$TABLE" table
+    cp -a "$PROJECT/tests/java" "$(command -v paimonctl)" .
+    chmod -R "$1" table
+    chmod -R a+rX java paimonctl
+    chmod o+x "$BATS_RUN_TMPDIR" .. .
+    as_root TABLE="$PWD/table" SHARED_GROUP=4000 bash -euxo pipefail -O extglob -c "$(declare -f as table_digest "$2")
+        trap 'chown -R $EUID table java' EXIT
+        chown -R 4001:4000 table java
+        $2" 3>&-
 }
 
-@test "after root runs analyze, the table's owner still commits and expires" {
-    hand_over u=rwX,go=
-    (umask 777 && paimonctl "$TABLE" analyze)
-    [ -z "$(find "$TABLE" -not -user 4001 -o -not -group 4000 -o -perm /077)" ]
-    as 4001 4000 "$BATS_TEST_TMPDIR/java/run" commit "$TABLE"
-    [ "$(<"$TABLE/snapshot/LATEST")" = 4 ]
-    as 4001 4000 "$BATS_TEST_TMPDIR/paimonctl" "$TABLE" drop-statistics
-    as 4001 4000 "$BATS_TEST_TMPDIR/java/run" expire "$TABLE"
+commit_after_root() {
+    (umask 777 && ./paimonctl "$TABLE" analyze)
+    [[ -z $(find "$TABLE" -not -user 4001 -o -not -group 4000 -o -perm /077) ]]
+    as 4001 java/run commit "$TABLE"
+    [[ $(<"$TABLE/snapshot/LATEST") == 4 ]]
+    as 4001 ./paimonctl "$TABLE" drop-statistics
+    as 4001 java/run expire "$TABLE"
     [[ $(ls "$TABLE/statistics") == stat-sidecar-+([-0-9a-f]) ]]
 }
 
-@test "a member of the table's group may commit only if the owner can then rewrite the hint" {
-    hand_over ug=rwX,o=
+@test "after root runs analyze, the table's owner still commits and expires" {
+    handed_over u=rwX,go= commit_after_root
+}
+
+commit_as_member() {
+    local before message
     chmod g-w "$TABLE/snapshot/LATEST"
     before=$(table_digest)
-    run -1 as 4002 4000 "$BATS_TEST_TMPDIR/paimonctl" "$TABLE" analyze
-    [[ $output == *"would lose access"* ]]
-    [ "$(table_digest)" = "$before" ]
+    message=$(as 4002 ./paimonctl "$TABLE" analyze 2>&1) && return 1
+    [[ $message == *"would lose access"* && $(table_digest) == "$before" ]]
 
     chmod g+w "$TABLE/snapshot/LATEST"
-    as 4002 4000 "$BATS_TEST_TMPDIR/paimonctl" "$TABLE" analyze
-    as 4001 4000 "$BATS_TEST_TMPDIR/java/run" commit "$TABLE"
-    [ "$(<"$TABLE/snapshot/LATEST")" = 4 ]
+    as 4002 ./paimonctl "$TABLE" analyze
+    as 4001 java/run commit "$TABLE"
+    [[ $(<"$TABLE/snapshot/LATEST") == 4 ]]
+}
+
+@test "a member of the table's group may commit only if the owner can then rewrite the hint" {
+    handed_over ug=rwX,o= commit_as_member
 }

@@ -2,11 +2,7 @@
 # Mounts of ordinary users, and other users in a shared mount. These need root, or sudo.
 
 load ../bats/helpers
-
-# as UID COMMAND...
-as() {
-    setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"
-}
+load root
 
 denied() {
     local message
@@ -35,11 +31,9 @@ prepare() {
 
 # Runs a function as root in a mount namespace of its own, so that the machine stays as it is.
 privately() {
-    local become=()
-    ((EUID == 0)) || become=(sudo)
     cd "$BATS_TEST_TMPDIR" || return
     cp "$(command -v paimonfs)" "$(command -v paimonctl)" .
-    "${become[@]}" env -u ASAN_OPTIONS -u UBSAN_OPTIONS -u TSAN_OPTIONS LC_ALL=C FIXTURES="$FIXTURES" \
+    as_root FIXTURES="$FIXTURES" \
         unshare --mount bash -euxo pipefail -c "$(declare -f as denied prepare "$1"); prepare '$PWD'/paimon{fs,ctl}; $1" 3>&-
 }
 
