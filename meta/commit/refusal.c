@@ -6,6 +6,9 @@
 #include "meta/commit/tip.h"
 
 #define refuse(error, ...) meta_fail(error, ENOTSUP, "cannot commit: " __VA_ARGS__)
+#define ICEBERG_HARM                                                                                      \
+    ", and after a snapshot without Iceberg metadata Paimon starts that metadata afresh, as a new table " \
+    "with no history"
 
 gboolean meta_table_check_writable(const MetaTable *table, GError **error)
 {
@@ -22,11 +25,10 @@ static gboolean check_schema(const MetaSchema *schema, const MetaConfig *config,
         return refuse(error,
                       "the table is from Paimon 0.7 or older, which fails on keys that it does not know");
     if (g_ascii_strcasecmp(iceberg, "disabled") != 0)
-        return refuse(
-            error,
-            "the table has metadata.iceberg.storage=%s, and after a snapshot without Iceberg metadata "
-            "Paimon starts that metadata afresh, as a new table with no history",
-            iceberg);
+        return refuse(error, "the table has metadata.iceberg.storage=%s" ICEBERG_HARM, iceberg);
+    /* The same, as Paimon 0.9 spells it. */
+    if (meta_schema_flag(schema, "metadata.iceberg-compatible", FALSE))
+        return refuse(error, "the table has metadata.iceberg-compatible" ICEBERG_HARM);
     if (meta_schema_flag(schema, "lock.enabled", FALSE) && !config->direct_commit)
         return refuse(error, "the table has lock.enabled, and its catalog's lock cannot be taken from here; "
                              "stop its writers and pass -o direct_commit");
