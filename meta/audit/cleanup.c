@@ -82,7 +82,7 @@ static gboolean read_roots(Survey *survey, GError **error)
     }
 }
 
-/* A branch with no schema and no snapshot is half made, half dropped, or the start of a name with a slash. */
+/* A branch with no schema and no snapshot is half made or half dropped. */
 static gboolean check_branches(MetaTable *table, GError **error)
 {
     g_autoptr(GPtrArray) branches = meta_branches_list(table, error);

@@ -58,7 +58,9 @@ static gboolean note_entry_file(gpointer user, const MetaNamedFile *file, GError
 {
     Search *search = ((Sighting *)user)->search;
     const MetaWalkEntry *at = ((Sighting *)user)->at;
-    if (!has_name(search, file))
+    /* A part of a joined changelog has a name of its own. */
+    if (!has_name(search, file) &&
+        (file->kind != META_FILE_CHANGELOG || !g_str_equal(meta_path_name(at->path), search->name)))
         return TRUE;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&search->lock);
     note_place(search, file);

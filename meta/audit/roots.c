@@ -30,6 +30,13 @@ void meta_root_free(MetaRoot *root)
     g_free(root);
 }
 
+static void add_unlisted(MetaBranch *branch, MetaSeries series, GError *failure, GPtrArray *roots)
+{
+    MetaRoot *unlisted = meta_root_new(branch, series, NULL);
+    unlisted->failure = failure;
+    g_ptr_array_add(roots, unlisted);
+}
+
 static void list_series(MetaBranch *branch, MetaSeries series, GPtrArray *roots)
 {
     g_autofree char *directory = meta_branch_directory(branch, series);
@@ -38,9 +45,7 @@ static void list_series(MetaBranch *branch, MetaSeries series, GPtrArray *roots)
     g_autoptr(GPtrArray) entries =
         meta_storage_list(branch->table->storage, directory, META_LIST_NAMES, &failure);
     if (entries == NULL) {
-        MetaRoot *unlisted = meta_root_new(branch, series, NULL);
-        unlisted->failure = failure;
-        g_ptr_array_add(roots, unlisted);
+        add_unlisted(branch, series, failure, roots);
         return;
     }
     MetaRoot *newest = NULL;
@@ -68,7 +73,44 @@ static void list_branch(MetaBranch *branch, GPtrArray *roots)
     list_series(branch, META_TAGS, roots);
 }
 
-GPtrArray *meta_branches_list(MetaTable *table, GError **error)
+static gboolean is_series_name(const char *name)
+{
+    for (MetaSeries series = 0; series <= META_CONSUMERS; series++)
+        if (g_str_equal(name, meta_series_name(series)))
+            return TRUE;
+    return FALSE;
+}
+
+/*
+ * Java allows a slash in a name, and then puts the branch "fix/keys" in the directory of "fix", whether or
+ * not that is a branch too. `unlisted` gets a root for each directory that may hide some.
+ */
+static void find_branches(MetaTable *table, const char *name, GPtrArray *branches, GPtrArray *unlisted)
+{
+    g_autoptr(MetaBranch) branch = meta_branch_new(table, name);
+    /* A branch "main/x" has a directory that main itself does not. */
+    g_autofree char *directory = g_strconcat("branch/" BRANCH_PREFIX, name, NULL);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GPtrArray) entries = meta_storage_list(table->storage, directory, META_LIST_NAMES, &failure);
+    guint place = branches->len;
+    gboolean has_series = FALSE;
+    for (guint i = 0; entries != NULL && i < entries->len; i++) {
+        const MetaDirEntry *entry = entries->pdata[i];
+        g_autofree char *longer = meta_path_join(name, entry->name);
+        if (is_series_name(entry->name))
+            has_series = TRUE;
+        else if (entry->stat.is_directory)
+            find_branches(table, longer, branches, unlisted);
+    }
+    gboolean is_bare = branches->len == place && strchr(name, '/') == NULL;
+    if (g_str_equal(name, META_MAIN_BRANCH) || !(has_series || is_bare || failure != NULL))
+        return;
+    g_ptr_array_insert(branches, (int)place, g_atomic_rc_box_acquire(branch));
+    if (failure != NULL && unlisted != NULL)
+        add_unlisted(branch, META_SNAPSHOTS, g_steal_pointer(&failure), unlisted);
+}
+
+static GPtrArray *list_branches(MetaTable *table, GPtrArray *unlisted, GError **error)
 {
     /* Not meta_branch_list(), which takes a branch named "x.tmp" for a temporary file. */
     g_autoptr(GPtrArray) entries = meta_storage_list(table->storage, "branch", META_LIST_NAMES, error);
@@ -78,10 +120,15 @@ GPtrArray *meta_branches_list(MetaTable *table, GError **error)
     g_ptr_array_add(branches, meta_branch_new(table, META_MAIN_BRANCH));
     for (guint i = 0; i < entries->len; i++) {
         const char *name = ((const MetaDirEntry *)entries->pdata[i])->name;
-        if (g_str_has_prefix(name, BRANCH_PREFIX) && !g_str_equal(name, BRANCH_PREFIX META_MAIN_BRANCH))
-            g_ptr_array_add(branches, meta_branch_new(table, name + strlen(BRANCH_PREFIX)));
+        if (g_str_has_prefix(name, BRANCH_PREFIX))
+            find_branches(table, name + strlen(BRANCH_PREFIX), branches, unlisted);
     }
     return branches;
+}
+
+GPtrArray *meta_branches_list(MetaTable *table, GError **error)
+{
+    return list_branches(table, NULL, error);
 }
 
 GPtrArray *meta_roots_list(MetaTable *table, GError **error)
@@ -89,7 +136,7 @@ GPtrArray *meta_roots_list(MetaTable *table, GError **error)
     g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func((GDestroyNotify)meta_root_free);
     g_autoptr(MetaBranch) trunk = meta_branch_new(table, META_MAIN_BRANCH);
     list_branch(trunk, roots);
-    g_autoptr(GPtrArray) branches = meta_branches_list(table, error);
+    g_autoptr(GPtrArray) branches = list_branches(table, roots, error);
     if (branches == NULL)
         return NULL;
     for (guint i = 1; i < branches->len; i++)

@@ -11,7 +11,7 @@
 #define BUSY_AGE G_TIME_SPAN_MINUTE
 
 /* What Paimon keeps for itself, whether or not a root names it. `metadata/` is for Iceberg readers. */
-static const char bookkeeping_pattern[] = "^(branch/branch-[^/]+/)?("
+static const char bookkeeping_pattern[] = "^(branch/branch-.+/)?("
                                           "(snapshot|changelog)/(EARLIEST|LATEST)|"
                                           "(schema/schema|snapshot/snapshot|changelog/changelog)-[0-9]+|"
                                           "(tag/tag|consumer/consumer|service/service)-.*|"

@@ -5,6 +5,8 @@
 #include "meta/base/parallel.h"
 #include "meta/manifest/scan.h"
 
+#define JOINED_PREFIX "compacted-changelog-"
+
 /* A file of an entry, as a thread notes it until its turn at the lock. */
 typedef struct {
     MetaHash identity;
@@ -35,6 +37,33 @@ static char *beside(const char *path, MetaSlice name)
     return g_strdup_printf("%.*s%.*s", (int)(meta_path_name(path) - path), path, META_SLICE_FORMAT(name));
 }
 
+/*
+ * Flink's precommit-compact joins a partition's changelog files in one: PREFIX UUID$BUCKET-LENGTH.FORMAT.
+ * That name stands for the first of them, and the others add -OFFSET-LENGTH to it, in buckets of their own.
+ */
+static char *joined_changelog(const char *path)
+{
+    static GRegex *part;
+    if (g_once_init_enter(&part))
+        g_once_init_leave(&part, g_regex_new("bucket-[^/]+/(" JOINED_PREFIX
+                                             "[^/$]+\\$(\\d+)-\\d+)-\\d+-\\d+(\\.[^/]+)$",
+                                             G_REGEX_RAW, 0, NULL));
+    return g_regex_replace(part, path, -1, 0, "bucket-\\2/\\1\\3", 0, NULL);
+}
+
+static gboolean visit_own_file(const MetaNamedFile *file, MetaNamedFileFunc visit, gpointer user,
+                               GError **error)
+{
+    if (file->kind != META_FILE_CHANGELOG || !g_str_has_prefix(meta_path_name(file->path), JOINED_PREFIX))
+        return visit(user, file, error);
+    g_autofree char *path = joined_changelog(file->path);
+    g_autofree char *uri = file->external != NULL ? joined_changelog(file->external) : NULL;
+    return visit(user,
+                 &(MetaNamedFile){file->kind, path != NULL ? path : file->path,
+                                  uri != NULL ? uri : file->external, META_ABSENT},
+                 error);
+}
+
 gboolean meta_walk_entry_files(const MetaWalkEntry *at, MetaNamedFileFunc visit, gpointer user,
                                GError **error)
 {
@@ -42,7 +71,7 @@ gboolean meta_walk_entry_files(const MetaWalkEntry *at, MetaNamedFileFunc visit,
     g_autofree char *external =
         entry->external_path.data != NULL ? meta_slice_dup(entry->external_path) : NULL;
     MetaFileKind kind = meta_set_is_empty(at->manifest->data.set) ? META_FILE_CHANGELOG : META_FILE_DATA;
-    if (!visit(user, &(MetaNamedFile){kind, at->path, external, entry->file_size}, error))
+    if (!visit_own_file(&(MetaNamedFile){kind, at->path, external, entry->file_size}, visit, user, error))
         return FALSE;
     MetaSlice name;
     for (MetaArrayIter iter = meta_array_iter(&entry->extra_files); meta_array_next(&iter, &name);) {
@@ -64,7 +93,8 @@ static gboolean mention_file(gpointer user, const MetaNamedFile *file, GError **
     gboolean is_extra = file->kind == META_FILE_EXTRA;
     gboolean names_packs = is_extra && g_str_has_suffix(file->path, META_BLOB_REFS_SUFFIX) &&
                            (only_name == NULL || g_str_has_suffix(only_name, META_BLOB_PACK_SUFFIX));
-    if (!names_packs && !meta_walk_wants(walk, file->path))
+    if (!names_packs && !meta_walk_wants(walk, file->path) &&
+        (is_extra || !meta_walk_wants(walk, reader->at.path)))
         return TRUE;
 
     gboolean outside = FALSE;
@@ -113,9 +143,10 @@ static void enter_mention(MetaWalk *walk, const MetaWalkManifest *manifest, cons
         return;
 
     MetaIdentity *identity = meta_ledger_get(&walk->identities, mention->identity, NULL);
-    identity->held = index;
-    if (mention->kind == META_ADD || meta_set_is_empty(identity->added))
+    if (mention->kind == META_ADD || meta_set_is_empty(identity->added)) {
+        identity->held = index;
         identity->schema_id = mention->schema_id;
+    }
     MetaRootSet *before = mention->kind == META_ADD ? &identity->added : &identity->deleted;
     MetaRepeat repeat = {mention->identity, mention->kind,
                          meta_set_or(walk->pool, meta_set_and(walk->pool, *before, roots), manifest->twice)};
@@ -151,13 +182,34 @@ static void blame_manifest(MetaWalk *walk, const MetaWalkManifest *manifest, con
         meta_walk_add(walk, walk->lost_deletes, data);
 }
 
+static gboolean same_partition_types(const MetaSchema *a, const MetaSchema *b)
+{
+    gboolean same = a->partition_keys->len == b->partition_keys->len;
+    for (guint i = 0; same && i < a->partition_keys->len; i++)
+        same = g_str_equal(((const MetaField *)a->partition_keys->pdata[i])->type_name,
+                           ((const MetaField *)b->partition_keys->pdata[i])->type_name);
+    return same;
+}
+
+/* REPLACE TABLE can change the partitions' types, and the snapshots after it still list the old manifests. */
+static MetaSchema *schema_for_paths(MetaWalk *walk, MetaRootSet users)
+{
+    g_autoptr(MetaSchema) last = meta_walk_schema(walk, users);
+    const MetaRoot *root = meta_walk_root(walk, meta_set_next(users, 0));
+    if (last == NULL || last->partition_keys->len == 0 || last->id == root->schema_id)
+        return g_steal_pointer(&last);
+    g_autoptr(MetaSchema) first = meta_schema_load(root->branch, root->schema_id, NULL);
+    return first == NULL || same_partition_types(first, last) ? g_steal_pointer(&last)
+                                                              : g_steal_pointer(&first);
+}
+
 static gboolean read_manifest(Reader *reader)
 {
     static const MetaVisitor visitor = {.visit = visit_entry, .flush = enter_mentions};
     MetaWalk *walk = reader->at.walk;
     const MetaWalkManifest *manifest = reader->at.manifest;
     MetaRootSet users = users_of(walk, manifest);
-    g_autoptr(MetaSchema) schema = meta_walk_schema(walk, users);
+    g_autoptr(MetaSchema) schema = schema_for_paths(walk, users);
     if (schema == NULL)
         return FALSE;
     g_autoptr(MetaResolver) resolver = reader->at.resolver =

@@ -264,9 +264,10 @@ gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, Meta
     list(backup, path, NULL, files);
     for (guint i = 0; i < files->len; i++) {
         const MetaBackupFile *file = files->pdata[i];
-        /* Paimon's own orphan cleanup deletes sidecars, and a table is whole without them. */
+        /* An orphan cleanup that does not know of these deletes them, and a table is whole without them. */
         gboolean exists = TRUE;
-        if (file->kind == META_FILE_SIDECAR &&
+        if ((file->kind == META_FILE_SIDECAR || file->kind == META_FILE_MANIFEST_EXTRA ||
+             file->kind == META_FILE_REASSIGN_PLAN) &&
             !meta_storage_exists(backup->branch->table->storage, file->path, &exists, error))
             return FALSE;
         if (exists)

@@ -89,6 +89,13 @@ static gboolean is_expirable(const MetaFinding *finding)
            !g_str_has_prefix(meta_path_name(finding->path), "schema-");
 }
 
+/* Expiry deletes these, unlike the sidecars of statistics. */
+static gboolean is_manifest_sidecar_gone(const MetaFinding *finding)
+{
+    return g_str_equal(finding->kind, META_FOUND_NO_SIDECAR) &&
+           g_str_has_prefix(finding->path, META_MANIFEST_DIRECTORY "/");
+}
+
 /* Across a rollback, the walk may have read a snapshot of the old line, and the next one of the new. */
 static gboolean rule_out_rollback(MetaFindings *findings, GError **error)
 {
@@ -121,7 +128,8 @@ static gboolean outwait_writers(MetaFindings *findings, gboolean with_branches, 
     for (g_hash_table_iter_init(&iter, findings->by_key); g_hash_table_iter_next(&iter, NULL, &value);) {
         const MetaFinding *finding = value;
         /* Expiry only ever makes files go missing; a root that is not yet written looks empty or damaged. */
-        if (is_expirable(finding) || meta_set_meets(finding->roots, walk->unread))
+        if (is_expirable(finding) || is_manifest_sidecar_gone(finding) ||
+            meta_set_meets(finding->roots, walk->unread))
             g_array_append_val(broken, finding->roots);
     }
     g_auto(MetaFindings) standing;

@@ -128,6 +128,17 @@ static void report_conflict(MetaFindings *findings, const Conflict *conflict)
         "the file %s%s", words[conflict->kind].text, commits->str);
 }
 
+/*
+ * Up to 0.5, Paimon added the rows of a deleted file to the total, where it should have taken them away. The
+ * excess is therefore even, and stays for good. A table of that age has a first schema of version 1.
+ */
+static gboolean is_old_miscount(const MetaRoot *root, gint64 rows)
+{
+    g_autoptr(MetaSchema) first = meta_schema_load(root->branch, 0, NULL);
+    return first != NULL && first->version < 2 && root->total_record_count > rows &&
+           (root->total_record_count ^ rows) % 2 == 0;
+}
+
 /* Each commit builds its total on the one before, so one mistake is inherited: it is named by its size. */
 static void check_totals(MetaFindings *findings, MetaRootSet unsure)
 {
@@ -149,10 +160,13 @@ static void check_totals(MetaFindings *findings, MetaRootSet unsure)
             root->total_record_count == (gint64)rows)
             continue;
         g_autofree char *key = g_strdup_printf("rows\n%" G_GUINT64_FORMAT, rows - root->total_record_count);
+        gboolean old = is_old_miscount(root, (gint64)rows);
         meta_findings_add(
-            findings, &(MetaSubject){META_PROBLEM, "row-count", root->path, meta_set_of(i), key},
-            "the live files have %" G_GINT64_FORMAT " rows, but totalRecordCount is %" G_GINT64_FORMAT,
-            (gint64)rows, root->total_record_count);
+            findings,
+            &(MetaSubject){old ? META_WARNING : META_PROBLEM, "row-count", root->path, meta_set_of(i), key},
+            "the live files have %" G_GINT64_FORMAT " rows, but totalRecordCount is %" G_GINT64_FORMAT "%s",
+            (gint64)rows, root->total_record_count,
+            old ? ", as after a compaction or an overwrite by Paimon 0.5 or older" : "");
     }
 }
 

@@ -55,6 +55,11 @@ static void judge_file(MetaFindings *findings, const MetaNamedFile *file, MetaRo
             "-o external=PREFIX");
     else if (storage != NULL && meta_storage_stat(storage, inner, &stat, &failure))
         judge_size(findings, path, what, stat.size, file->size, roots);
+    else if (file->kind == META_FILE_MANIFEST_EXTRA && meta_error_is_missing(failure))
+        meta_findings_add(findings, &(MetaSubject){META_WARNING, META_FOUND_NO_SIDECAR, path, roots, path},
+                          "the %s is missing, as after remove_orphan_files of Paimon 2.0 or older; Java "
+                          "reads the whole manifest instead",
+                          what);
     else
         meta_findings_add_failure(findings, path, what, failure, roots,
                                   meta_error_is_missing(failure) ? advice_if_missing(walk, roots) : NULL);

@@ -5,6 +5,7 @@
 
 /* The kinds that a writer at work can cause. */
 #define META_FOUND_MISSING "missing"
+#define META_FOUND_NO_SIDECAR "sidecar-gone"
 #define META_FOUND_RETURN "added-after-deletion"
 
 /* Thread-safe. */

@@ -19,7 +19,7 @@ typedef struct {
     MetaHash key;
     const char *directory;
     gint64 number;
-    MetaSchema *schema; /* for the types of the keys, which never change */
+    MetaSchema *schema; /* for the types of the keys */
     GArray *files;
 } Level;
 
@@ -110,6 +110,9 @@ void meta_level_rule_watch(MetaLevelRule *rule, const MetaWalkEntry *at)
     if (layout == NULL || meta_schema_flag(layout->schema, "pk-clustering-override", FALSE))
         return;
     MetaHash key = meta_bucket_hash(entry->partition, entry->bucket, entry->level);
+    /* REPLACE TABLE can change the types, and it leaves none of the old files live beside the new. */
+    for (guint i = 0; i < layout->schema->trimmed_keys->len; i++)
+        key = meta_hash_extend(key, meta_slice_of_string(key_field(layout->schema, i)->type_name));
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&rule->lock);
     if (!meta_hash_set_add(&rule->known, at->identity))

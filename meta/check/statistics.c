@@ -72,7 +72,7 @@ static void judge_sidecar(MetaFindings *findings, const MetaStatistics *statisti
     g_autofree char *advice = branch != NULL ? g_strdup_printf("`analyze --full%s` writes a new one", option)
                                              : g_strdup("the latest statistics do not need it");
     if (meta_error_is_missing(failure))
-        meta_findings_add(findings, &(MetaSubject){META_WARNING, "sidecar-gone", path, roots, path},
+        meta_findings_add(findings, &(MetaSubject){META_WARNING, META_FOUND_NO_SIDECAR, path, roots, path},
                           "the statistics sidecar is missing, as after Paimon's remove_orphan_files; %s",
                           advice);
     else

@@ -115,8 +115,8 @@ breaks_in_each_way() {
 
     use_table manifest-sidecar
     rm "$TABLE/manifest/$(manifest_of 2).avro.sidecar"
-    run_check 3
-    finds problems missing "manifest/$(manifest_of 2).avro.sidecar" "manifest sidecar" main:2
+    run_check 0
+    finds warnings sidecar-gone "manifest/$(manifest_of 2).avro.sidecar" "manifest sidecar" main:2
 
     use_table pk-changelog
     file=$(jq -r '.changelogs["changelogs/2"][0].path' "$FIXTURES/expected/pk-changelog.json")

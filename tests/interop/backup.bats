@@ -66,6 +66,16 @@ same_rows() {
     same_rows "$TABLE" --branch backfill
 }
 
+@test "a table whose manifests have lost their sidecars" {
+    use_tables manifest-sidecar
+    TABLE=${TABLES[0]}
+    rm "$TABLE"/manifest/*.sidecar
+    mount_table
+    copy_with_tar "$MNT/backup/2" "$TABLE.copy"
+    [ "$(java_tool rows "$TABLE.copy" "$FIXTURES/tables/manifest-sidecar" | uniq | wc -l)" -eq 1 ]
+    java_tool commit "$TABLE.copy"
+}
+
 @test "a tag whose snapshot has expired" {
     use_table pk-expired-tag
     mount_table ro

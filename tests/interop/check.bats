@@ -15,13 +15,41 @@ teardown() {
     common_teardown
 }
 
-@test "no problem, warning or orphan after changelog expiry, a rollback, branching or a reassignment" {
+@test "no problem, warning or orphan after changelog expiry, a rollback, branching, a reassignment or REPLACE TABLE" {
     [ -n "$(find "$BATS_FILE_TMPDIR/reassigned/manifest" -name '*.reassign-plan')" ]
-    for TABLE in "$BATS_FILE_TMPDIR"/{changelog-{none,input,lookup},rolled-back,branched,blob-packs,reassigned}; do
+    for TABLE in "$BATS_FILE_TMPDIR"/{changelog-{none,input,lookup},rolled-back,branched,blob-packs,reassigned,slashed,replaced,packed}; do
         echo "$TABLE"
         run_check 0 --orphans
         holds "$RESULT" '.problems == [] and .warnings == [] and .orphans == []'
     done
+}
+
+@test "the total that a compaction by Paimon 0.4 gets wrong is only a warning" {
+    TABLE=$BATS_FILE_TMPDIR/miscounted
+    run_check 0
+    holds "$RESULT" '([.warnings[].kind] | unique) == ["row-count"] and .newestReadableSnapshotId == $latest' \
+        --argjson latest "$(<"$TABLE/snapshot/LATEST")"
+}
+
+@test "cleanup keeps the statistics of a branch with a slash in its name" {
+    cp -r "$BATS_FILE_TMPDIR/slashed" "$BATS_TEST_TMPDIR"
+    TABLE=$BATS_TEST_TMPDIR/slashed
+    holds "$(paimonctl "$TABLE" cleanup --older-than 0 --force)" '.result | .removed == [] and .keptCount == 3'
+    rm -r "$TABLE/branch/branch-team"
+    holds "$(paimonctl "$TABLE" cleanup --older-than 0 --force)" '.result | (.removed | length) == 1 and .keptCount == 2'
+}
+
+@test "changelog files that Flink has joined are one file, to check, history and a backup" {
+    cp -r "$BATS_FILE_TMPDIR/packed" "$BATS_TEST_TMPDIR"
+    TABLE=$BATS_TEST_TMPDIR/packed
+    joined=$(cd "$TABLE" && echo bucket-*/compacted-changelog-*)
+    mount_table
+    diff -r -x LATEST -x EARLIEST "$MNT/backup/1" "$TABLE"
+    part=$(jq -rs --arg joined "$joined" 'first(.[] | select(.list == "changelog") | .path | select(. != $joined))' "$MNT/latest/changes.jsonl")
+    holds "$(<"$MNT/history/${part##*/}.json")" '.exists and .paths == [$joined] and .heldBy[0].snapshots == [1]' --arg joined "$joined"
+    rm "$TABLE/$joined"
+    run_check 3
+    finds problems missing "$joined" "changelog file" main:1
 }
 
 @test "a blob pack is held through the reference files that name it" {

@@ -197,7 +197,7 @@ public final class TestTable {
     }
 
     /** Writes the data files of a commit. Partition columns must have their usual positions in the type. */
-    private List<CommitMessage> prepare(RowType type, List<GenericRow> rows) throws Exception {
+    public List<CommitMessage> prepare(RowType type, List<GenericRow> rows) throws Exception {
         FileStoreTable table = paimon();
         HashBucketAssigner assigner =
             table.bucketMode() != BucketMode.HASH_DYNAMIC
