@@ -175,6 +175,15 @@ refuses() {
     run_check 0
 }
 
+@test "a branch with a slash in its name keeps its statistics, even inside another branch" {
+    mkdir -p "$TABLE/branch/branch-fix"
+    cp -r "$TABLE/schema" "$TABLE/branch/branch-fix"
+    install -D "$TABLE/snapshot/snapshot-2" "$TABLE/branch/branch-fix/keys/snapshot/snapshot-2"
+    rm "$TABLE"/snapshot/snapshot-[123]
+    paimonctl "$TABLE" cleanup
+    both_remain
+}
+
 @test "a branch that has lost its schemas still keeps its statistics" {
     install -D "$TABLE/snapshot/snapshot-2" "$TABLE/branch/branch-b/snapshot/snapshot-2"
     rm "$TABLE"/snapshot/snapshot-[123]

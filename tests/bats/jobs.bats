@@ -3,6 +3,7 @@
 
 load helpers
 load jobs
+load ../interop/faults
 
 setup() {
     use_table orders
@@ -217,12 +218,57 @@ mount_with_stand_in() {
     rm -r "$TABLE"
     release_lock
     reap "$WRITER"
-    job blocked .
     job_is blocked failed
+    [[ $(job blocked .error) == *"$TABLE: "*"No such file or directory" ]]
     run -1 write_control 'analyze\n'
     [[ $(job last .error) == *"$TABLE"* ]]
     [ ! -e "$TABLE" ]
 
     mv "$TABLE.copy" "$TABLE"
     write_control 'check\n'
+}
+
+@test "a table that goes under readers: an open file keeps its bytes, and nothing else looks empty" {
+    mount_table refresh=0
+    whole=$(<"$MNT/snapshots/2/files.jsonl")
+    exec {held}<"$MNT/snapshots/2/files.jsonl"
+    rm -r "$TABLE"
+    for path in table.json snapshots.jsonl snapshots/2/files.jsonl usage/all.jsonl; do
+        run -1 cat "$MNT/$path"
+        [[ $output == *"Input/output error" ]]
+        [[ $(tail -n 1 "$MNT/errors.jsonl" | jq -r .message) == "$TABLE: "*"No such file or directory" ]]
+    done
+    run ! ls "$MNT/snapshots"
+    [ "$(cat <&"$held")" = "$whole" ]
+    exec {held}<&-
+}
+
+# analyze_until GLOB: starts a job that stands before the first such call until GATE is removed.
+analyze_until() {
+    GATE=$BATS_TEST_TMPDIR/gate
+    FAULT_GATE=$GATE ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 with_fault hold "$1" 1 mount_table
+    write_control 'analyze --background --id held\n'
+    wait_until test -e "$GATE"
+    CHILD=$(pgrep -P "$DAEMON_PID" -x paimonctl)
+}
+
+@test "a table that goes during a scan or a commit: analyze says so, and does not make it anew" {
+    for call in 'pread64 */data-*' 'linkat */snapshot/snapshot-7'; do
+        use_table orders
+        analyze_until "$call"
+        rm -r "$TABLE" "$GATE"
+        wait_until job_is held failed
+        [[ $(job held .error) == *"No such file or directory" && ! -e $TABLE ]]
+        unmount_table
+    done
+}
+
+@test "SIGTERM during a commit: the table has all of it or none, and the job is gone" {
+    analyze_until 'linkat */manifest/manifest-list-*'
+    compgen -G "$TABLE/statistics/stat-*"
+    kill -TERM "$DAEMON_PID"
+    rm "$GATE"
+    wait_until has_ended "$DAEMON_PID"
+    [ ! -e "/proc/$CHILD" ]
+    paimonctl "$TABLE" check --orphans | jq -e '.result | .problems + .warnings + .orphans == []'
 }

@@ -86,6 +86,14 @@ judge_analyze() {
     recover analyze
 }
 
+@test "the same where analyze goes on from its stored state" {
+    use_table manifest-zstd
+    paimonctl "$TABLE" analyze
+    java_tool commit "$TABLE"
+    FAULT_COUNT=${FAULT_COUNT:-15} injure judge_analyze analyze
+    recover analyze
+}
+
 judge_cleanup() {
     [ -z "$(comm -23 "$BATS_TEST_TMPDIR/live" <(visible_files "$1"))" ]
     (($2 != 0)) || diff "$BATS_TEST_TMPDIR/live" <(visible_files "$1")

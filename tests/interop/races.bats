@@ -64,6 +64,9 @@ latest_has_its_files() {
 
 @test "analyze and cleanup race a Java writer and each other, and nothing is lost" {
     before=$(row_count)
+    # Its snapshot soon expires, and then only the tag keeps its statistics from cleanup.
+    paimonctl "$TABLE" analyze
+    install -D -m 644 "$TABLE/snapshot/snapshot-3" "$TABLE/tag/tag-kept"
     mount_table
     touch "$BATS_TEST_TMPDIR/racing"
     start mount.jobs race_through_mount
@@ -73,6 +76,7 @@ latest_has_its_files() {
     wait "${STARTED[@]}"
 
     [ "$(row_count)" -eq $((before + added)) ]
+    [ ! -e "$TABLE/snapshot/snapshot-3" ]
     paimonctl "$TABLE" check | jq -e '.result | .problems == [] and .warnings == []'
     for log in "$BATS_TEST_TMPDIR"/*.jobs; do
         jq -sr '"# \(map(select(.result.committed)) | length) commits, \(map(.result.removed[]?) | length) files removed, \(

@@ -105,6 +105,7 @@ def memory():
 
 
 os.listdir(mount)
+old_states = len(os.listdir(mount / "snapshots"))
 files_before = open_files()
 writer = subprocess.Popen(sys.argv[5:], stdout=subprocess.DEVNULL)
 while writer.poll() is None and not log.exists():
@@ -129,6 +130,8 @@ print(f"# {len(states)} states, {len(seen)} answers, {dict(counts)}; {halfway} M
 
 assert seen <= truth, f"never true: {seen - truth}"
 assert len({state["id"] for state in states}) < len(states), "no id was reused"
+assert any(state["commitKind"] == "COMPACT" for state in states[old_states:]), "nothing was compacted"
+assert not (mount / "snapshots" / str(states[old_states]["id"])).exists(), "nothing new has expired"
 assert all(counts[reader.__name__] > 0 for reader in (with_jq, with_tar, with_find))
 assert counts["clean errors"] < counts.total() / 2
 for line in (mount / "errors.jsonl").read_text().splitlines():

@@ -42,8 +42,8 @@ final class StateLog {
     private String describe(Snapshot snapshot) {
         List<ManifestEntry> live = table.paimon().store().newScan().withSnapshot(snapshot).plan().files();
         return Json
-            .object("id", snapshot.id(), "deltaManifestList", snapshot.deltaManifestList(),
-                    "totalRecordCount", snapshot.totalRecordCount(), "files",
+            .object("id", snapshot.id(), "commitKind", snapshot.commitKind().name(), "deltaManifestList",
+                    snapshot.deltaManifestList(), "totalRecordCount", snapshot.totalRecordCount(), "files",
                     live.stream().map(entry -> "bucket-" + entry.bucket() + "/" + entry.fileName()).toList())
             .toString();
     }
