@@ -43,7 +43,7 @@ if get_option('tests')
     implicit_include_directories: false, dependencies: fs)
   if get_option('fuzz')
     executable('fuzz', link_whole: harnesses, dependencies: fs, link_args: ['-fsanitize=fuzzer',
-      '-Wl,--wrap=g_spawn_async_with_pipes,--wrap=meta_core_count,--wrap=meta_s3_exchange'])
+      '-Wl,--wrap=fs_jobs_submit,--wrap=g_spawn_async_with_pipes,--wrap=meta_core_count,--wrap=meta_s3_exchange'])
   endif
 
   # The benchmarks' yardsticks.

@@ -22,6 +22,7 @@ FuzzHarness fuzz_row;
 FuzzHarness fuzz_vector;
 FuzzHarness fuzz_sketch;
 FuzzHarness fuzz_command;
+FuzzHarness fuzz_control;
 FuzzHarness fuzz_options;
 
 FuzzHarness fuzz_literal;

@@ -18,6 +18,7 @@ static const struct {
     {"vector", fuzz_vector},
     {"sketch", fuzz_sketch},
     {"command", fuzz_command},
+    {"control", fuzz_control},
     {"options", fuzz_options},
     {"literal", fuzz_literal},
     {"cast", fuzz_cast},

@@ -23,10 +23,11 @@ LIVE_VIEWS = [
 ]
 CODECS = [f"manifest-{codec}" for codec in ("null", "deflate", "snappy", "zstd", "bzip2", "xz")]
 AVRO_DATA = ["types-avro", "pk-avro"]
-VARIED = """types-primary-key partition-types partition-escaped-legacy evolution-sequences
+VARIED = """types-primary-key partition-types-legacy partition-escaped evolution-sequences
 evolution-partitioned evolution-blob stats-modes pk-dv64 schema-casts release-0.4-pk release-0.8-pk
 release-1.2-append""".split()
 ANALYZE = "!analyze --dry-run"
+CLEANUP = "!cleanup --dry-run"
 
 
 def seed(target, words, body):
@@ -95,7 +96,7 @@ def seed_manifests():
             if not path.read_bytes().startswith(b"Obj"):
                 continue
             check = f"!check --snapshot {latest(table)['id']}"
-            for actions in [[f"manifests/{path.name}.jsonl"], [check], *views(table)]:
+            for actions in [[f"manifests/{path.name}.jsonl"], [check], [ANALYZE], ["usage"], *views(table)]:
                 seed_records("manifests", path, table, actions)
             for entry in records(path)[:2]:
                 if "_FILE" in entry:
@@ -127,11 +128,12 @@ def seed_data():
 def seed_json():
     for table in map(copy, ["pk-avro", "partition-types", "evolution-blob", "java-statistics", "types-avro"]):
         snapshot = latest(table)
-        for actions in [["table.json", "snapshots.jsonl", "!check"], [ANALYZE], *views(table)]:
+        whole = ["table.json", "snapshots.jsonl", "schemas", f"snapshots/{snapshot['id']}/snapshot.json"]
+        for actions in [whole, ["!check"], ["usage", CLEANUP], [ANALYZE], *views(table)]:
             seed_file("json", table / f"snapshot/snapshot-{snapshot['id']}", table, actions)
             seed_file("json", table / f"schema/schema-{snapshot['schemaId']}", table, actions)
         for path in table.glob("statistics/*"):
-            seed_file("json", path, table, ["!check"])
+            seed_file("json", path, table, ["!check", "statistics"])
     table = copy("orders")
     for path in [*table.glob("tag/*"), *table.glob("consumer/*")]:
         seed_file("json", path, table, ["tags.jsonl", "consumers.jsonl"])
@@ -149,6 +151,14 @@ def seed_vectors():
                 at += size + 8
 
 
+def seed_sketches():
+    """Three hashes in the forms that analyze does not write: compressed, and unordered in each version."""
+    seed("values", ["sketch"], bytes.fromhex("01040308011acc93 03 050607"))
+    for version in (1, 2, 3):
+        head = bytes([3, version, 3, 0, 0, 10, 0xCC, 0x93])
+        seed("values", ["sketch"], head + struct.pack("<5Q", 3, 1 << 62, 7, 5, 6))
+
+
 def seed_statistics():
     table = copy("pk-avro", "-analyzed")
     paimonctl(table, "analyze")
@@ -157,7 +167,7 @@ def seed_statistics():
     statistics = table / "statistics" / snapshot["statistics"]
     for actions in [
         [f"snapshots/{snapshot['id']}/sketches", f"sidecars/{sidecar.name}"],
-        ["!check"],
+        ["!check", CLEANUP],
         [ANALYZE],
     ]:
         seed_file("statistics", sidecar, table, actions)
@@ -184,6 +194,7 @@ def seed_text():
         "drop-statistics",
     ]:
         seed("text", ["command"], line.encode())
+    seed("text", ["control"], b"\tcheck\r\n\n cancel 1\nanalyze")
     seed(
         "text",
         ["options"],
@@ -306,7 +317,14 @@ def orc_file(lengths, encoding, compression):
 
 def seed_formats():
     # Each kind of run in both versions of the encoding.
-    runs = ["020107", "fd010203", "0a2710", "5e035ca1ab1edeadbeef", "c609020222424246", "8e032b2107d01e001470fce8"]
+    runs = [
+        "020107",
+        "fd010203",
+        "0a2710",
+        "5e035ca1ab1edeadbeef",
+        "c609020222424246",
+        "8e032b2107d01e001470fce8",
+    ]
     for index, run in enumerate(map(bytes.fromhex, runs)):
         seed("formats", ["orc-lengths"], run)
         seed("formats", ["orc"], orc_file(run, 0 if index < 2 else 2, index % 2))
@@ -334,6 +352,7 @@ seed_manifests()
 seed_data()
 seed_json()
 seed_vectors()
+seed_sketches()
 seed_statistics()
 seed_text()
 seed_s3()

@@ -1,5 +1,6 @@
 /* Rows, deletion vectors, sketches, commands and options, which need no table. */
 #include "fs/jobs/arguments.h"
+#include "fs/jobs/input.h"
 #include "fs/tree/options.h"
 #include "meta/deletion/vector.h"
 #include "meta/types/row.h"
@@ -15,7 +16,8 @@ void fuzz_row(char **arguments G_GNUC_UNUSED, MetaSlice body)
     if (!meta_row_open(&row, body, meta_row_arity(body), "the row", NULL))
         return;
     g_autoptr(GString) out = g_string_new("{");
-    for (gsize field = 0; field < row.arity; field++) {
+    /* The first two fields and the last: those between differ only in taking more time. */
+    for (gsize field = 0; field < row.arity; field = field == 1 ? MAX(row.arity - 1, 2) : field + 1) {
         for (MetaTypeKind kind = 0; kind <= META_BLOB; kind++) {
             gboolean is_time = kind >= META_TIME;
             gsize count = kind == META_DECIMAL ? G_N_ELEMENTS(precisions) : is_time ? 3 : 1;
@@ -89,6 +91,32 @@ void fuzz_command(char **arguments G_GNUC_UNUSED, MetaSlice body)
     g_autofree char *line = fs_line_join(words);
     g_auto(GStrv) again = fs_line_split(meta_slice_of_string(line), NULL);
     g_assert_cmpstrv(again, words);
+}
+
+static GString *submitted;
+
+FUZZ_REPLACEMENT(fs_jobs_submit, note_line);
+gboolean note_line(FsJobs *jobs G_GNUC_UNUSED, MetaSlice line, GError **error G_GNUC_UNUSED)
+{
+    meta_out_append(submitted, line.data, line.size);
+    g_string_append_c(submitted, '\n');
+    return TRUE;
+}
+
+/* The first byte of each write sets its size. However they fall, the lines must be the body's. */
+void fuzz_control(char **arguments G_GNUC_UNUSED, MetaSlice body)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    FsInput input = {0};
+    submitted = lines;
+    for (gsize at = 0, size = 0; at < body.size; at += size) {
+        size = MIN(body.data[at] + 1U, body.size - at);
+        g_assert_true(fs_input_write(&input, NULL, (MetaSlice){body.data + at, size}, NULL));
+    }
+    if (fs_input_is_unfinished(&input))
+        meta_out_append(lines, input.unfinished->str, input.unfinished->len);
+    g_assert_true(meta_slice_equal(meta_slice_of_text(lines), body));
+    fs_input_clear(&input);
 }
 
 /* A job gets its mount's options spelled anew, and must read the same ones. */
