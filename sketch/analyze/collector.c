@@ -152,11 +152,11 @@ static inline gboolean is_ascii(MetaSlice text)
     return (bits & HIGH_BITS) == 0;
 }
 
-/* By first bytes alone, as Paimon and Spark count, whether or not the text is valid. */
+/* By first bytes alone, as Paimon counts, whether or not the text is valid. */
 static gsize count_characters(MetaSlice text)
 {
     gsize count = 0;
-    for (gsize at = 0; at < text.size; at += (guchar)g_utf8_skip[text.data[at]])
+    for (gsize at = 0; at < text.size; at += sketch_character_sizes[text.data[at]])
         count++;
     return count;
 }

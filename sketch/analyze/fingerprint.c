@@ -60,6 +60,8 @@ static MetaHash hash_sources(const SketchUnit *unit)
             hash = mix_deletions(hash, source->deletions);
         if (unit->kind == SKETCH_UNIT_MERGE)
             hash = mix(mix(hash, source->file->min_sequence), source->file->from_append);
+        if (unit->kind == SKETCH_UNIT_MERGE && source->depth > 0)
+            hash = mix(hash, source->depth);
     }
     return hash;
 }
@@ -141,6 +143,9 @@ SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerpri
     for (guint i = 0; i < fields->len; i++) {
         const MetaField *field = fields->pdata[i];
         columns[i].content = mix_text(mix(mix_hash(common, columns[i].content), field->id), field->type_name);
+        /* The first release cut such values otherwise, so its cells must not match. */
+        if (plan->resized[i])
+            columns[i].content = mix(columns[i].content, TRUE);
     }
     if (rows != NULL)
         *rows = common;

@@ -27,8 +27,12 @@ static char *explain_cast(const MetaField *written, const MetaField *current)
 
 static gboolean is_same_key(const MetaColumn *key, const MetaField *field)
 {
-    return key->current == field && (!meta_type_is_scalar(&field->type) ||
-                                     sketch_cast_kind(&key->written->type, &field->type) == SKETCH_CAST_NONE);
+    const MetaType *from = &key->written->type;
+    const MetaType *to = &field->type;
+    gboolean is_lengthened = from->kind == to->kind && from->precision < to->precision &&
+                             (to->kind == META_VARCHAR || to->kind == META_VARBINARY);
+    return key->current == field &&
+           (!meta_type_is_scalar(to) || is_lengthened || sketch_cast_kind(from, to) == SKETCH_CAST_NONE);
 }
 
 static gboolean has_same_keys(const MetaLayout *layout, const MetaSchema *schema)
@@ -44,8 +48,14 @@ static void check_columns(SketchPlan *plan, const MetaLayout *layout)
 {
     for (guint i = 0; i < layout->columns->len; i++) {
         const MetaColumn *column = &g_array_index(layout->columns, MetaColumn, i);
-        if (column->current != NULL && plan->skipped[column->current->position] == NULL)
-            plan->skipped[column->current->position] = explain_cast(column->written, column->current);
+        if (column->current == NULL || plan->skipped[column->current->position] != NULL)
+            continue;
+        const MetaType *from = &column->written->type;
+        const MetaType *to = &column->current->type;
+        plan->skipped[column->current->position] = explain_cast(column->written, column->current);
+        plan->resized[column->current->position] |= sketch_cast_kind(from, to) == SKETCH_CAST_CONVERT &&
+                                                    sketch_storage_of(from) == SKETCH_BYTES &&
+                                                    sketch_storage_of(to) == SKETCH_BYTES;
     }
 }
 
@@ -60,7 +70,8 @@ static gboolean add_source(Planner *planner, const MetaDataFile *file, gboolean 
 {
     SketchPlan *plan = planner->plan;
     SketchSource source = {
-        file, takes_deletions && plan->deletions != NULL ? meta_deletions_find(plan->deletions, file) : NULL};
+        file, takes_deletions && plan->deletions != NULL ? meta_deletions_find(plan->deletions, file) : NULL,
+        plan->rules.looks_up ? MAX(file->level, 0) : 0};
     if (file->row_count < 0 || file->file_size < 0 || file->row_count > G_MAXINT64 >> 20)
         return meta_damaged(error, "the manifest entry of %s has an impossible size or row count",
                             file->name);
@@ -276,6 +287,7 @@ SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GE
                          .files = files,
                          .units = g_array_new(FALSE, FALSE, sizeof(SketchUnit)),
                          .skipped = g_new0(char *, schema->fields->len),
+                         .resized = g_new0(gboolean, schema->fields->len),
                          .sources = g_array_sized_new(FALSE, FALSE, sizeof(SketchSource), files->files->len)};
     sketch_rules_init(&plan->rules, schema);
     sketch_rules_check_scope(snapshot->branch, schema, &plan->refusal);
@@ -303,6 +315,7 @@ void sketch_plan_free(SketchPlan *plan)
     for (guint i = 0; i < plan->schema->fields->len; i++)
         g_free(plan->skipped[i]);
     g_free(plan->skipped);
+    g_free(plan->resized);
     g_free(plan->read_options);
     g_clear_error(&plan->refusal);
     sketch_rules_clear(&plan->rules);

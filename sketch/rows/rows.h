@@ -15,6 +15,9 @@
 typedef struct {
     const MetaDataFile *file;
     const MetaDeletionRef *deletions; /* NULL if it has no deletion vector */
+    /* Its level if the table looks up, else 0. Of a key's records at depths over 0, a merge sees the least
+     * deep. */
+    gint32 depth;
 } SketchSource;
 
 typedef enum {
@@ -43,6 +46,7 @@ typedef struct {
     char *read_options; /* the options that decide which rows are read, as text to compare */
     GError *refusal;    /* why the rows cannot be read; NULL if they can. `units` is complete even so */
     char **skipped;     /* by field position: why that column cannot be read, or NULL */
+    gboolean *resized;  /* by field position: some file's strings or binaries are cut or padded on reading */
 
     SketchRules rules;
     GArray *sources;

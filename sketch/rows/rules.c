@@ -61,6 +61,9 @@ void sketch_rules_init(SketchRules *rules, const MetaSchema *schema)
     }
     rules->merge_obstacle = choose_engine(rules, schema);
     rules->compacted_keys_are_unique = rules->deletion_vectors || rules->engine == SKETCH_FIRST_ROW;
+    rules->looks_up = rules->engine != SKETCH_FIRST_ROW &&
+                      (rules->deletion_vectors || meta_schema_flag(schema, "force-lookup", FALSE) ||
+                       meta_schema_option_is(schema, "changelog-producer", "lookup"));
     rules->skips_level_0 = rules->deletion_vectors
                                ? !meta_schema_flag(schema, "deletion-vectors.merge-on-read", FALSE)
                                : rules->engine == SKETCH_FIRST_ROW;
@@ -127,6 +130,7 @@ gboolean sketch_rules_check_scope(MetaBranch *branch, const MetaSchema *schema, 
         const char *key;
         const char *plain_values[5];
     } modes[] = {{"scan.mode", {"default", "latest-full", "full", "latest"}},
+                 {"log.scan", {"default", "latest-full", "full", "latest"}},
                  {"batch-scan-mode", {"none"}},
                  {"chain-table.enabled", {"false"}},
                  {"query-auth.enabled", {"false"}}};

@@ -15,6 +15,7 @@ typedef struct {
     char *merge_obstacle; /* why records of one key cannot be merged; NULL if they can */
     gboolean skips_level_0;
     gboolean compacted_keys_are_unique; /* across the levels above 0 */
+    gboolean looks_up;                  /* compaction folds a key's deeper records into the one it writes */
     gboolean skips_postponed;
     gboolean ignores_retracts;
     gboolean removes_on_delete;

@@ -1,5 +1,8 @@
 #include "sketch/rows/values.h"
 
+const guint8 sketch_character_sizes[256] = {
+    [0x00 ... 0xc1] = 1, [0xc2 ... 0xdf] = 2, [0xe0 ... 0xef] = 3, [0xf0 ... 0xf7] = 4, [0xf8 ... 0xff] = 1};
+
 SketchStorage sketch_storage_of(const MetaType *type)
 {
     switch (type->kind) {

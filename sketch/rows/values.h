@@ -44,6 +44,9 @@ static inline MetaValue sketch_value_at(SketchStorage storage, const void *value
     return value;
 }
 
+/* By its first byte, the size of a character as Paimon counts. One that UTF-8 does not allow stands alone. */
+extern const guint8 sketch_character_sizes[256];
+
 /* The size of one item of that array. */
 static inline gsize sketch_storage_width(SketchStorage storage)
 {

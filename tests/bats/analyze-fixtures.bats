@@ -38,6 +38,7 @@ all_agree() {
 
 @test "added, renamed, dropped and retyped columns" {
     agrees schema-columns
+    agrees schema-lengths
     agrees schema-casts ltz_timestamp timestamp_ltz # they depend on the time zone of the JVM that reads
 }
 

@@ -85,6 +85,15 @@ alter() {
     result_is '[.committed, .filesRead]' '[true, 4]'
 }
 
+@test "a merge is read again once one level hides another" {
+    use_table pk-lookup
+    alter '.options["changelog-producer"] = "none"'
+    analyze
+    alter '.options["force-lookup"] = "true"'
+    goes_on 3 '["id", "name", "score"]'
+    result_is .ndv.name "$(jq .analyze.main.colStats.name.distinctCount "$FIXTURES/expected/pk-lookup.json")"
+}
+
 @test "only added files are read, and after a compaction only its partition" {
     start orders 2
     replay_to 4

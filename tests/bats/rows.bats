@@ -27,7 +27,7 @@ patch_entry() {
 @test "an option that makes Java read other rows than the snapshot's is refused" {
     local option
     for option in scan.snapshot-id=1 scan.tag-name=month-end scan.timestamp-millis=5 scan.bucket=0 \
-        scan.mode=compacted-full incremental-between=1,2 chain-table.enabled=TRUE query-auth.enabled=true \
+        scan.mode=compacted-full log.scan=compacted incremental-between=1,2 chain-table.enabled=TRUE query-auth.enabled=true \
         scan.fallback-branch=backfill scan.primary-branch=backfill; do
         use_table orders
         set_option "${option%=*}" "${option#*=}"

@@ -18,7 +18,7 @@ agree_on() {
 }
 
 @test "merges of many runs, of long runs and under each order" {
-    agree_on merges 10
+    agree_on merges 11
 }
 
 @test "every cast that is not skipped" {

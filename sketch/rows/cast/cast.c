@@ -1,6 +1,7 @@
 #include "sketch/rows/cast/cast.h"
 
 #include "sketch/rows/cast/parse.h"
+#include "sketch/rows/values.h"
 
 #include <math.h>
 
@@ -25,10 +26,11 @@ static gboolean is(const MetaType *type, guint kinds)
 static gboolean keeps_values(const MetaType *from, const MetaType *to)
 {
     gboolean wider = to->precision >= from->precision && to->scale == from->scale;
-    if (from->kind == to->kind && !is(to, KIND(META_CHAR) | KIND(META_BINARY) | KIND(META_TIME)))
+    if (from->kind == to->kind && !is(to, STRINGS | BINARIES | KIND(META_TIME)))
         return wider;
-    if (from->kind == to->kind)
-        return from->precision == to->precision;
+    /* Writers do not enforce a length, so even a greater one can cut a value. */
+    if (from->kind == to->kind && from->precision == to->precision)
+        return TRUE;
     if (is(from, INTEGERS | KIND(META_BOOLEAN)) && is(to, INTEGERS))
         return to->kind > from->kind;
     /* Java does not cut or pad bytes that become a string. */
@@ -72,7 +74,7 @@ MetaSlice sketch_text_prefix(MetaSlice text, gsize limit, gsize *characters)
 {
     gsize size = 0;
     for (*characters = 0; size < text.size && *characters < limit; ++*characters)
-        size += g_utf8_skip[text.data[size]];
+        size += sketch_character_sizes[text.data[size]];
     return (MetaSlice){text.data, MIN(size, text.size)};
 }
 
@@ -110,14 +112,15 @@ static MetaSlice as_text(const MetaType *type, const MetaValue *value, char buff
 
 static gboolean to_bytes(const MetaType *from, const MetaType *to, MetaValue *value, GStringChunk *strings)
 {
-    char buffer[MAX_PADDED_LENGTH * 6 + 1];
+    char buffer[MAX_PADDED_LENGTH * 4 + 1];
     MetaSlice text = as_text(from, value, buffer);
     /* Java keeps only four digits of a year, and no sign. */
     if (is(from, CLOCKS) && !g_ascii_isdigit(text.data[0]))
         return FALSE;
     gsize length = MIN(text.size, (gsize)to->precision);
+    gboolean counts_characters = to->kind == META_CHAR || (to->kind == META_VARCHAR && length < text.size);
     text =
-        is(to, STRINGS) ? sketch_text_prefix(text, to->precision, &length) : (MetaSlice){text.data, length};
+        counts_characters ? sketch_text_prefix(text, to->precision, &length) : (MetaSlice){text.data, length};
     gsize padding = is(to, KIND(META_CHAR) | KIND(META_BINARY)) ? to->precision - length : 0;
     if (padding > 0) {
         memmove(buffer, text.data, text.size);

@@ -22,6 +22,7 @@ typedef struct {
     SketchSelection *rows;
     SketchSelection *suppliers;
     guint supplied_count;
+    gboolean has_depths; /* several over 0, so that a record can hide another */
 
     /* The runs that have records left, by descending key: a run that moves on mostly moves a few places. */
     Head *heads;
@@ -165,6 +166,32 @@ static gboolean update_partially(Merge *merge, Head *records, guint count, GErro
     return TRUE;
 }
 
+static inline gint32 depth_of(const Merge *merge, Head head)
+{
+    return merge->shape.unit->sources[head.run->source].depth;
+}
+
+/* Drops the records of a key that a less deep one hides, and moves them last. Returns how many others there
+ * are. */
+static guint drop_hidden(Merge *merge, Head *records, guint count)
+{
+    gint32 least = G_MAXINT32;
+    for (guint i = 0; i < count; i++)
+        if (depth_of(merge, records[i]) > 0)
+            least = MIN(least, depth_of(merge, records[i]));
+    for (guint i = count; i-- > 0;) {
+        Head record = records[i];
+        if (depth_of(merge, record) <= least)
+            continue;
+        drop_row(merge, record.run);
+        for (guint field = 0; field < merge->supplied_count; field++)
+            drop_value(merge, record.run, field);
+        records[i] = records[--count];
+        records[count] = record;
+    }
+    return count;
+}
+
 static gboolean load(Merge *merge, SketchRun *run, GError **error)
 {
     if (!sketch_run_load(run, error))
@@ -224,8 +251,9 @@ static gboolean merge_heads(Merge *merge, GError **error)
                 return FALSE;
             continue;
         }
-        if (!(is_partial ? update_partially(merge, records, count, error)
-                         : keep_one(merge, records, count, error)))
+        guint seen = merge->has_depths ? drop_hidden(merge, records, count) : count;
+        if (!(is_partial ? update_partially(merge, records, seen, error)
+                         : keep_one(merge, records, seen, error)))
             return FALSE;
         for (guint i = 0; i < count; i++) {
             SketchRun *run = records[i].run;
@@ -251,7 +279,21 @@ static gboolean merge_teams(Merge *merge, guint run_count, guint team_size, guin
     return merge_heads(merge, error);
 }
 
-/* What a retract does under partial-update depends on all the records of its key, not on any two. */
+static gboolean has_depths(const SketchUnit *unit)
+{
+    gint32 least = G_MAXINT32;
+    gint32 greatest = 0;
+    for (const SketchSource *source = unit->sources; source < unit->sources + unit->source_count; source++) {
+        least = source->depth > 0 ? MIN(least, source->depth) : least;
+        greatest = MAX(greatest, source->depth);
+    }
+    return least < greatest;
+}
+
+/*
+ * What a retract does under partial-update, and whether a record is hidden, depends on all the records of its
+ * key, not on any two.
+ */
 static gboolean needs_one_pass(const Merge *merge)
 {
     gboolean may_retract = FALSE;
@@ -259,7 +301,7 @@ static gboolean needs_one_pass(const Merge *merge)
         const MetaDataFile *file = merge->shape.unit->sources[i].file;
         may_retract |= file->has_retracts || file->retracts_unknown;
     }
-    return may_retract && merge->rules->engine == SKETCH_PARTIAL_UPDATE;
+    return merge->has_depths || (may_retract && merge->rules->engine == SKETCH_PARTIAL_UPDATE);
 }
 
 static gboolean merge_in_passes(Merge *merge, guint run_count, guint open_count, GError **error)
@@ -340,7 +382,8 @@ gboolean sketch_merge(const SketchPlan *plan, const SketchUnit *unit, const Meta
                    .rules = &plan->rules,
                    .rows = rows,
                    .suppliers = suppliers,
-                   .supplied_count = field_count};
+                   .supplied_count = field_count,
+                   .has_depths = has_depths(unit)};
     return select_all(&merge, sketch_selections_at(undeleted, 0), error) &&
            merge_runs(&merge, sketch_section_runs(unit->sources, unit->source_count, runs), error);
 }

@@ -157,6 +157,15 @@ private void merges() throws Exception {
     levels.compact();
     levels.write(batch(levels, 5000, 16_000, ALL_KINDS));
 
+    // Lookups begin late, so the record that a level hides can be the one that would have won.
+    TestTable hidden = merge("hidden-levels", id, ALL_KINDS, 1, "sequence.field=few");
+    hidden.compact();
+    hidden.with("write-only", "false")
+        .with("compaction.force-up-level-0", "true")
+        .write(batch(hidden, 1000, 16_000, ALL_KINDS));
+    hidden.write(batch(hidden, 3000, 16_000, ALL_KINDS));
+    hidden.alter(SchemaChange.setOption("changelog-producer", "lookup"));
+
     TestTable vectors = merge("vectors-and-level-0", id, ADDS, 1, "deletion-vectors.enabled=true",
                               "deletion-vectors.merge-on-read=true");
     vectors.compact();
