@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The life of a job: the queue, cancelling, and whatever vanishes under it.
+# shellcheck disable=SC2030,SC2031 # each test has its own DAEMON_PID
 
 load helpers
 load jobs
