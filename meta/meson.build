@@ -72,10 +72,12 @@ meta_sources = files(
   'files/file-set.c',
   'files/file-tree.c',
   'files/row-range.c',
+  'files/row-windows.c',
   'files/totals.c',
 
   'manifest/bounds.c',
   'manifest/entry.c',
+  'manifest/identities.c',
   'manifest/index.c',
   'manifest/layout.c',
   'manifest/list.c',

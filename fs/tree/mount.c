@@ -54,7 +54,7 @@ FsMount *fs_mount_new(const FsOptions *options, const char *location, GError **e
 {
     g_autoptr(FsMount) mount = g_new0(FsMount, 1);
     mount->options = options;
-    mount->config = (MetaConfig){.cache = meta_cache_new(options->cache_size - FS_CONTENT_MEMORY(options)),
+    mount->config = (MetaConfig){.cache = meta_cache_new(FS_METADATA_MEMORY(options)),
                                  .refresh = options->refresh,
                                  .external = (GStrv)options->external->pdata,
                                  .read_only = options->read_only,

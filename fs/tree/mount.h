@@ -5,9 +5,11 @@
 #include "fs/tree/options.h"
 #include "meta/table/table.h"
 
-/* Rendered files get this much of cache_size; decoded metadata gets the rest. */
+/* The parts of cache_size. The last eighth is for the program itself, its threads and its inodes. */
+#define FS_METADATA_MEMORY(options) ((options)->cache_size / 4 * 3)
 #define FS_CONTENT_MEMORY(options) ((options)->cache_size / 8)
-/* The limit of their cache, in which a file costs its share of that memory, or of spill_size. */
+/* The limit of the cache of rendered files, in which one costs its share of their memory, or of spill_size.
+ */
 #define FS_CONTENT_SHARES ((gsize)1 << 40)
 
 typedef struct FsMount FsMount;

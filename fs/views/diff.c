@@ -70,13 +70,13 @@ static gboolean bind_diff(FsNode *node, const char *stem, GError **error)
 
 typedef struct {
     MetaEntryKind kind;
-    MetaHashSet others; /* the identities of the other side's files */
+    MetaIdentities others; /* of the other side's files */
 } Pass;
 
 static gboolean change_line(FsRecordWriter *writer, const MetaEntry *entry, GError **error)
 {
     const Pass *pass = writer->user;
-    if (meta_hash_set_contains(&pass->others, meta_entry_identity(entry)))
+    if (meta_hash_set_contains(&pass->others.set, meta_entry_identity(entry)))
         return TRUE;
     meta_out_open(writer->text, NULL);
     fs_write_kind(writer->text, pass->kind);
@@ -89,10 +89,10 @@ static gboolean change_line(FsRecordWriter *writer, const MetaEntry *entry, GErr
 static gboolean render_only_in(const FsNode *side, const FsNode *other, MetaEntryKind kind, FsOutput *out,
                                GError **error)
 {
-    Pass pass = {.kind = kind};
+    Pass pass = {kind, {.claim.cache = side->mount->config.cache}};
     gboolean ok = meta_snapshot_scan_live(other->snapshot, &meta_identity_collector, &pass.others, error) &&
                   fs_render_live_lines(side, (FsLines){.line = change_line, .user = &pass}, out, error);
-    meta_hash_set_clear(&pass.others);
+    meta_identities_clear(&pass.others);
     return ok;
 }
 

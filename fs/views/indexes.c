@@ -1,7 +1,7 @@
 /* Index files: hash indexes, deletion vectors and global indexes. */
 #include "fs/views/record.h"
 #include "fs/views/views.h"
-#include "meta/files/row-range.h"
+#include "meta/files/row-windows.h"
 
 static void write_vectors(GString *text, const MetaArray *vectors)
 {
@@ -39,10 +39,10 @@ static void write_global_index(GString *text, const MetaGlobalIndex *index, cons
     meta_out_close(text);
 }
 
-static gboolean write_index(FsRecordWriter *writer, const MetaIndexEntry *entry,
-                            const MetaPartition **partition, GError **error)
+static gboolean write_index(FsRecordWriter *writer, const MetaIndexEntry *entry, GError **error)
 {
     GString *text = writer->text;
+    const MetaPartition *partition = NULL;
     gboolean has_path = meta_index_path(writer->resolver, writer->schema, entry, writer->path,
                                         writer->shows_raw ? NULL : error);
     if (!has_path && !writer->shows_raw)
@@ -50,7 +50,7 @@ static gboolean write_index(FsRecordWriter *writer, const MetaIndexEntry *entry,
     meta_out_string(text, "path", has_path ? writer->path->str : NULL);
     meta_out_string(text, "fileName", entry->name);
     meta_out_text(text, "indexType", entry->index_type);
-    if (!fs_write_partition(writer, entry->partition, partition, error))
+    if (!fs_write_partition(writer, entry->partition, &partition, error))
         return FALSE;
     meta_out_int(text, "bucket", entry->bucket);
     meta_out_int(text, "fileSize", entry->file_size);
@@ -76,13 +76,47 @@ gboolean fs_render_index_manifest(const FsNode *node, FsOutput *out, GError **er
     fs_record_writer_init(&writer, node->branch, node->schema, META_RESOLVE_OWN_NAMES);
     for (guint i = 0; entries != NULL && i < entries->rows->len; i++) {
         const MetaIndexEntry *entry = &g_array_index(entries->rows, MetaIndexEntry, i);
-        const MetaPartition *partition = NULL;
         meta_out_open(writer.text, NULL);
         fs_write_kind(writer.text, entry->kind);
-        if (!write_index(&writer, entry, &partition, error) || !end_line(&writer, out, error))
+        if (!write_index(&writer, entry, error) || !end_line(&writer, out, error))
             return FALSE;
     }
     return entries != NULL;
+}
+
+typedef struct {
+    const GArray *entries; /* MetaIndexEntry */
+    FsRecordWriter *writer;
+    gboolean *stale; /* for each entry */
+} Judging;
+
+static gint64 built_from(const MetaIndexEntry *entry)
+{
+    return entry->kind == META_ADD ? meta_global_index_snapshot_id(&entry->global) : META_ABSENT;
+}
+
+static gboolean judge_against(gpointer user, const GArray *ranges, GError **error G_GNUC_UNUSED)
+{
+    const Judging *judging = user;
+    for (guint i = 0; i < judging->entries->len; i++) {
+        const MetaIndexEntry *entry = &g_array_index(judging->entries, MetaIndexEntry, i);
+        /* A bad partition is reported when its line is written. */
+        const MetaPartition *partition =
+            meta_resolver_partition(judging->writer->resolver, entry->partition, NULL);
+        if (!judging->stale[i] && partition != NULL && built_from(entry) != META_ABSENT)
+            judging->stale[i] = meta_global_index_is_stale(ranges, judging->writer->schema, partition, entry,
+                                                           built_from(entry));
+    }
+    return TRUE;
+}
+
+/* Only a global index needs the manifests. */
+static gboolean judge_staleness(const FsNode *node, Judging *judging, GError **error)
+{
+    for (guint i = 0; i < judging->entries->len; i++)
+        if (built_from(&g_array_index(judging->entries, MetaIndexEntry, i)) != META_ABSENT)
+            return meta_row_ranges_visit(node->snapshot, node->schema, judge_against, judging, error);
+    return TRUE;
 }
 
 gboolean fs_render_indexes(const FsNode *node, FsOutput *out, GError **error)
@@ -91,34 +125,28 @@ gboolean fs_render_indexes(const FsNode *node, FsOutput *out, GError **error)
     if (name == NULL)
         return TRUE;
     g_autoptr(MetaRecords) entries = meta_index_manifest_load(node->table->meta, name, error);
-    g_autoptr(MetaFileSet) files = NULL; /* only a global index needs the manifests */
-    g_autoptr(GArray) ranges = NULL;
+    if (entries == NULL)
+        return FALSE;
     g_auto(FsRecordWriter) writer;
     fs_record_writer_init(&writer, node->branch, node->schema, META_RESOLVE_STREAMING);
-    for (guint i = 0; entries != NULL && i < entries->rows->len; i++) {
+    g_autofree gboolean *stale = g_new0(gboolean, entries->rows->len);
+    if (!judge_staleness(node, &(Judging){entries->rows, &writer, stale}, error))
+        return FALSE;
+    for (guint i = 0; i < entries->rows->len; i++) {
         const MetaIndexEntry *entry = &g_array_index(entries->rows, MetaIndexEntry, i);
-        const MetaPartition *partition = NULL;
         if (entry->kind != META_ADD)
             continue;
         meta_out_open(writer.text, NULL);
-        if (!write_index(&writer, entry, &partition, error)) {
+        if (!write_index(&writer, entry, error)) {
             g_autofree char *path = meta_manifest_path(name);
             return meta_blame(error, path);
         }
-        gint64 built_from = meta_global_index_snapshot_id(&entry->global);
-        if (built_from != META_ABSENT && files == NULL) {
-            files = meta_file_set_load(node->snapshot, node->schema, META_FILES_WITH_ROW_IDS, error);
-            if (files == NULL)
-                return FALSE;
-            ranges = meta_row_ranges(files);
-        }
-        if (built_from != META_ABSENT)
-            meta_out_bool(writer.text, "stale",
-                          meta_global_index_is_stale(ranges, node->schema, partition, entry, built_from));
+        if (built_from(entry) != META_ABSENT)
+            meta_out_bool(writer.text, "stale", stale[i]);
         else
             meta_out_null(writer.text, "stale");
         if (!end_line(&writer, out, error))
             return FALSE;
     }
-    return entries != NULL;
+    return TRUE;
 }

@@ -1,6 +1,6 @@
 /* row-ranges.jsonl: for each group of files that share row ids, how new each column is and where it lies. */
 #include "fs/views/views.h"
-#include "meta/files/row-range.h"
+#include "meta/files/row-windows.h"
 
 static void write_path(GString *text, const char *key, const MetaDataFile *file)
 {
@@ -65,15 +65,24 @@ static void write_range(GString *text, const MetaRowRange *range, const MetaSche
     meta_out_close_line(text);
 }
 
-gboolean fs_render_row_ranges(const FsNode *node, FsOutput *out, GError **error)
+typedef struct {
+    const MetaSchema *schema;
+    FsOutput *out;
+} Rendering;
+
+static gboolean write_ranges(gpointer user, const GArray *ranges, GError **error)
 {
-    g_autoptr(MetaFileSet) files =
-        meta_file_set_load(node->snapshot, node->schema, META_FILES_WITH_ROW_IDS, error);
-    g_autoptr(GArray) ranges = files != NULL ? meta_row_ranges(files) : NULL;
-    for (guint i = 0; ranges != NULL && i < ranges->len; i++) {
-        write_range(out->text, &g_array_index(ranges, MetaRowRange, i), node->schema);
-        if (!fs_output_drain(out, error))
+    const Rendering *rendering = user;
+    for (guint i = 0; i < ranges->len; i++) {
+        write_range(rendering->out->text, &g_array_index(ranges, MetaRowRange, i), rendering->schema);
+        if (!fs_output_drain(rendering->out, error))
             return FALSE;
     }
-    return ranges != NULL;
+    return TRUE;
+}
+
+gboolean fs_render_row_ranges(const FsNode *node, FsOutput *out, GError **error)
+{
+    return meta_row_ranges_visit(node->snapshot, node->schema, write_ranges, &(Rendering){node->schema, out},
+                                 error);
 }

@@ -60,3 +60,10 @@ gpointer meta_ledger_get(MetaLedger *ledger, MetaHash key, guint32 *index)
         *index = *slot - 1;
     return record_at(ledger, *slot - 1);
 }
+
+gsize meta_ledger_cost(const MetaLedger *ledger)
+{
+    return ledger->records != NULL
+               ? ledger->records->len * ledger->record_size + ledger->capacity * sizeof(guint32)
+               : 0;
+}

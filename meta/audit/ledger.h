@@ -20,5 +20,8 @@ gpointer meta_ledger_find(const MetaLedger *ledger, MetaHash key);
 /* The same, but a record that is not there is added, zeroed. `index` may be NULL. */
 gpointer meta_ledger_get(MetaLedger *ledger, MetaHash key, guint32 *index);
 
+/* The bytes that it takes; 0 once it is cleared. */
+gsize meta_ledger_cost(const MetaLedger *ledger);
+
 #define meta_ledger_count(ledger) ((ledger)->records->len)
 #define meta_ledger_at(ledger, type, index) (&g_array_index((ledger)->records, type, index))

@@ -3,6 +3,9 @@
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"
 
+/* Entries in one turn at the lock. */
+#define BATCH_SIZE 1024
+
 typedef struct {
     MetaStorage *storage;
     const MetaListing *listing;
@@ -13,21 +16,43 @@ typedef struct {
     GPtrArray *deeper;
 } Descent;
 
+typedef struct {
+    MetaDirSink sink;
+    Descent *descent;
+    const char *directory;
+    GPtrArray *entries;
+} Batch;
+
+static void hand_over(Batch *batch)
+{
+    Descent *descent = batch->descent;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&descent->lock);
+    for (guint i = 0; i < batch->entries->len; i++) {
+        const MetaDirEntry *entry = batch->entries->pdata[i];
+        if (entry->stat.is_directory)
+            g_ptr_array_add(descent->deeper, meta_path_join(batch->directory, entry->name));
+    }
+    descent->listing->visit(descent->user, batch->directory, batch->entries);
+    g_ptr_array_set_size(batch->entries, 0);
+}
+
+static void add_entry(MetaDirSink *sink, const char *name, const MetaStat *stat)
+{
+    Batch *batch = (Batch *)sink;
+    g_ptr_array_add(batch->entries, meta_dir_entry_new(name, stat));
+    if (batch->entries->len == BATCH_SIZE)
+        hand_over(batch);
+}
+
 static gboolean list_directory(gsize index, gpointer user, GError **error)
 {
     Descent *descent = user;
-    const char *directory = descent->directories->pdata[index];
-    g_autoptr(GPtrArray) entries = meta_storage_list(descent->storage, directory, descent->listing->detail,
-                                                     descent->listing->tolerant ? NULL : error);
-    if (entries == NULL)
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    Batch batch = {{add_entry}, descent, descent->directories->pdata[index], entries};
+    if (!meta_storage_list_each(descent->storage, batch.directory, descent->listing->detail, &batch.sink,
+                                descent->listing->tolerant ? NULL : error))
         return descent->listing->tolerant;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&descent->lock);
-    for (guint i = 0; i < entries->len; i++) {
-        const MetaDirEntry *entry = entries->pdata[i];
-        if (entry->stat.is_directory)
-            g_ptr_array_add(descent->deeper, meta_path_join(directory, entry->name));
-    }
-    descent->listing->visit(descent->user, directory, entries);
+    hand_over(&batch);
     return TRUE;
 }
 

@@ -4,7 +4,8 @@
 #include "meta/storage/storage.h"
 
 typedef struct {
-    /* The MetaDirEntry of one directory, subdirectories among them. One call at a time, from any thread. */
+    /* Some MetaDirEntry of one directory, subdirectories among them, in no order. One call at a time, from
+     * any thread. */
     void (*visit)(gpointer user, const char *directory, const GPtrArray *entries);
     MetaListDetail detail;
     gboolean tolerant; /* passes over a directory that cannot be listed */

@@ -1,6 +1,6 @@
 #include "meta/audit/snapshot-files.h"
 
-#include "meta/audit/walk.h"
+#include "meta/audit/walk-steps.h"
 
 const char *meta_file_kind_name(MetaFileKind kind)
 {
@@ -25,25 +25,42 @@ typedef struct {
     MetaNamedFileFunc visit;
     gpointer user;
 
-    GMutex lock; /* guards the visits and the rest */
-    MetaHashSet visited;
+    MetaHashSet dead; /* the identities of the files that an ADD names and a DELETE cancels */
+
+    GMutex lock; /* guards the visits and `error` */
     GError *error;
 } Visit;
 
 /* The caller's failure is kept apart, or it would be blamed on a manifest. */
-static gboolean visit_once(gpointer user, const MetaNamedFile *file, GError **error G_GNUC_UNUSED)
+static gboolean visit_file(gpointer user, const MetaNamedFile *file, GError **error G_GNUC_UNUSED)
 {
     Visit *visit = user;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&visit->lock);
-    if (visit->error == NULL &&
-        meta_hash_set_add(&visit->visited, meta_hash(meta_slice_of_string(file->path))))
+    if (visit->error == NULL)
         visit->visit(visit->user, file, &visit->error);
     return TRUE;
 }
 
 static gboolean visit_entry(gpointer user, const MetaWalkEntry *at, GError **error)
 {
-    return meta_set_is_empty(meta_walk_needers(at)) || meta_walk_entry_files(at, visit_once, user, error);
+    const Visit *visit = user;
+    gboolean needed = at->entry->kind == META_ADD && (!meta_set_is_empty(at->manifest->log.set) ||
+                                                      !meta_hash_set_contains(&visit->dead, at->identity));
+    return !needed || meta_walk_entry_files(at, visit_file, user, error);
+}
+
+/* Gives up the walk's record of every file, since the caller is about to make one of its own. */
+static gboolean keep_only_the_dead(MetaWalk *walk, MetaHashSet *dead, GError **error)
+{
+    meta_ledger_clear(&walk->held);
+    meta_ledger_init(&walk->held, sizeof(MetaHeld));
+    for (guint i = 0; i < meta_ledger_count(&walk->identities); i++) {
+        const MetaIdentity *identity = meta_ledger_at(&walk->identities, MetaIdentity, i);
+        if (meta_set_is_empty(meta_walk_live(walk, identity->key)))
+            meta_hash_set_add(dead, identity->key);
+    }
+    meta_ledger_clear(&walk->identities);
+    return meta_walk_claim(walk, error);
 }
 
 gboolean meta_snapshot_visit_files(const MetaSnapshot *snapshot, MetaNamedFileFunc visit, gpointer user,
@@ -58,12 +75,13 @@ gboolean meta_snapshot_visit_files(const MetaSnapshot *snapshot, MetaNamedFileFu
     for (guint i = 0; i < meta_ledger_count(&walk->files); i++) {
         const MetaWalkFile *named = meta_ledger_at(&walk->files, MetaWalkFile, i);
         if (!meta_set_is_empty(named->holders))
-            visit_once(&state, &named->file, NULL);
+            visit_file(&state, &named->file, NULL);
     }
-    gboolean ok = meta_walk_revisit(walk, meta_set_of(0), visit_entry, &state, error) &&
+    gboolean ok = keep_only_the_dead(walk, &state.dead, error) &&
+                  meta_walk_revisit(walk, meta_set_of(0), visit_entry, &state, error) &&
                   meta_walk_require_no_fault(walk, FALSE, error);
     g_mutex_clear(&state.lock);
-    meta_hash_set_clear(&state.visited);
+    meta_hash_set_clear(&state.dead);
     if (state.error == NULL)
         return ok;
     g_propagate_error(ok ? error : NULL, state.error);

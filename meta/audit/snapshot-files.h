@@ -35,9 +35,9 @@ typedef struct {
 typedef gboolean (*MetaNamedFileFunc)(gpointer user, const MetaNamedFile *file, GError **error);
 
 /*
- * Visits each file once, in no fixed order, one call at a time but from any thread. The schemas are those
- * that the snapshot, its live files and its statistics name. A tag has no changelog. Fails if any metadata
- * cannot be read.
+ * Visits each file at least once, in no fixed order, one call at a time but from any thread. The schemas are
+ * those that the snapshot, its live files and its statistics name. A tag has no changelog. Fails if any
+ * metadata cannot be read.
  */
 gboolean meta_snapshot_visit_files(const MetaSnapshot *snapshot, MetaNamedFileFunc visit, gpointer user,
                                    GError **error);

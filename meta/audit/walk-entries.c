@@ -155,7 +155,7 @@ static void enter_mention(MetaWalk *walk, const MetaWalkManifest *manifest, cons
     meta_walk_add(walk, *before, roots);
 }
 
-static gboolean enter_mentions(gpointer user, GError **error G_GNUC_UNUSED)
+static gboolean enter_mentions(gpointer user, GError **error)
 {
     Reader *reader = user;
     if (reader->mentions == NULL)
@@ -164,7 +164,7 @@ static gboolean enter_mentions(gpointer user, GError **error G_GNUC_UNUSED)
     for (guint i = 0; i < reader->mentions->len; i++)
         enter_mention(reader->at.walk, reader->at.manifest, &g_array_index(reader->mentions, Mention, i));
     g_array_set_size(reader->mentions, 0);
-    return TRUE;
+    return meta_walk_claim(reader->at.walk, error);
 }
 
 static void blame_manifest(MetaWalk *walk, const MetaWalkManifest *manifest, const GError *failure,

@@ -275,6 +275,7 @@ gboolean meta_walk_read_roots(MetaWalk *walk, GError **error)
                 enter_root(walk, first + i, &readings[i]);
             reading_clear(&readings[i]);
         }
+        ok = ok && meta_walk_claim(walk, error);
     }
     for (guint i = 0; ok && i < meta_ledger_count(&walk->manifests); i++)
         name_manifest(walk, meta_ledger_at(&walk->manifests, MetaWalkManifest, i));

@@ -31,6 +31,18 @@ gboolean meta_walk_wants(const MetaWalk *walk, const char *path)
     return g_str_equal(meta_path_name(path), walk->options.only_name);
 }
 
+gboolean meta_walk_claim(MetaWalk *walk, GError **error)
+{
+    /* Roughly: a root with its strings and its share of the lists in the cache, and a path. */
+    const gsize root_cost = 1024;
+    const gsize path_cost = 80;
+    gsize roots = walk->roots != NULL ? walk->roots->len : 0;
+    gsize size = meta_ledger_cost(&walk->held) + meta_ledger_cost(&walk->identities) +
+                 meta_ledger_cost(&walk->files) + meta_ledger_cost(&walk->manifests) +
+                 meta_ledger_count(&walk->files) * path_cost + roots * root_cost;
+    return meta_claim_resize(&walk->claim, size, meta_ledger_count(&walk->held), error);
+}
+
 MetaHeld *meta_walk_hold(MetaWalk *walk, MetaHash key, gint64 size, gboolean outside, guint32 *index)
 {
     MetaHeld *held = meta_ledger_get(&walk->held, key, index);
@@ -194,6 +206,8 @@ static void note_listed(gpointer user, const char *directory, const GPtrArray *e
         MetaHeld *held = meta_ledger_get(&walk->held, meta_hash(meta_slice_of_string(path)), NULL);
         held->listed_first = TRUE;
     }
+    /* The listing notices a cancellation itself. */
+    meta_walk_claim(walk, NULL);
 }
 
 static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
@@ -203,6 +217,7 @@ static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
                        .config = *table->config,
                        .table = g_atomic_rc_box_new(MetaTable),
                        .branches = g_array_new(FALSE, TRUE, sizeof(MetaWalkBranch)),
+                       .claim.cache = table->config->cache,
                        .pool = meta_set_pool_new(),
                        .repeats = g_array_new(FALSE, FALSE, sizeof(MetaRepeat)),
                        .faults = g_ptr_array_new_with_free_func(fault_free),
@@ -254,5 +269,6 @@ void meta_walk_free(MetaWalk *walk)
     g_clear_pointer(&walk->roots, g_ptr_array_unref);
     meta_cache_free(walk->config.cache);
     meta_table_unref(walk->table);
+    meta_claim_clear(&walk->claim);
     g_free(walk);
 }

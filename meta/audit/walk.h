@@ -120,7 +120,8 @@ struct MetaWalk {
     MetaRootSet changelogs;
     MetaRootSet unread; /* their own JSON could not be read */
 
-    GMutex lock; /* guards the rest while threads run */
+    GMutex lock;     /* guards the rest while threads run */
+    MetaClaim claim; /* on the mount's cache */
     MetaLedger held;
     MetaLedger files;
     MetaLedger manifests;

@@ -9,6 +9,7 @@
 
 #define SCHEMA_PREFIX "schema/schema-"
 #define STRING_BLOCK_SIZE 16384
+#define CLAIM_INTERVAL 1024
 
 typedef struct {
     MetaSnapshot *snapshot;
@@ -16,11 +17,12 @@ typedef struct {
     gint64 current_schema_id; /* the latest of the branch */
     MetaBackup *backup;
     gsize cost;
+    MetaClaim *claim;
 } Building;
 
 static const char *keep(Building *building, const char *text)
 {
-    building->cost += strlen(text) + sizeof(MetaNamedFile);
+    building->cost += strlen(text) + 1 + sizeof(MetaBackupFile);
     return g_string_chunk_insert(building->backup->strings, text);
 }
 
@@ -37,7 +39,7 @@ static void add_schema(Building *building, gint64 id)
     building->last_schema_id = MAX(building->last_schema_id, id);
 }
 
-static gboolean add_named_file(gpointer user, const MetaNamedFile *file, GError **error G_GNUC_UNUSED)
+static gboolean add_named_file(gpointer user, const MetaNamedFile *file, GError **error)
 {
     Building *building = user;
     gint64 id = 0;
@@ -51,7 +53,10 @@ static gboolean add_named_file(gpointer user, const MetaNamedFile *file, GError 
     } else if (file->kind != META_FILE_ROOT) {
         add_file(building, file->kind, file->path, file->size);
     }
-    return TRUE;
+    /* Sorting takes a second array. */
+    guint count = building->backup->files->len + building->backup->external->len;
+    return count % CLAIM_INTERVAL != 0 ||
+           meta_claim_resize(building->claim, building->cost + count * sizeof(MetaBackupFile), count, error);
 }
 
 static gboolean add_older_schemas(Building *building, GError **error)
@@ -115,14 +120,14 @@ static int compare_external(gconstpointer a, gconstpointer b)
     return strcmp(((const MetaNamedFile *)a)->path, ((const MetaNamedFile *)b)->path);
 }
 
-static void sort_without_repeats(GArray *array)
+static void sort_without_repeats(GArray *array, GCompareFunc compare)
 {
-    g_array_sort(array, compare_files);
-    MetaBackupFile *files = (MetaBackupFile *)(void *)array->data;
+    g_array_sort(array, compare);
+    gsize size = g_array_get_element_size(array);
     guint count = 0;
     for (guint i = 0; i < array->len; i++)
-        if (count == 0 || compare_files(&files[count - 1], &files[i]) != 0)
-            files[count++] = files[i];
+        if (count == 0 || compare(array->data + (count - 1) * size, array->data + i * size) != 0)
+            memmove(array->data + count++ * size, array->data + i * size, size);
     g_array_set_size(array, count);
 }
 
@@ -140,11 +145,13 @@ static gpointer load_backup(gpointer user, gsize *cost, GError **error)
     building->backup = backup;
     g_autofree char *root = g_strdup_printf("snapshot/snapshot-%" G_GINT64_FORMAT, snapshot->id);
     add_file(building, META_FILE_ROOT, root, META_ABSENT);
+    g_auto(MetaClaim) claim = {.cache = snapshot->branch->table->config->cache};
+    building->claim = &claim;
     if (!meta_snapshot_visit_files(snapshot, add_named_file, building, error) ||
         !add_older_schemas(building, error) || !add_ties(building, error))
         return NULL;
-    sort_without_repeats(backup->files);
-    g_array_sort(backup->external, compare_external);
+    sort_without_repeats(backup->files, compare_files);
+    sort_without_repeats(backup->external, compare_external);
     *cost = building->cost + STRING_BLOCK_SIZE + g_bytes_get_size(backup->snapshot_json);
     return g_steal_pointer(&backup);
 }

@@ -1,10 +1,15 @@
 #include "meta/base/cache.h"
 
+#include <malloc.h>
 #include <string.h>
 
 #define CANCEL_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 /* The slot, its place in the hash table, and the allocator's share. */
 #define SLOT_OVERHEAD 192
+#define ALLOWANCE_PER_FILE 100
+/* Claims leave the cache this part of its limit: without schemas and lists nothing would get done. */
+#define KEPT_PARTS 8
+#define TRIM_INTERVAL ((gsize)8 << 20)
 
 typedef struct {
     const MetaCacheKind *kind;
@@ -19,13 +24,16 @@ typedef struct {
 struct MetaCache {
     gsize limit;
 
-    GMutex lock; /* guards the rest */
-    GCond loaded;
+    GMutex lock;   /* guards the rest */
+    GCond changed; /* a load has ended, or a claim has shrunk */
     GHashTable *slots;
     GQueue recent; /* newest first */
     Slot *oversize;
     gsize cost; /* of `recent` */
     gint64 expired_at;
+    gsize claimed;
+    GQueue large_claims; /* oldest first */
+    gsize freed;         /* since the heap was last trimmed */
 };
 
 static guint slot_hash(gconstpointer slot)
@@ -54,7 +62,7 @@ MetaCache *meta_cache_new(gsize limit)
     cache->limit = limit;
     cache->slots = g_hash_table_new_full(slot_hash, slot_equal, slot_free, NULL);
     g_mutex_init(&cache->lock);
-    g_cond_init(&cache->loaded);
+    g_cond_init(&cache->changed);
     return cache;
 }
 
@@ -62,7 +70,7 @@ void meta_cache_free(MetaCache *cache)
 {
     g_hash_table_unref(cache->slots);
     g_mutex_clear(&cache->lock);
-    g_cond_clear(&cache->loaded);
+    g_cond_clear(&cache->changed);
     g_free(cache);
 }
 
@@ -75,8 +83,25 @@ static void drop(MetaCache *cache, Slot *slot, GSList **dropped)
         g_queue_unlink(&cache->recent, &slot->link);
         cache->cost -= slot->cost;
     }
+    cache->freed += slot->cost;
     g_hash_table_steal(cache->slots, slot);
     *dropped = g_slist_prepend(*dropped, slot);
+}
+
+static gboolean exceeds_limit(const MetaCache *cache, gsize cached)
+{
+    gsize oversize = cache->oversize != NULL ? cache->oversize->cost : 0;
+    gsize allowance = oversize;
+    for (const GList *link = cache->large_claims.head; link != NULL; link = link->next)
+        allowance = MAX(allowance, ((const MetaClaim *)link->data)->files * ALLOWANCE_PER_FILE);
+    return cached + oversize + cache->claimed > cache->limit + allowance;
+}
+
+static void evict(MetaCache *cache, GSList **dropped)
+{
+    while (cache->cost > cache->limit / KEPT_PARTS && cache->recent.length > 1 &&
+           exceeds_limit(cache, cache->cost))
+        drop(cache, g_queue_peek_tail(&cache->recent), dropped);
 }
 
 static void admit(MetaCache *cache, Slot *slot, GSList **dropped)
@@ -85,12 +110,11 @@ static void admit(MetaCache *cache, Slot *slot, GSList **dropped)
         if (cache->oversize != NULL)
             drop(cache, cache->oversize, dropped);
         cache->oversize = slot;
-        return;
+    } else {
+        g_queue_push_head_link(&cache->recent, &slot->link);
+        cache->cost += slot->cost;
     }
-    g_queue_push_head_link(&cache->recent, &slot->link);
-    cache->cost += slot->cost;
-    while (cache->cost > cache->limit)
-        drop(cache, g_queue_peek_tail(&cache->recent), dropped);
+    evict(cache, dropped);
 }
 
 static gpointer load(MetaCache *cache, const Slot *wanted, gpointer user, GSList **dropped, GError **error)
@@ -105,7 +129,7 @@ static gpointer load(MetaCache *cache, const Slot *wanted, gpointer user, GSList
     gpointer value = slot->kind->load(user, &cost, error);
     g_mutex_lock(&cache->lock);
 
-    g_cond_broadcast(&cache->loaded);
+    g_cond_broadcast(&cache->changed);
     if (value == NULL) {
         drop(cache, slot, dropped);
         return NULL;
@@ -124,7 +148,7 @@ static gpointer get_locked(MetaCache *cache, const Slot *wanted, gint64 max_age,
     while ((slot = g_hash_table_lookup(cache->slots, wanted)) != NULL && slot->value == NULL) {
         if (!meta_keep_going(error))
             return NULL;
-        g_cond_wait_until(&cache->loaded, &cache->lock, g_get_monotonic_time() + CANCEL_POLL_INTERVAL);
+        g_cond_wait_until(&cache->changed, &cache->lock, g_get_monotonic_time() + CANCEL_POLL_INTERVAL);
     }
     if (slot == NULL || slot->load_began <= oldest) {
         if (slot != NULL)
@@ -164,4 +188,81 @@ void meta_cache_expire(MetaCache *cache)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->lock);
     cache->expired_at = g_get_monotonic_time();
+}
+
+static gboolean must_wait(const MetaCache *cache, const MetaClaim *claim, gsize size)
+{
+    const MetaClaim *oldest = cache->large_claims.head->data;
+    gsize younger = size - claim->size;
+    for (const GList *link = cache->large_claims.head; link != NULL; link = link->next)
+        younger += ((const MetaClaim *)link->data)->owner != oldest->owner
+                       ? ((const MetaClaim *)link->data)->size
+                       : 0;
+    return claim->owner != oldest->owner && younger > cache->limit / 2;
+}
+
+static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GError **error)
+{
+    if (size < META_SMALL_CLAIM || size <= claim->size)
+        return TRUE;
+    if (claim->link.data == NULL) {
+        claim->owner = g_cancellable_get_current();
+        claim->link.data = claim;
+        g_queue_push_tail_link(&cache->large_claims, &claim->link);
+    }
+    while (must_wait(cache, claim, size)) {
+        if (!meta_keep_going(error))
+            return FALSE;
+        g_cond_wait_until(&cache->changed, &cache->lock, g_get_monotonic_time() + CANCEL_POLL_INTERVAL);
+    }
+    return TRUE;
+}
+
+static void set_claim(MetaCache *cache, MetaClaim *claim, gsize size, gsize files, GSList **dropped)
+{
+    if (claim->link.data != NULL && (size < claim->size || size == 0)) {
+        cache->freed += claim->size - size;
+        g_cond_broadcast(&cache->changed);
+    }
+    if (claim->link.data != NULL && size == 0) {
+        g_queue_unlink(&cache->large_claims, &claim->link);
+        claim->link.data = NULL;
+    }
+    cache->claimed += size - claim->size;
+    claim->size = size;
+    claim->files = files;
+    if (claim->link.data != NULL && cache->oversize != NULL &&
+        exceeds_limit(cache, cache->limit / KEPT_PARTS))
+        drop(cache, cache->oversize, dropped);
+    evict(cache, dropped);
+}
+
+gboolean meta_claim_resize(MetaClaim *claim, gsize size, gsize files, GError **error)
+{
+    MetaCache *cache = claim->cache;
+    GSList *dropped = NULL;
+    g_mutex_lock(&cache->lock);
+    gboolean ok = wait_for_room(cache, claim, size, error);
+    if (ok)
+        set_claim(cache, claim, size, files, &dropped);
+    gboolean trims = size >= META_SMALL_CLAIM && cache->freed >= TRIM_INTERVAL;
+    cache->freed = trims ? 0 : cache->freed;
+    g_mutex_unlock(&cache->lock);
+    g_slist_free_full(dropped, slot_free);
+    /* Large arrays get pages of their own, and so cannot reuse the holes that small values leave in the heap.
+     */
+    if (trims)
+        malloc_trim(0);
+    return ok;
+}
+
+void meta_claim_clear(MetaClaim *claim)
+{
+    if (claim->size > 0 || claim->link.data != NULL)
+        meta_claim_resize(claim, 0, 0, NULL);
+}
+
+gsize meta_cache_claim_budget(const MetaCache *cache, gsize files)
+{
+    return cache->limit / 2 + files * ALLOWANCE_PER_FILE;
 }

@@ -2,8 +2,9 @@
  * A thread-safe cache that drops the least recently used values beyond a limit. Threads that want the
  * same missing value wait for one of them to load it. Failures are never kept.
  *
- * One value that costs over half the limit may stay outside it, so that the index of a very large snapshot
- * is not rebuilt for every lookup.
+ * The limit is also the budget of work in hand, which claims its memory here. Beyond the limit there is room
+ * for one index of a large snapshot: either a cached value that costs over half the limit, so that it is not
+ * rebuilt for every lookup, or 100 bytes for each file that some work holds.
  */
 #pragma once
 
@@ -32,3 +33,29 @@ void meta_cache_forget(MetaCache *cache, const MetaCacheKind *kind, const char *
 
 /* Makes every value too old for any `max_age` but META_FOREVER. */
 void meta_cache_expire(MetaCache *cache);
+
+/* Memory that some work holds. Start with `{.cache = cache}`, and do not move it. For one thread at a time.
+ */
+typedef struct {
+    MetaCache *cache;
+    gsize size;
+    gsize files;
+    gconstpointer owner;
+    GList link;
+} MetaClaim;
+
+/* No claim below this ever waits. */
+#define META_SMALL_CLAIM ((gsize)4 << 20)
+
+/*
+ * Sets what the work holds, for so many `files`, and drops cached values to make room. The work with the
+ * oldest large claim always goes on; other large claims wait here while together they exceed half the limit.
+ * Claims under the same GCancellable are one work. So as not to deadlock, work with a large claim must not
+ * ask for a value whose load makes one. Fails only when cancelled.
+ */
+gboolean meta_claim_resize(MetaClaim *claim, gsize size, gsize files, GError **error);
+void meta_claim_clear(MetaClaim *claim);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaClaim, meta_claim_clear)
+
+/* For work that can go in steps: how much to hold at once, for so many files. */
+gsize meta_cache_claim_budget(const MetaCache *cache, gsize files);

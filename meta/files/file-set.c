@@ -4,7 +4,8 @@
 
 typedef struct {
     MetaFileSet *set;
-    MetaFileChoice choice;
+    MetaFileChoice choose;
+    gpointer user;
     GString *path;
     GArray *sequences;
 } Loader;
@@ -27,9 +28,9 @@ static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
 {
     Loader *loader = user;
     MetaFileSet *set = loader->set;
-    if (loader->choice == META_FILES_WITH_ROW_IDS && entry->first_row_id == META_ABSENT)
-        return TRUE;
     const MetaPartition *partition = meta_resolver_partition(set->resolver, entry->partition, error);
+    if (partition != NULL && loader->choose != NULL && !loader->choose(loader->user, entry, partition))
+        return TRUE;
     const MetaLayout *layout = partition != NULL ? meta_resolver_layout(set->resolver, entry, error) : NULL;
     if (layout == NULL ||
         !meta_resolver_path(set->resolver, partition, entry->bucket, entry->file_name, loader->path, error))
@@ -64,8 +65,8 @@ static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
     return TRUE;
 }
 
-MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choice,
-                                GError **error)
+MetaFileSet *meta_file_set_load_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
+                                     gpointer user, GError **error)
 {
     g_autoptr(MetaFileSet) set = g_new(MetaFileSet, 1);
     *set = (MetaFileSet){g_array_new(FALSE, FALSE, sizeof(MetaDataFile)), g_atomic_rc_box_acquire(schema),
@@ -73,10 +74,15 @@ MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema
                          g_string_chunk_new(1 << 16), g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GString) path = g_string_new(NULL);
     g_autoptr(GArray) sequences = g_array_new(FALSE, FALSE, sizeof(gint64));
-    Loader loader = {set, choice, path, sequences};
+    Loader loader = {set, choose, user, path, sequences};
     return meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = add_file}, &loader, error)
                ? g_steal_pointer(&set)
                : NULL;
+}
+
+MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
+{
+    return meta_file_set_load_some(snapshot, schema, NULL, NULL, error);
 }
 
 void meta_file_set_free(MetaFileSet *set)

@@ -57,10 +57,12 @@ typedef struct {
     MetaFileTree *tree;
     MetaSnapshot *snapshot;
     MetaSchema *schema;
+    MetaClaim *claim;
+    gsize file_count;
 } Building;
 
 typedef struct {
-    MetaFileTree *tree;
+    Building *building;
     MetaResolver *resolver;
     GString *path;
     GString *paths; /* of `files`, each ending with a NUL */
@@ -69,8 +71,8 @@ typedef struct {
 
 static gpointer worker_new(gpointer user)
 {
-    const Building *building = user;
-    Worker worker = {building->tree,
+    Building *building = user;
+    Worker worker = {building,
                      meta_resolver_new(building->snapshot->branch, building->schema, META_RESOLVE_STREAMING),
                      g_string_new(NULL), g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(File))};
     return g_memdup2(&worker, sizeof worker);
@@ -86,10 +88,11 @@ static gboolean worker_visit(gpointer user, const MetaEntry *entry, GError **err
     return TRUE;
 }
 
-static gboolean worker_flush(gpointer user, GError **error G_GNUC_UNUSED)
+static gboolean worker_flush(gpointer user, GError **error)
 {
     Worker *worker = user;
-    MetaFileTree *tree = worker->tree;
+    Building *building = worker->building;
+    MetaFileTree *tree = building->tree;
     char *path = worker->paths->str;
     for (guint i = 0; i < worker->files->len; i++) {
         char *name = strrchr(path, '/');
@@ -103,9 +106,10 @@ static gboolean worker_flush(gpointer user, GError **error G_GNUC_UNUSED)
         tree->cost += sizeof *file * 3 / 2 + strlen(name);
         path = name + strlen(name) + 1;
     }
+    building->file_count += worker->files->len;
     g_string_truncate(worker->paths, 0);
     g_array_set_size(worker->files, 0);
-    return TRUE;
+    return meta_claim_resize(building->claim, tree->cost, building->file_count, error);
 }
 
 static void worker_free(gpointer user)
@@ -149,10 +153,11 @@ static gpointer load_tree(gpointer user, gsize *cost, GError **error)
         (MetaFileTree){.table = g_atomic_rc_box_acquire(snapshot->branch->table),
                        .directories = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, directory_free),
                        .strings = g_string_chunk_new(1 << 14)};
+    g_auto(MetaClaim) claim = {.cache = tree->table->config->cache};
     ensure_directory(tree, "");
     if (schema == NULL || !meta_manifests_load(&tree->manifests, snapshot, error) ||
         !meta_manifests_scan_live(tree->table, tree->manifests.refs, &visitor,
-                                  &(Building){tree, snapshot, schema}, error))
+                                  &(Building){tree, snapshot, schema, &claim, 0}, error))
         return NULL;
 
     g_autoptr(GPtrArray) directories = g_ptr_array_new();

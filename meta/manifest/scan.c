@@ -9,6 +9,9 @@
 #define MAX_OPEN_AHEAD 256
 #define MAX_LOCAL_AHEAD 32 /* each holds a descriptor */
 #define MAX_BYTES_AHEAD (64 * META_MIB)
+/* A thread's batch, inflated and rendered, and its inflater. */
+#define WORKER_MEMORY (2 * META_MIB)
+G_STATIC_ASSERT(WORKER_MEMORY < META_SMALL_CLAIM);
 
 typedef struct {
     MetaAvroFile *avro;
@@ -222,6 +225,8 @@ static gboolean run_worker(gsize index G_GNUC_UNUSED, gpointer user, GError **er
     const MetaVisitor *visitor = scan->visitor;
     g_auto(Worker) worker = {.scan = scan,
                              .state = visitor->new_worker ? visitor->new_worker(scan->user) : scan->user};
+    g_auto(MetaClaim) claim = {.cache = scan->table->config->cache};
+    meta_claim_resize(&claim, WORKER_MEMORY, 0, NULL);
     for (;;) {
         g_autoptr(GError) failure = NULL;
         gboolean has_batch = FALSE;
@@ -274,40 +279,6 @@ gboolean meta_manifest_scan(MetaTable *table, const MetaManifestRef *ref, const 
     return meta_manifests_scan(table, &(GPtrArray){(gpointer *)&ref, 1}, visitor, user, error);
 }
 
-typedef struct {
-    MetaHashSet *all;
-    GArray *found;
-} Collector;
-
-static gpointer collector_new(gpointer all)
-{
-    return g_memdup2(&(Collector){all, g_array_new(FALSE, FALSE, sizeof(MetaHash))}, sizeof(Collector));
-}
-
-static gboolean collector_visit(gpointer collector, const MetaEntry *entry, GError **error G_GNUC_UNUSED)
-{
-    MetaHash identity = meta_entry_identity(entry);
-    g_array_append_val(((Collector *)collector)->found, identity);
-    return TRUE;
-}
-
-static gboolean collector_flush(gpointer user, GError **error G_GNUC_UNUSED)
-{
-    Collector *collector = user;
-    for (guint i = 0; i < collector->found->len; i++)
-        meta_hash_set_add(collector->all, g_array_index(collector->found, MetaHash, i));
-    g_array_set_size(collector->found, 0);
-    return TRUE;
-}
-
-static void collector_free(gpointer collector)
-{
-    g_array_unref(((Collector *)collector)->found);
-    g_free(collector);
-}
-
-const MetaVisitor meta_identity_collector = {collector_new, collector_visit, collector_flush, collector_free};
-
 gboolean meta_manifests_scan_live(MetaTable *table, const GPtrArray *refs, const MetaVisitor *visitor,
                                   gpointer user, GError **error)
 {
@@ -320,7 +291,7 @@ gboolean meta_manifests_scan_live(MetaTable *table, const GPtrArray *refs, const
         if (ref->added != 0 || ref->deleted == 0)
             g_ptr_array_add(adding, refs->pdata[i]);
     }
-    g_auto(MetaHashSet) deleted = {0};
+    g_auto(MetaIdentities) deleted = {.claim.cache = table->config->cache};
     return run_scan(&(Scan){.table = table,
                             .refs = deleting,
                             .visitor = &meta_identity_collector,
@@ -328,7 +299,8 @@ gboolean meta_manifests_scan_live(MetaTable *table, const GPtrArray *refs, const
                             .only_deletes = TRUE},
                     error) &&
            run_scan(
-               &(Scan){.table = table, .refs = adding, .visitor = visitor, .user = user, .deleted = &deleted},
+               &(Scan){
+                   .table = table, .refs = adding, .visitor = visitor, .user = user, .deleted = &deleted.set},
                error);
 }
 

@@ -20,9 +20,6 @@ typedef struct {
     GDestroyNotify free_worker;
 } MetaVisitor;
 
-/* Adds each entry's identity to `user`, a MetaHashSet. */
-extern const MetaVisitor meta_identity_collector;
-
 /* Every entry of `refs`. A ref that no list vouches for has a name, and META_ABSENT for its counts. */
 gboolean meta_manifests_scan(MetaTable *table, const GPtrArray *refs, const MetaVisitor *visitor,
                              gpointer user, GError **error);
@@ -36,6 +33,20 @@ gboolean meta_manifests_scan_live(MetaTable *table, const GPtrArray *refs, const
                                   gpointer user, GError **error);
 gboolean meta_snapshot_scan_live(const MetaSnapshot *snapshot, const MetaVisitor *visitor, gpointer user,
                                  GError **error);
+
+/* The identities of some entries. Start with `{.claim.cache = cache}`. */
+typedef struct {
+    MetaHashSet set;
+    MetaClaim claim;
+} MetaIdentities;
+
+/* Claims the memory of what has been added to `set`. */
+gboolean meta_identities_claim(MetaIdentities *identities, GError **error);
+void meta_identities_clear(MetaIdentities *identities);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaIdentities, meta_identities_clear)
+
+/* Adds each entry's identity to `user`, a MetaIdentities. */
+extern const MetaVisitor meta_identity_collector;
 
 /* Visits again the one entry that a scan saw at `position`. */
 gboolean meta_manifest_visit_at(MetaTable *table, const MetaManifestRef *ref, MetaEntryPosition position,

@@ -60,7 +60,7 @@ static gboolean local_stat(MetaStorage *storage, const char *path, MetaStat *sta
 }
 
 static gboolean add_entry(DIR *directory, const struct dirent *found, MetaListDetail detail,
-                          GPtrArray *entries, GError **error)
+                          MetaDirSink *sink, GError **error)
 {
     MetaStat stat = {.is_directory = found->d_type == DT_DIR};
     if (detail == META_LIST_STATS || found->d_type == DT_UNKNOWN) {
@@ -69,11 +69,11 @@ static gboolean add_entry(DIR *directory, const struct dirent *found, MetaListDe
             return errno == ENOENT || meta_local_fail(errno, error);
         stat = convert_stat(&status);
     }
-    g_ptr_array_add(entries, meta_dir_entry_new(found->d_name, &stat));
+    sink->add(sink, found->d_name, &stat);
     return TRUE;
 }
 
-static gboolean local_list(MetaStorage *storage, const char *path, MetaListDetail detail, GPtrArray *entries,
+static gboolean local_list(MetaStorage *storage, const char *path, MetaListDetail detail, MetaDirSink *sink,
                            GError **error)
 {
     g_autoptr(GError) failure = NULL;
@@ -96,7 +96,7 @@ static gboolean local_list(MetaStorage *storage, const char *path, MetaListDetai
         if (found == NULL)
             return errno == 0 || meta_local_fail(errno, error);
         if (!g_str_equal(found->d_name, ".") && !g_str_equal(found->d_name, "..") &&
-            !add_entry(directory, found, detail, entries, error))
+            !add_entry(directory, found, detail, sink, error))
             return FALSE;
     }
 }

@@ -80,13 +80,28 @@ static gboolean blame(const MetaStorage *storage, const char *path, GError **err
     return meta_blame(error, *path != '\0' ? path : storage->location);
 }
 
+gboolean meta_storage_list_each(MetaStorage *storage, const char *path, MetaListDetail detail,
+                                MetaDirSink *sink, GError **error)
+{
+    return storage->ops->list(storage, path, detail, sink, error) || blame(storage, path, error);
+}
+
+typedef struct {
+    MetaDirSink sink;
+    GPtrArray *entries;
+} Collector;
+
+static void collect_entry(MetaDirSink *sink, const char *name, const MetaStat *stat)
+{
+    g_ptr_array_add(((Collector *)sink)->entries, meta_dir_entry_new(name, stat));
+}
+
 GPtrArray *meta_storage_list(MetaStorage *storage, const char *path, MetaListDetail detail, GError **error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
-    if (!storage->ops->list(storage, path, detail, entries, error)) {
-        blame(storage, path, error);
+    Collector collector = {{collect_entry}, entries};
+    if (!meta_storage_list_each(storage, path, detail, &collector.sink, error))
         return NULL;
-    }
     g_ptr_array_sort(entries, compare_entries);
     return g_steal_pointer(&entries);
 }

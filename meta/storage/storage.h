@@ -23,6 +23,12 @@ typedef struct {
 
 typedef enum { META_LIST_NAMES, META_LIST_STATS } MetaListDetail;
 
+/* Takes a directory's entries as they come. A user embeds it first. */
+typedef struct MetaDirSink MetaDirSink;
+struct MetaDirSink {
+    void (*add)(MetaDirSink *sink, const char *name, const MetaStat *stat);
+};
+
 /* An open file. Implementations embed this first in a g_atomic_rc_box. */
 typedef struct MetaFile MetaFile;
 struct MetaFile {
@@ -53,7 +59,7 @@ typedef enum {
 
 typedef struct MetaStorage MetaStorage;
 typedef struct {
-    gboolean (*list)(MetaStorage *storage, const char *path, MetaListDetail detail, GPtrArray *entries,
+    gboolean (*list)(MetaStorage *storage, const char *path, MetaListDetail detail, MetaDirSink *sink,
                      GError **error);
     gboolean (*stat)(MetaStorage *storage, const char *path, MetaStat *stat, GError **error);
     MetaFile *(*open)(MetaStorage *storage, const char *path, GError **error);
@@ -94,6 +100,9 @@ guint meta_storage_parallelism(const MetaStorage *storage);
 
 /* MetaDirEntry, sorted by name. A directory that does not exist is empty, as on an object store. */
 GPtrArray *meta_storage_list(MetaStorage *storage, const char *path, MetaListDetail detail, GError **error);
+/* The same in no order, for a directory that may hold millions. */
+gboolean meta_storage_list_each(MetaStorage *storage, const char *path, MetaListDetail detail,
+                                MetaDirSink *sink, GError **error);
 /* On an object store no directory exists, but for the root. */
 gboolean meta_storage_stat(MetaStorage *storage, const char *path, MetaStat *stat, GError **error);
 /* Only ENOENT counts as absent; any other failure is an error. */

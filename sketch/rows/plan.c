@@ -278,7 +278,7 @@ static char *describe_reading(const Planner *planner)
 
 SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
 {
-    MetaFileSet *files = meta_file_set_load(snapshot, schema, META_ALL_FILES, error);
+    MetaFileSet *files = meta_file_set_load(snapshot, schema, error);
     if (files == NULL)
         return NULL;
     g_autoptr(SketchPlan) plan = g_new(SketchPlan, 1);

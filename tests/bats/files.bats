@@ -162,3 +162,15 @@ records = [first | {"_FILE": first["_FILE"] | {"_FILE_NAME": f"data-{n}.parquet"
     exec 7<&-
     [ -z "$(ls -A spill)" ]
 }
+
+@test "a directory too large to keep in memory is listed whole, and from any offset" {
+    use_table orders
+    seq -f "manifest-$(printf %0220d 0)-%g" 20000 | (cd "$TABLE/manifest" && xargs touch)
+    find "$TABLE/manifest" -type f -printf '%f.jsonl\n' | sort >"$BATS_TEST_TMPDIR/stored"
+    mount_table
+    find "$MNT/manifests" -mindepth 1 -printf '%f\n' | sort | cmp - "$BATS_TEST_TMPDIR/stored"
+    paimonctl "$TABLE" ls manifests | sort | cmp - "$BATS_TEST_TMPDIR/stored"
+    perl -e 'opendir my $d, shift or die; readdir $d for 1 .. 19000; my $at = telldir $d; my @rest = readdir $d;
+        seekdir $d, 12345; readdir $d; seekdir $d, $at; @rest > 1000 && "@rest" eq join " ", readdir $d or die' \
+        "$MNT/manifests"
+}

@@ -3,10 +3,12 @@
 
 load helpers
 
+OPTIONS=()
+
 agrees_with_java() {
     local failed=0
     for TABLE in "$@"; do
-        mount_table ro
+        mount_table ro "${OPTIONS[@]}"
         python3 "$BATS_TEST_DIRNAME/compare-expected.py" "$MNT" "$FIXTURES/expected/${TABLE##*/}.json" ||
             { echo "in ${TABLE##*/}" && failed=1; }
         unmount_table
@@ -31,6 +33,11 @@ agrees_with_java() {
 }
 
 @test "column sequences, row ranges and stale indexes" {
+    agrees_with_java "$FIXTURES"/tables/{evolution-*,row-tracking}
+}
+
+@test "row ranges and stale indexes that memory holds only a few at a time" {
+    OPTIONS=(cache_size=0)
     agrees_with_java "$FIXTURES"/tables/{evolution-*,row-tracking}
 }
 

@@ -77,7 +77,7 @@ static void note_element(const char *path, const char *text, gpointer user)
 typedef struct {
     const MetaS3Storage *s3;
     const char *prefix; /* "", or it ends in "/" */
-    GPtrArray *entries;
+    MetaDirSink *sink;
     GHashTable *directories; /* a store may repeat one on the next page */
     GHashTable *tokens;
     const char *token; /* of the next page; one of `tokens` */
@@ -97,7 +97,7 @@ static gboolean add_entry(Listing *listing, MetaDirEntry *found, gboolean url_en
     /* The empty name is the marker that Hadoop leaves for the directory itself. */
     if (meta_name_is_plain(meta_slice_of_string(name)) &&
         (!stat.is_directory || g_hash_table_add(listing->directories, g_strdup(name))))
-        g_ptr_array_add(listing->entries, meta_dir_entry_new(name, &stat));
+        listing->sink->add(listing->sink, name, &stat);
     return TRUE;
 }
 
@@ -147,7 +147,7 @@ static gboolean list_page(Listing *listing, GError **error)
 }
 
 gboolean meta_s3_list(MetaStorage *storage, const char *path, MetaListDetail detail G_GNUC_UNUSED,
-                      GPtrArray *entries, GError **error)
+                      MetaDirSink *sink, GError **error)
 {
     const MetaS3Storage *s3 = (MetaS3Storage *)storage;
     g_autofree char *key = meta_s3_key(s3, path, error);
@@ -156,7 +156,7 @@ gboolean meta_s3_list(MetaStorage *storage, const char *path, MetaListDetail det
     g_autofree char *prefix = g_strconcat(key, *key != '\0' ? "/" : "", NULL);
     g_autoptr(GHashTable) directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) tokens = g_hash_table_new_similar(directories);
-    Listing listing = {s3, prefix, entries, directories, tokens, NULL};
+    Listing listing = {s3, prefix, sink, directories, tokens, NULL};
     do {
         if (!list_page(&listing, error))
             return FALSE;

@@ -4,7 +4,7 @@
 #include "meta/storage/s3/request.h"
 
 /* list.c */
-gboolean meta_s3_list(MetaStorage *storage, const char *path, MetaListDetail detail, GPtrArray *entries,
+gboolean meta_s3_list(MetaStorage *storage, const char *path, MetaListDetail detail, MetaDirSink *sink,
                       GError **error);
 
 /* read.c */

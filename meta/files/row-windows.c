@@ -1,0 +1,134 @@
+#include "meta/files/row-windows.h"
+
+#include "meta/manifest/scan.h"
+
+/* What a file takes in a window, besides its name and sequences: itself, a range, and room to sort it. */
+#define FILE_COST (sizeof(MetaDataFile) + sizeof(MetaRowRange) + 2 * sizeof(gpointer))
+#define USUAL_NAME_SIZE 64
+
+/* A file's rows. As the start of a window, `cost` is that of the whole window. */
+typedef struct {
+    const MetaPartition *partition;
+    gint64 first_row_id;
+    gint64 last_row_id;
+    gsize cost;
+} Rows;
+
+typedef struct {
+    MetaSchema *schema;
+    MetaResolver *resolver; /* owns the partitions */
+    MetaClaim *claim;
+    GArray *files; /* Rows */
+} Survey;
+
+static int compare_starts(gconstpointer left, gconstpointer right, gpointer schema)
+{
+    const Rows *a = left;
+    const Rows *b = right;
+    int order = a->partition != b->partition ? meta_partition_compare(schema, a->partition, b->partition) : 0;
+    return order != 0 ? order : META_ORDER(a->first_row_id, b->first_row_id);
+}
+
+static gboolean note_rows(gpointer user, const MetaEntry *entry, GError **error)
+{
+    Survey *survey = user;
+    if (entry->first_row_id == META_ABSENT)
+        return TRUE;
+    Rows rows = {meta_resolver_partition(survey->resolver, entry->partition, error), entry->first_row_id,
+                 meta_add(meta_add(entry->first_row_id, entry->row_count), -1),
+                 FILE_COST + entry->file_name.size + entry->external_path.size +
+                     entry->write_cols_sequences.count * sizeof(gint64)};
+    g_array_append_val(survey->files, rows);
+    return rows.partition != NULL;
+}
+
+/* Sorting takes as much again. */
+static gboolean claim_rows(gpointer user, GError **error)
+{
+    Survey *survey = user;
+    return meta_claim_resize(survey->claim, 2 * sizeof(Rows) * survey->files->len, survey->files->len, error);
+}
+
+/* Adds the start of each window to `starts`. A window ends between two ranges. */
+static void cut_windows(const Survey *survey, gsize budget, GArray *starts)
+{
+    g_array_sort_with_data(survey->files, compare_starts, survey->schema);
+    Rows range = {0};
+    Rows *window = NULL;
+    for (guint i = 0; i < survey->files->len; i++) {
+        const Rows *file = &g_array_index(survey->files, Rows, i);
+        gboolean joins =
+            window != NULL && meta_partition_compare(survey->schema, range.partition, file->partition) == 0 &&
+            (file->first_row_id <= range.last_row_id || file->first_row_id == range.first_row_id);
+        range =
+            joins ? (Rows){range.partition, file->first_row_id, MAX(range.last_row_id, file->last_row_id), 0}
+                  : *file;
+        if (window != NULL && (joins || window->cost + file->cost <= budget)) {
+            window->cost += file->cost;
+        } else {
+            g_array_append_vals(starts, file, 1);
+            window = &g_array_index(starts, Rows, starts->len - 1);
+        }
+    }
+}
+
+typedef struct {
+    MetaSchema *schema;
+    const Rows *start; /* NULL: from the first row */
+    const Rows *end;   /* NULL: to the last */
+} Window;
+
+static gboolean is_in_window(gpointer user, const MetaEntry *entry, const MetaPartition *partition)
+{
+    const Window *window = user;
+    Rows rows = {.partition = partition, .first_row_id = entry->first_row_id};
+    return entry->first_row_id != META_ABSENT &&
+           (window->start == NULL || compare_starts(window->start, &rows, window->schema) <= 0) &&
+           (window->end == NULL || compare_starts(&rows, window->end, window->schema) < 0);
+}
+
+static gboolean visit_window(const MetaSnapshot *snapshot, Window window, MetaRowRangesFunc visit,
+                             gpointer user, GError **error)
+{
+    g_autoptr(MetaFileSet) files =
+        meta_file_set_load_some(snapshot, window.schema, is_in_window, &window, error);
+    g_autoptr(GArray) ranges = files != NULL ? meta_row_ranges(files) : NULL;
+    return ranges != NULL && visit(user, ranges, error);
+}
+
+gboolean meta_row_ranges_visit(const MetaSnapshot *snapshot, MetaSchema *schema, MetaRowRangesFunc visit,
+                               gpointer user, GError **error)
+{
+    MetaCache *cache = snapshot->branch->table->config->cache;
+    g_auto(MetaClaim) claim = {.cache = cache};
+    g_auto(MetaManifests) manifests = {0};
+    if (!meta_manifests_load(&manifests, snapshot, error))
+        return FALSE;
+    double likely_cost = 0;
+    for (guint i = 0; i < manifests.refs->len; i++)
+        likely_cost += (double)MAX(((const MetaManifestRef *)manifests.refs->pdata[i])->added, 0) *
+                       (double)(FILE_COST + USUAL_NAME_SIZE + schema->fields->len * sizeof(gint64));
+    if (likely_cost <= (double)meta_cache_claim_budget(cache, 0))
+        return meta_claim_resize(&claim, (gsize)likely_cost, 0, error) &&
+               visit_window(snapshot, (Window){.schema = schema}, visit, user, error);
+
+    g_autoptr(MetaResolver) resolver = meta_resolver_new(snapshot->branch, schema, META_RESOLVE_KEEP);
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(Rows));
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(Rows));
+    Survey survey = {schema, resolver, &claim, files};
+    if (!meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = note_rows, .flush = claim_rows}, &survey,
+                                 error))
+        return FALSE;
+    gsize count = files->len;
+    cut_windows(&survey, meta_cache_claim_budget(cache, count), starts);
+    g_clear_pointer(&files, g_array_unref);
+
+    for (guint i = 0; i < starts->len; i++) {
+        const Rows *start = &g_array_index(starts, Rows, i);
+        if (!meta_claim_resize(&claim, start->cost, count, error) ||
+            !visit_window(snapshot, (Window){schema, start, i + 1 < starts->len ? start + 1 : NULL}, visit,
+                          user, error))
+            return FALSE;
+    }
+    return TRUE;
+}
