@@ -45,19 +45,20 @@ static gboolean open_reader(MetaColumnar *columnar, MetaArrowReader *reader, Met
 {
     close_reader(columnar, reader);
     reader->file = file;
-    return columnar->arrow->open(&(MetaArrowInput){read_input, reader, file->stat.size},
+    return columnar->arrow->open(&(MetaArrowInput){read_input, reader, file->stat.size, columnar->verifies},
                                  columnar->orc != NULL ? META_ORC : META_PARQUET, &reader->handle) ||
            meta_columnar_fail(columnar, error);
 }
 
 MetaColumnar *meta_columnar_open(MetaFile *file, MetaColumnarFormat format, MetaOrcTimestamps timestamps,
-                                 gsize request_size, GError **error)
+                                 gboolean verifies, gsize request_size, GError **error)
 {
     g_autoptr(MetaColumnar) columnar = g_new(MetaColumnar, 1);
     *columnar = (MetaColumnar){.file = request_size > 0 ? meta_read_ahead_new(file, request_size)
                                                         : meta_file_ref(file),
                                .arrow = meta_arrow_load(error),
                                .reads_ahead = request_size > 0,
+                               .verifies = verifies,
                                .group_starts = g_array_new(FALSE, FALSE, sizeof(gint64))};
     if (columnar->arrow == NULL)
         return NULL;

@@ -15,6 +15,7 @@ typedef struct {
     MetaFile *file;
     const MetaArrow *arrow;
     gboolean reads_ahead;
+    gboolean verifies;     /* as in MetaArrowInput */
     MetaOrcLayout *orc;    /* NULL for Parquet */
     MetaOrcStripe *stripe; /* the one last entered */
     MetaArrowReader reader;
@@ -24,7 +25,7 @@ typedef struct {
 
 /* Errors here do not blame the file. `request_size` is 0 for a local file: see read-ahead.h. */
 MetaColumnar *meta_columnar_open(MetaFile *file, MetaColumnarFormat format, MetaOrcTimestamps timestamps,
-                                 gsize request_size, GError **error);
+                                 gboolean verifies, gsize request_size, GError **error);
 void meta_columnar_free(MetaColumnar *columnar);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaColumnar, meta_columnar_free)
 

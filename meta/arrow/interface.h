@@ -14,6 +14,7 @@ typedef struct {
     bool (*read)(void *user, int64_t offset, int64_t size, void *buffer);
     void *user;
     int64_t size;
+    bool verifies; /* the checksums of Parquet's pages, where they have one */
 } MetaArrowInput;
 
 typedef struct {
@@ -43,6 +44,8 @@ typedef struct {
     MetaParquetType type;
     int width;
     int digits; /* after the point in a decimal, or in the seconds of a time; -1 if the file does not say */
+    int precision; /* the bits of an integer, or the digits of a decimal; likewise */
+    bool is_unsigned;
     int64_t rows;
     int64_t count;          /* of rows that are not null */
     const int16_t *present; /* 0 or 1 for each row, unless `count` is `rows` */
@@ -88,4 +91,4 @@ typedef struct {
 /* NOLINTEND(modernize-*, performance-enum-size) */
 
 /* The module's one symbol, a MetaArrow. Its number changes with anything in this file. */
-#define META_ARROW_SYMBOL meta_arrow_1
+#define META_ARROW_SYMBOL meta_arrow_2

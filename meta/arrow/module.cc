@@ -10,6 +10,7 @@
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
+#include "meta/arrow/hadoop-lz4.h"
 #include "meta/arrow/interface.h"
 
 namespace
@@ -125,6 +126,7 @@ struct MetaArrowFile {
     arrow::ProxyMemoryPool counted{arrow::system_memory_pool()};
     arrow::CappedMemoryPool pool{&counted, memory_limit};
     std::shared_ptr<Input> input;
+    bool verifies = false;
     std::unique_ptr<arrow::adapters::orc::ORCFileReader> orc;
     std::unique_ptr<parquet::ParquetFileReader> parquet;
     std::unique_ptr<parquet::arrow::FileReader> parquet_as_arrow;
@@ -134,6 +136,7 @@ struct MetaArrowFile {
 
 struct MetaArrowChunk {
     std::shared_ptr<parquet::ColumnReader> reader;
+    bool has_dictionary;
     MetaParquetRows rows;
     std::vector<int16_t> levels;
     std::vector<MetaParquetBytes> values; // no value or index is wider
@@ -142,12 +145,18 @@ struct MetaArrowChunk {
 namespace
 {
 
-std::unique_ptr<parquet::ParquetFileReader> open_parquet_reader(MetaArrowFile &file)
+parquet::ReaderProperties reader_properties(MetaArrowFile &file)
 {
     parquet::ReaderProperties properties(&file.pool);
     properties.enable_buffered_stream();
     properties.set_buffer_size(read_size);
-    return parquet::ParquetFileReader::Open(file.input, properties,
+    properties.set_page_checksum_verification(file.verifies);
+    return properties;
+}
+
+std::unique_ptr<parquet::ParquetFileReader> open_parquet_reader(MetaArrowFile &file)
+{
+    return parquet::ParquetFileReader::Open(file.input, reader_properties(file),
                                             file.parquet != nullptr ? file.parquet->metadata() : nullptr);
 }
 
@@ -180,6 +189,7 @@ bool open(const MetaArrowInput *input, MetaColumnarFormat format, MetaArrowFile 
     return guarded([&] {
         auto file = std::make_unique<MetaArrowFile>();
         file->input = std::make_shared<Input>(*input, &file->pool);
+        file->verifies = input->verifies;
         (format == META_ORC ? open_orc : open_parquet)(*file);
         *opened = file.release();
     });
@@ -244,14 +254,30 @@ bool stream(MetaArrowFile *file, int group, const int *columns, size_t column_co
     });
 }
 
+MetaByteRange range_of(const parquet::ColumnChunkMetaData &chunk)
+{
+    bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
+    return {has_dictionary ? chunk.dictionary_page_offset() : chunk.data_page_offset(),
+            chunk.total_compressed_size()};
+}
+
 bool chunk_range(MetaArrowFile *file, int group, int column, MetaByteRange *range)
 {
-    return guarded([&] {
-        auto chunk = file->parquet->metadata()->RowGroup(group)->ColumnChunk(column);
-        bool has_dictionary = chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0;
-        *range = {has_dictionary ? chunk->dictionary_page_offset() : chunk->data_page_offset(),
-                  chunk->total_compressed_size()};
-    });
+    return guarded(
+        [&] { *range = range_of(*file->parquet->metadata()->RowGroup(group)->ColumnChunk(column)); });
+}
+
+std::shared_ptr<parquet::ColumnReader> open_hadoop_lz4(MetaArrowFile &file,
+                                                       const parquet::ColumnChunkMetaData &chunk,
+                                                       const parquet::ColumnDescriptor &column)
+{
+    parquet::ReaderProperties properties = reader_properties(file);
+    MetaByteRange range = range_of(chunk);
+    auto stored =
+        parquet::PageReader::Open(properties.GetStream(file.input, range.offset, range.size),
+                                  chunk.num_values(), arrow::Compression::UNCOMPRESSED, properties, column);
+    return parquet::ColumnReader::Make(
+        &column, std::make_unique<HadoopLz4Pages>(std::move(stored), &file.pool), &file.pool);
 }
 
 int fraction_digits(const parquet::LogicalType &type)
@@ -266,16 +292,33 @@ int fraction_digits(const parquet::LogicalType &type)
     return unit == Unit::MILLIS ? 3 : unit == Unit::MICROS ? 6 : 9;
 }
 
+MetaParquetRows describe(const parquet::ColumnDescriptor &column)
+{
+    const parquet::LogicalType &type = *column.logical_type();
+    MetaParquetRows rows{};
+    rows.type = static_cast<MetaParquetType>(column.physical_type());
+    rows.width = column.type_length();
+    rows.digits = fraction_digits(type);
+    rows.precision = type.is_decimal() ? column.type_precision() : -1;
+    if (type.is_int()) {
+        rows.precision = dynamic_cast<const parquet::IntLogicalType &>(type).bit_width();
+        rows.is_unsigned = !dynamic_cast<const parquet::IntLogicalType &>(type).is_signed();
+    }
+    return rows;
+}
+
 bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, MetaArrowChunk **opened)
 {
     return guarded([&] {
         auto chunk = std::make_unique<MetaArrowChunk>();
+        auto row_group = file->parquet->RowGroup(group);
         // The dictionary is exposed only if every page of the chunk uses it.
-        chunk->reader = file->parquet->RowGroup(group)->ColumnWithExposeEncoding(
-            column, parquet::ExposedEncoding::DICTIONARY);
-        chunk->rows.type = static_cast<MetaParquetType>(chunk->reader->type());
-        chunk->rows.width = chunk->reader->descr()->type_length();
-        chunk->rows.digits = fraction_digits(*chunk->reader->descr()->logical_type());
+        chunk->reader = row_group->ColumnWithExposeEncoding(column, parquet::ExposedEncoding::DICTIONARY);
+        chunk->has_dictionary = chunk->reader->GetExposedEncoding() == parquet::ExposedEncoding::DICTIONARY;
+        auto stored = row_group->metadata()->ColumnChunk(column);
+        if (stored->compression() == arrow::Compression::LZ4_HADOOP)
+            chunk->reader = open_hadoop_lz4(*file, *stored, *chunk->reader->descr());
+        chunk->rows = describe(*chunk->reader->descr());
         chunk->levels.resize(batch_rows);
         chunk->values.resize(batch_rows);
         *opened = chunk.release();
@@ -291,7 +334,7 @@ template <typename Type> void read_rows(MetaArrowChunk &chunk)
     auto room = static_cast<int64_t>(chunk.levels.size());
     void *buffer = chunk.values.data();
     rows.present = chunk.levels.data();
-    if (reader.GetExposedEncoding() != parquet::ExposedEncoding::DICTIONARY) {
+    if (!chunk.has_dictionary) {
         rows.values = buffer;
         rows.rows =
             reader.ReadBatch(room, chunk.levels.data(), nullptr, static_cast<Value *>(buffer), &rows.count);

@@ -13,7 +13,12 @@ static gint32 offset_at(GTimeZone *zone, gint64 seconds)
     /* GLib applies a zone's last rule only up to the year 2999; the calendar repeats every 400 years. */
     if (seconds > YEAR_2400)
         seconds = YEAR_2400 + (seconds - YEAR_2400) % SECONDS_PER_400_YEARS;
-    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds));
+    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds);
+    /* In a last rule GLib takes a second offset of zero for one not given: Ireland's winter is 2 hours off.
+     */
+    return g_str_equal(g_time_zone_get_abbreviation(zone, interval), "GMT")
+               ? 0
+               : g_time_zone_get_offset(zone, interval);
 }
 
 static GTimeZone *load_zone(const char *name)

@@ -113,9 +113,18 @@ guint64 meta_orc_layout_type(const MetaOrcLayout *layout, int column)
     return item_or_zero(layout->column_types, column);
 }
 
-gboolean meta_orc_layout_is_instant(const MetaOrcLayout *layout, int column)
+MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, int column)
 {
-    return item_or_zero(layout->type_kinds, meta_orc_layout_type(layout, column)) == KIND_INSTANT;
+    switch (item_or_zero(layout->type_kinds, meta_orc_layout_type(layout, column))) {
+    case KIND_CHAR:
+        return META_ORC_CHAR;
+    case KIND_TIMESTAMP:
+        return META_ORC_TIMESTAMP;
+    case KIND_INSTANT:
+        return META_ORC_INSTANT;
+    default:
+        return META_ORC_OTHER;
+    }
 }
 
 MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GError **error)

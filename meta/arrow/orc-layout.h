@@ -23,8 +23,16 @@ MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GErr
 void meta_orc_layout_free(MetaOrcLayout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaOrcLayout, meta_orc_layout_free)
 
-/* Whether the timestamps of a top-level column count from UTC's epoch, and not from the stripe zone's. */
-gboolean meta_orc_layout_is_instant(const MetaOrcLayout *layout, int column);
+/* The types that orc-view.h passes off as others. */
+typedef enum {
+    META_ORC_OTHER,
+    META_ORC_CHAR,
+    META_ORC_TIMESTAMP, /* counts from the epoch in the stripe's zone */
+    META_ORC_INSTANT,   /* counts from the epoch in UTC */
+} MetaOrcKind;
+
+/* Of a top-level column. */
+MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, int column);
 
 /* The number by which streams refer to a top-level column. */
 guint64 meta_orc_layout_type(const MetaOrcLayout *layout, int column);

@@ -51,10 +51,13 @@ static char *choose_engine(SketchRules *rules, const MetaSchema *schema)
 
 void sketch_rules_init(SketchRules *rules, const MetaSchema *schema)
 {
-    *rules =
-        (SketchRules){.deletion_vectors = meta_schema_flag(schema, "deletion-vectors.enabled", FALSE),
-                      .legacy_orc_instants = meta_schema_flag(schema, "orc.timestamp-ltz.legacy.type", TRUE),
-                      .sequence_fields = g_ptr_array_new()};
+    *rules = (SketchRules){
+        .deletion_vectors = meta_schema_flag(schema, "deletion-vectors.enabled", FALSE),
+        .legacy_orc_instants = meta_schema_flag(schema, "orc.timestamp-ltz.legacy.type", TRUE),
+        .proleptic_orc = meta_schema_flag(schema, "orc.proleptic.gregorian", FALSE) ||
+                         meta_schema_flag(schema, "orc.proleptic.gregorian.default", FALSE),
+        .verifies_parquet = meta_schema_flag(schema, "parquet.page.verify-checksum.enabled", FALSE),
+        .sequence_fields = g_ptr_array_new()};
     if (schema->primary_keys->len == 0) {
         rules->data_evolution = meta_schema_flag(schema, "data-evolution.enabled", FALSE);
         return;
@@ -90,6 +93,9 @@ char *sketch_rules_describe(const SketchRules *rules)
                     rules->deletion_vectors, rules->data_evolution, rules->legacy_orc_instants, rules->engine,
                     rules->merge_obstacle != NULL, rules->ignores_retracts, rules->removes_on_delete,
                     rules->orders_by_snapshot, rules->sequence_descends);
+    /* Also when they are off: states from before these terms may hold misread values of migrated files. */
+    g_string_append_printf(text, " proleptic-orc=%d checksums=%d", rules->proleptic_orc,
+                           rules->verifies_parquet);
     for (guint i = 0; i < rules->sequence_fields->len; i++) {
         const MetaField *field = rules->sequence_fields->pdata[i];
         g_string_append_printf(text, " by=%" G_GINT64_FORMAT ":%s", field->id, field->type_name);

@@ -9,6 +9,8 @@ typedef struct {
     gboolean deletion_vectors;
     gboolean data_evolution;
     gboolean legacy_orc_instants;
+    gboolean proleptic_orc;
+    gboolean verifies_parquet;
 
     /* The rest is for tables with a primary key. */
     SketchEngine engine;

@@ -98,6 +98,33 @@ patch_entry() {
     done
 }
 
+@test "a Parquet page that differs from its checksum fails by name, if the table asks for that" {
+    use_table orders
+    set_option parquet.page.verify-checksum.enabled true
+    analyze --dry-run
+    choose_file .parquet
+    flip_byte "$TABLE/$FILE" 60
+    refuses 1 "$FILE: not readable as Parquet: could not verify page integrity"
+}
+
+@test "a file of another type than its column is refused where Java would change a value" {
+    local format change
+    for format in parquet orc; do
+        for change in 'BIGINT/INT/does not fit' 'INT/TINYINT/does not fit' 'DECIMAL(38, 10)/DECIMAL(20, 10)/does not fit' \
+            'BIGINT/DATE/is not stored in a form'; do
+            use_table types-$format
+            sed -i "s/\"${change%%/*}\"/\"$(cut -d/ -f2 <<<"$change")\"/" "$TABLE/schema/schema-0"
+            refuses 1 "${change##*/}"
+        done
+    done
+}
+
+@test "old ORC dates are refused if the table asks for the proleptic calendar" {
+    use_table types-orc
+    set_option orc.proleptic.gregorian true
+    refuses 1 "before 1582-10-15"
+}
+
 @test "a format that is not read is refused" {
     use_table append-bucketed
     choose_file .orc

@@ -55,7 +55,7 @@ void fuzz_orc(char **arguments G_GNUC_UNUSED, MetaSlice body)
     g_autoptr(MetaOrcLayout) layout = meta_orc_layout_read(file, &codecs, NULL);
     if (layout == NULL)
         return;
-    meta_orc_layout_is_instant(layout, 0);
+    meta_orc_layout_kind(layout, 0);
     read_view(meta_orc_view(layout, META_ORC_SECONDS), file);
     for (guint number = 0; number < 2; number++) {
         g_autoptr(MetaOrcStripe) stripe = meta_orc_stripe_read(layout, number, NULL);

@@ -14,7 +14,11 @@ agree_on() {
 }
 
 @test "every codec, with deletion vectors over several row groups" {
-    agree_on formats 11
+    agree_on formats 13
+}
+
+@test "files whose types are not quite their columns', as migration leaves them" {
+    TZ=America/New_York agree_on migrated 2
 }
 
 @test "merges of many runs, of long runs and under each order" {

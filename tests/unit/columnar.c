@@ -83,7 +83,9 @@ static void test_zones(void)
         int hours;
     } cases[] = {{"GMT+08:00", {2024, 1, 1}, 8},         {"Etc/GMT+8", {2024, 1, 1}, -8},
                  {"America/New_York", {2024, 1, 1}, -5}, {"America/New_York", {2024, 7, 1}, -4},
-                 {"America/New_York", {9999, 7, 1}, -4}, {"America/New_York", {1500, 7, 1}, -5}};
+                 {"America/New_York", {9999, 7, 1}, -4}, {"America/New_York", {1500, 7, 1}, -5},
+                 {"Europe/Dublin", {9999, 12, 31}, 0},   {"Europe/Dublin", {9999, 7, 1}, 1},
+                 {"Europe/Dublin", {1800, 7, 1}, 0}};
     MetaOrcClock clock;
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_assert_true(meta_orc_clock_init(&clock, cases[i].zone, NULL));

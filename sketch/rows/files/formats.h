@@ -4,7 +4,8 @@
 #include "sketch/rows/files/reader.h"
 
 /* Each sets `ops` and `group_starts`. `request_size` is 0 for a local file. */
-SketchReader *sketch_parquet_open(MetaFile *file, gsize request_size, GError **error);
+SketchReader *sketch_parquet_open(MetaFile *file, const SketchRules *rules, gsize request_size,
+                                  GError **error);
 SketchReader *sketch_orc_open(MetaFile *file, const SketchRules *rules, gsize request_size, GError **error);
 /* An Avro file does not say how many rows it has: they are counted against `row_count` as they are read. */
 SketchReader *sketch_avro_open(MetaFile *file, gint64 row_count, gsize request_size, GError **error);
@@ -22,6 +23,14 @@ typedef struct {
 } SketchBlockBuffer;
 
 gboolean sketch_fail_stored_type(const MetaField *field, GError **error);
+
+/*
+ * A file that came into the table by migration can have a wider type than its column. What Java makes of a
+ * value that does not fit depends on the format and the types, so it is refused. `precision` is the stored
+ * type's, in bits for a signed integer and in digits for a decimal. Other types always fit.
+ */
+gboolean sketch_check_fit(const MetaField *field, int precision, const void *values, gsize count,
+                          GError **error);
 
 static inline MetaTimestamp sketch_timestamp_of_units(gint64 units, gint64 per_milli)
 {

@@ -9,8 +9,10 @@
 typedef struct {
     gint64 child; /* its place in a batch */
     gint64 fraction_child;
-    char format; /* Arrow's letter; 'i' for a date too */
-    gboolean is_instant;
+    char format;   /* Arrow's letter; 'i' for a date too */
+    int precision; /* as sketch_check_fit() takes it */
+    MetaOrcKind kind;
+    gboolean is_padded;
     SketchBlockBuffer buffer;
 } Column;
 
@@ -18,20 +20,26 @@ typedef struct {
     SketchReader reader;
     MetaColumnar *columnar;
     gboolean legacy_instants;
-    MetaBatches batches; /* in which a timestamp is its seconds */
+    gboolean is_proleptic; /* by the word of the file or of the table */
+    MetaBatches batches;   /* in which a timestamp is its seconds */
     MetaBatches fractions;
     gboolean has_timestamps;
     MetaOrcClock clock;
     Column *columns;
 } Orc;
 
+static gboolean is_text(const MetaType *type)
+{
+    return type->kind == META_CHAR || type->kind == META_VARCHAR;
+}
+
 /* Java's reader trims a CHAR, which its writer pads, and cuts both kinds to their length. */
-static MetaSlice trim(MetaSlice text, const MetaType *type)
+static MetaSlice trim(MetaSlice text, const Column *column, const MetaType *type)
 {
     gsize characters = 0;
-    if ((type->kind == META_CHAR || type->kind == META_VARCHAR) && text.size > (gsize)type->precision)
+    if (is_text(type) && text.size > (gsize)type->precision)
         text = sketch_text_prefix(text, type->precision, &characters);
-    while (type->kind == META_CHAR && text.size > 0 && text.data[text.size - 1] == ' ')
+    while (column->is_padded && text.size > 0 && text.data[text.size - 1] == ' ')
         text.size--;
     return text;
 }
@@ -41,9 +49,10 @@ static MetaTimestamp timestamp_at(Orc *orc, const Column *column, const MetaType
 {
     const struct ArrowArray *fractions = orc->fractions.batch.children[column->fraction_child];
     gint64 nanos = meta_add(meta_arrow_integer(fractions, 'l', row), -META_ORC_EPOCH * 1000000000);
-    MetaTimestamp instant = meta_orc_instant(column->is_instant ? META_ORC_EPOCH : orc->clock.local_epoch,
-                                             meta_arrow_integer(seconds, 'l', row), nanos);
-    gboolean is_exact = column->is_instant && type->kind == META_TIMESTAMP_LTZ && !orc->legacy_instants;
+    MetaTimestamp instant =
+        meta_orc_instant(column->kind == META_ORC_INSTANT ? META_ORC_EPOCH : orc->clock.local_epoch,
+                         meta_arrow_integer(seconds, 'l', row), nanos);
+    gboolean is_exact = type->kind == META_TIMESTAMP_LTZ && !orc->legacy_instants;
     return is_exact ? instant : meta_orc_wall_time(&orc->clock, instant);
 }
 
@@ -60,7 +69,7 @@ static SketchBlock convert(Orc *orc, Column *column, const MetaType *type)
         if (storage == SKETCH_INTEGERS)
             out->integers[count] = meta_arrow_integer(array, column->format, row);
         else if (storage == SKETCH_BYTES)
-            out->bytes[count] = trim(meta_arrow_bytes(array, row), type);
+            out->bytes[count] = trim(meta_arrow_bytes(array, row), column, type);
         else if (storage == SKETCH_TIMESTAMPS)
             out->timestamps[count] = timestamp_at(orc, column, type, array, row);
         else if (storage == SKETCH_UNSCALED)
@@ -102,7 +111,10 @@ static gboolean orc_next(SketchReader *reader, GError **error)
     reader->row_count = rows;
     for (guint i = 0; i < reader->field_count; i++) {
         reader->blocks[i] = convert(orc, &orc->columns[i], &reader->fields[i]->type);
-        if (orc->columnar->orc->proleptic && !check_calendar(&reader->blocks[i], reader->fields[i], error))
+        const SketchBlock *block = &reader->blocks[i];
+        if (!sketch_check_fit(reader->fields[i], orc->columns[i].precision, block->values, block->count,
+                              error) ||
+            (orc->is_proleptic && !check_calendar(block, reader->fields[i], error)))
             return FALSE;
     }
     return TRUE;
@@ -117,21 +129,41 @@ static const char *find_child(const MetaBatches *batches, const char *name, gint
     return "";
 }
 
+static gboolean bind_integers(Column *column, const char *format, const MetaType *type)
+{
+    if (type->kind == META_DATE) {
+        column->format = 'i';
+        return g_str_equal(format, "tdD");
+    }
+    if (g_str_equal(format, "b"))
+        return TRUE;
+    static const char by_width[] = "csil";
+    const char *letter = strlen(format) == 1 ? strchr(by_width, format[0]) : NULL;
+    column->precision = letter != NULL ? 8 << (letter - by_width) : 0;
+    return letter != NULL && column->kind == META_ORC_OTHER;
+}
+
+/* Java converts between most types, some by way of text. Only what leaves a value as it is gets bound. */
 static gboolean bind_column(Orc *orc, Column *column, const MetaField *field)
 {
     const char *format = find_child(&orc->batches, field->name, &column->child);
-    format = g_str_equal(format, "tdD") ? "i" : format;
     column->format = format[0];
+    column->precision = 0;
     const char *scale = strchr(format, ',');
     switch (sketch_storage_of(&field->type)) {
     case SKETCH_INTEGERS:
-        return strlen(format) == 1 && strchr("bcsil", format[0]) != NULL;
+        return bind_integers(column, format, &field->type);
     case SKETCH_REALS:
-        return g_str_equal(format, "f") || g_str_equal(format, "g");
+        return g_str_equal(format, "f") || (g_str_equal(format, "g") && field->type.kind == META_DOUBLE);
     case SKETCH_BYTES:
-        return g_str_equal(format, "u") || g_str_equal(format, "z");
+        column->is_padded =
+            field->type.kind == META_CHAR || (is_text(&field->type) && column->kind == META_ORC_CHAR);
+        return g_str_equal(format, "u") || (g_str_equal(format, "z") && !is_text(&field->type));
     case SKETCH_UNSCALED:
-        return format[0] == 'd' && scale != NULL && g_ascii_strtoll(scale + 1, NULL, 10) == field->type.scale;
+        if (!g_str_has_prefix(format, "d:") || scale == NULL)
+            return FALSE;
+        column->precision = (int)g_ascii_strtoll(format + strlen("d:"), NULL, 10);
+        return g_ascii_strtoll(scale + 1, NULL, 10) == field->type.scale;
     default:
         return g_str_equal(format, "l") &&
                g_str_has_prefix(find_child(&orc->fractions, field->name, &column->fraction_child), "tsn");
@@ -151,7 +183,7 @@ static gboolean orc_enter(SketchReader *reader, guint group, GError **error)
     orc->columns = g_renew(Column, orc->columns, count);
     guint timestamp_count = 0;
     for (guint i = 0; i < count; i++) {
-        orc->columns[i].is_instant = meta_orc_layout_is_instant(columnar->orc, numbers[i]);
+        orc->columns[i].kind = meta_orc_layout_kind(columnar->orc, numbers[i]);
         if (sketch_storage_of(&reader->fields[i]->type) == SKETCH_TIMESTAMPS)
             numbers[timestamp_count++] = numbers[i];
     }
@@ -178,12 +210,13 @@ static void orc_clear(SketchReader *reader)
 SketchReader *sketch_orc_open(MetaFile *file, const SketchRules *rules, gsize request_size, GError **error)
 {
     static const SketchReaderOps ops = {orc_enter, orc_next, orc_clear};
-    MetaColumnar *columnar = meta_columnar_open(file, META_ORC, META_ORC_SECONDS, request_size, error);
+    MetaColumnar *columnar = meta_columnar_open(file, META_ORC, META_ORC_SECONDS, FALSE, request_size, error);
     if (columnar == NULL)
         return NULL;
     Orc *orc = g_new0(Orc, 1);
     orc->reader = (SketchReader){.ops = &ops, .group_starts = g_array_ref(columnar->group_starts)};
     orc->columnar = columnar;
     orc->legacy_instants = rules->legacy_orc_instants;
+    orc->is_proleptic = columnar->orc->proleptic || rules->proleptic_orc;
     return &orc->reader;
 }

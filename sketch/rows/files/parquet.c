@@ -21,39 +21,43 @@ typedef struct {
     guint column_count;
 } Parquet;
 
-static gint64 units_per_milli(int digits)
-{
-    return digits <= 3 ? 1 : digits <= 6 ? 1000 : 1000000;
-}
-
 /* Each of these returns `count` stored values in their storage, there or in `out`; NULL if the types differ.
  */
 
 static const void *as_integers(const MetaParquetRows *rows, gsize count, const MetaType *type,
                                gint64 *restrict out)
 {
-    if (rows->type == META_PARQUET_INT64 && type->kind != META_TIME)
-        return rows->values;
-    if (rows->type == META_PARQUET_INT32)
+    if ((rows->type == META_PARQUET_BOOLEAN) != (type->kind == META_BOOLEAN))
+        return NULL;
+    if (rows->type == META_PARQUET_INT64)
+        return type->kind != META_DATE && type->kind != META_TIME ? rows->values : NULL;
+    if (rows->type == META_PARQUET_INT32 && rows->is_unsigned && type->kind == META_BIGINT)
+        for (gsize i = 0; i < count; i++)
+            out[i] = ((const guint32 *)rows->values)[i];
+    else if (rows->type == META_PARQUET_INT32)
         for (gsize i = 0; i < count; i++)
             out[i] = ((const gint32 *)rows->values)[i];
     else if (rows->type == META_PARQUET_BOOLEAN)
         for (gsize i = 0; i < count; i++)
             out[i] = ((const guint8 *)rows->values)[i];
-    else if (rows->type == META_PARQUET_INT64)
-        for (gsize i = 0; i < count; i++)
-            out[i] = ((const gint64 *)rows->values)[i] / units_per_milli(rows->digits);
     else
         return NULL;
     return out;
 }
 
-static const void *as_reals(const MetaParquetRows *rows, gsize count, double *restrict out)
+static const void *as_reals(const MetaParquetRows *rows, gsize count, const MetaType *type,
+                            double *restrict out)
 {
-    if (rows->type != META_PARQUET_FLOAT)
-        return rows->type == META_PARQUET_DOUBLE ? rows->values : NULL;
-    for (gsize i = 0; i < count; i++)
-        out[i] = ((const float *)rows->values)[i];
+    if (rows->type == META_PARQUET_DOUBLE && type->kind == META_DOUBLE)
+        return rows->values;
+    if (rows->type == META_PARQUET_FLOAT)
+        for (gsize i = 0; i < count; i++)
+            out[i] = ((const float *)rows->values)[i];
+    else if (rows->type == META_PARQUET_DOUBLE)
+        for (gsize i = 0; i < count; i++)
+            out[i] = (float)((const double *)rows->values)[i];
+    else
+        return NULL;
     return out;
 }
 
@@ -104,8 +108,12 @@ static inline __attribute__((always_inline)) void split_units(const gint64 *stor
 static const void *as_timestamps(const MetaParquetRows *rows, gsize count, const MetaType *type,
                                  MetaTimestamp *restrict out)
 {
-    int digits = rows->digits >= 0 ? rows->digits : type->precision;
+    /* Java keeps milliseconds, microseconds or nanoseconds, by the column's precision. */
+    int kept = type->precision <= 3 ? 3 : type->precision <= 6 ? 6 : 9;
+    /* Where the file names no unit, it takes microseconds for such a column and else milliseconds. */
+    int digits = rows->digits >= 0 ? rows->digits : kept == 6 ? 6 : 3;
     if (rows->type == META_PARQUET_INT96) {
+        digits = 9;
         const guint8 *stored = rows->values;
         for (gsize i = 0; i < count; i++, stored += INT96_SIZE) {
             gint64 days = (gint64)(gint32)meta_load_le32(stored + sizeof(gint64)) - JULIAN_DAY_OF_1970;
@@ -121,6 +129,8 @@ static const void *as_timestamps(const MetaParquetRows *rows, gsize count, const
     } else {
         split_units(rows->values, count, 1000000, out);
     }
+    for (gsize i = 0; digits > kept && i < count; i++)
+        out[i].nanos = kept == 3 ? 0 : out[i].nanos / 1000 * 1000;
     return out;
 }
 
@@ -130,7 +140,7 @@ static const void *convert(const MetaParquetRows *rows, gsize count, const MetaT
     case SKETCH_INTEGERS:
         return as_integers(rows, count, type, out);
     case SKETCH_REALS:
-        return as_reals(rows, count, out);
+        return as_reals(rows, count, type, out);
     case SKETCH_UNSCALED:
         return as_unscaled(rows, count, type, out);
     case SKETCH_TIMESTAMPS:
@@ -138,6 +148,25 @@ static const void *convert(const MetaParquetRows *rows, gsize count, const MetaT
     default:
         return as_bytes(rows, count, out);
     }
+}
+
+/* As sketch_check_fit() takes it. */
+static int stored_precision(const MetaParquetRows *rows, const MetaType *type)
+{
+    gboolean is_decimal = rows->digits >= 0;
+    if (rows->precision >= 0 && is_decimal == (type->kind == META_DECIMAL))
+        return rows->precision + rows->is_unsigned;
+    return rows->type == META_PARQUET_INT32 || rows->type == META_PARQUET_BOOLEAN ? 32 : 64;
+}
+
+static const void *convert_checked(const MetaParquetRows *rows, gsize count, const MetaField *field,
+                                   void *out, GError **error)
+{
+    const void *values = convert(rows, count, &field->type, out);
+    gboolean is_usable =
+        values != NULL ? sketch_check_fit(field, stored_precision(rows, &field->type), values, count, error)
+                       : sketch_fail_stored_type(field, error);
+    return is_usable ? values : NULL;
 }
 
 static gboolean indices_are_valid(const MetaParquetRows *rows)
@@ -168,20 +197,23 @@ static gboolean refill(Parquet *parquet, Column *column, const MetaField *field,
     column->left =
         (SketchBlock){.count = rows.count, .present = rows.count < rows.rows ? rows.present : NULL};
     if (rows.indices == NULL || rows.count == 0) {
-        column->left.values = convert(&rows, rows.count, &field->type, &column->buffer);
-        return column->left.values != NULL || rows.count == 0 || sketch_fail_stored_type(field, error);
+        column->left.values = rows.count > 0
+                                  ? convert_checked(&rows, rows.count, field, &column->buffer, error)
+                                  : &column->buffer;
+        return column->left.values != NULL;
     }
 
     if (!indices_are_valid(&rows))
         return meta_damaged(error, "the column %s refers to an entry that its dictionary lacks", field->name);
     if (column->dictionary == NULL) {
         column->dictionary_memory = g_new(MetaInt128, rows.dictionary_size);
-        column->dictionary = convert(&rows, rows.dictionary_size, &field->type, column->dictionary_memory);
+        column->dictionary =
+            convert_checked(&rows, rows.dictionary_size, field, column->dictionary_memory, error);
     }
     column->left.values = column->dictionary;
     column->left.indices = rows.indices;
     column->left.dictionary_size = rows.dictionary_size;
-    return column->dictionary != NULL || sketch_fail_stored_type(field, error);
+    return column->dictionary != NULL;
 }
 
 static SketchBlock take_rows(Column *column, gsize rows, gsize width)
@@ -256,10 +288,12 @@ static void parquet_clear(SketchReader *reader)
     meta_columnar_free(((Parquet *)reader)->columnar);
 }
 
-SketchReader *sketch_parquet_open(MetaFile *file, gsize request_size, GError **error)
+SketchReader *sketch_parquet_open(MetaFile *file, const SketchRules *rules, gsize request_size,
+                                  GError **error)
 {
     static const SketchReaderOps ops = {parquet_enter, parquet_next, parquet_clear};
-    MetaColumnar *columnar = meta_columnar_open(file, META_PARQUET, META_ORC_SECONDS, request_size, error);
+    MetaColumnar *columnar = meta_columnar_open(file, META_PARQUET, META_ORC_SECONDS, rules->verifies_parquet,
+                                                request_size, error);
     if (columnar == NULL)
         return NULL;
     Parquet *parquet = g_new(Parquet, 1);

@@ -37,6 +37,37 @@ gboolean sketch_fail_stored_type(const MetaField *field, GError **error)
                         field->type_name);
 }
 
+/* Values lie below this, and not below its negative; 0 if all of the stored type's do. */
+static MetaInt128 limit_of(const MetaType *type, int stored_precision)
+{
+    if (type->kind == META_DECIMAL) {
+        MetaInt128 limit = stored_precision > type->precision;
+        for (int i = 0; limit != 0 && i < type->precision; i++)
+            limit *= 10;
+        return limit;
+    }
+    int bits = type->kind == META_TINYINT    ? 8
+               : type->kind == META_SMALLINT ? 16
+               : type->kind == META_BIGINT   ? 64
+                                             : 32;
+    return sketch_storage_of(type) == SKETCH_INTEGERS && stored_precision > bits ? (MetaInt128)1 << (bits - 1)
+                                                                                 : 0;
+}
+
+gboolean sketch_check_fit(const MetaField *field, int precision, const void *values, gsize count,
+                          GError **error)
+{
+    MetaInt128 limit = limit_of(&field->type, precision);
+    gboolean is_decimal = field->type.kind == META_DECIMAL;
+    for (gsize i = 0; limit != 0 && i < count; i++) {
+        MetaInt128 value = is_decimal ? ((const MetaInt128 *)values)[i] : ((const gint64 *)values)[i];
+        if (value >= limit || value < is_decimal - limit)
+            return meta_fail(error, ENOTSUP, "the column %s has a value that does not fit the type %s",
+                             field->name, field->type_name);
+    }
+    return TRUE;
+}
+
 static SketchReader *open_format(MetaFile *stored, const SketchRules *rules, const MetaDataFile *file,
                                  gsize request_size, GError **error)
 {
@@ -48,7 +79,7 @@ static SketchReader *open_format(MetaFile *stored, const SketchRules *rules, con
     }
     switch (sketch_file_format(file)) {
     case SKETCH_PARQUET:
-        return sketch_parquet_open(stored, request_size, error);
+        return sketch_parquet_open(stored, rules, request_size, error);
     case SKETCH_ORC:
         return sketch_orc_open(stored, rules, request_size, error);
     default:

@@ -6,6 +6,8 @@ import static paimonfs.table.TestTable.rows;
 import static paimonfs.table.TestTable.schema;
 import static paimonfs.table.TestTable.type;
 
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,7 +76,8 @@ public final class ReadingCases {
         case "zones" -> cases.append("orc", "file.format=orc");
         case "merges" -> cases.merges();
         case "casts" -> cases.casts();
-        default -> throw new Arguments.UsageException("the directory must be named formats, zones, merges or casts");
+        case "migrated" -> cases.migrated();
+        default -> throw new Arguments.UsageException("the directory must be named formats, zones, merges, casts or migrated");
         }
     }
 
@@ -121,6 +124,15 @@ private void formats() throws Exception {
     append("parquet-v2", "parquet.writer.version=v2", "file.compression=gzip");
     append("orc-zlib-0.11", "file.format=orc", "file.compression=zlib", "orc.write.format=0.11");
     append("avro", "file.format=avro");
+
+    // Hadoop cuts a page of over 256 kB into several blocks. One column keeps its dictionary.
+    for (String version : List.of("v1", "v2")) {
+        TestTable table = create(
+            directory.resolve("parquet-lz4-large-pages-" + version),
+            schema("few STRING", "many STRING", "file.compression=lz4", "parquet.writer.version=" + version));
+        table.write(
+            rows(0, 6000, n -> row(n / 4 + "x".repeat(300), n % 9 == 0 ? null : n + "y".repeat(300))));
+    }
 }
 
 private TestTable merge(String name, List<String> key, List<RowKind> kinds, int runs, String... options)
@@ -171,6 +183,56 @@ private void merges() throws Exception {
     vectors.compact();
     vectors.with("write-only", "false").write(batch(vectors, 300, 16_000, ALL_KINDS));
     vectors.write(batch(vectors, 3000, 16_000, ALL_KINDS));
+}
+
+/** Each column is its name, its type in the file, its type in the table, and its values. */
+private Path relabelled(String format, List<List<String>> columns) throws Exception {
+    Schema.Builder schema = schema("file.format=" + format, "metadata.stats-mode=none",
+                                   "parquet.enable.dictionary=false", "orc.timestamp-ltz.legacy.type=false");
+    columns.forEach(column -> schema.column(column.get(0), type(column.get(1))));
+    TestTable table = create(directory.resolve(format), schema);
+    table.write(rows(3, 6, n -> row(columns.stream().map(column -> column.get(n)).toArray())));
+    for (List<String> column : columns) {
+        String before = '"' + column.get(0) + "\",\n    \"type\" : \"";
+        replace(table.directory().resolve("schema/schema-0"), before + type(column.get(1)),
+                before + column.get(2));
+    }
+    return table.directory().resolve("bucket-0").resolve(table.files().get(0).fileName());
+}
+
+private static void replace(Path file, String old, String now) throws Exception {
+    String bytes = Files.readString(file, StandardCharsets.ISO_8859_1);
+    if (!bytes.contains(old)) {
+        throw new IllegalStateException(file + " lacks " + old);
+    }
+    Files.writeString(file, bytes.replace(old, now), StandardCharsets.ISO_8859_1);
+}
+
+private void migrated() throws Exception {
+    String early = "1969-12-31T23:59:58.999999999";
+    String fine = "2024-07-01T12:00:00.120345678";
+    String coarse = "2024-07-01T12:00:00.120";
+    String zoned = " WITH LOCAL TIME ZONE";
+    List<String> narrowed = List.of("narrowed", "BIGINT", "TINYINT", "-128", "0", "127");
+    List<String> shortened = List.of("shortened", "DECIMAL(30, 1)", "DECIMAL(2, 1)", "-9.9", "0", "9.9");
+    List<String> widened = List.of("widened", "FLOAT", "DOUBLE", "0.1", "-3e9", "7");
+    Path parquet = relabelled(
+        "parquet", List.of(narrowed, shortened, widened,
+                           List.of("int96", "TIMESTAMP(9)", "TIMESTAMP(3)", early, fine, coarse),
+                           List.of("micros", "TIMESTAMP(6)", "TIMESTAMP(3)" + zoned, early, fine, coarse),
+                           List.of("unitless", "BIGINT", "TIMESTAMP(9)", "-1", "1719835200120", "7"),
+                           List.of("rounded", "DOUBLE", "FLOAT", "0.1", "0.10000000001", "1e300"),
+                           List.of("unsigned", "SMALLINT", "BIGINT", "-1", "0", "7")));
+    // Paimon writes nothing unsigned. In the footer: INT_16 to UINT_32, as converted and as logical type.
+    replace(parquet, "unsigned\u0025\u0020", "unsigned\u0025\u001a");
+    replace(parquet, "\u00ac\u0013\u0010\u0011", "\u00ac\u0013\u0020\u0012");
+
+    relabelled("orc", List.of(narrowed, shortened, widened,
+                              // As Paimon itself wrote these up to 0.6.
+                              List.of("instant", "TIMESTAMP(6)", "TIMESTAMP(6)" + zoned, early, fine, coarse),
+                              List.of("trimmed", "CHAR(4)", "STRING", "a", "a ", "abcd"),
+                              List.of("padded", "CHAR(4)", "BYTES", "a", "b ", "abcd"),
+                              List.of("cut", "STRING", "CHAR(2)", "a", "a b", "abcd")));
 }
 
 /** A column for each change of type that Paimon allows. */
