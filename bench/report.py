@@ -19,6 +19,12 @@ def output(*command: str | Path) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
 
+def table(**settings: int) -> Path:
+    """A generated table; tables/generate has the settings."""
+    words = [f"{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    return Path(output(Path(__file__).parent / "tables/generate", *words))
+
+
 @contextlib.contextmanager
 def mounted(*command: str | Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as point:
