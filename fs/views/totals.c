@@ -36,7 +36,8 @@ static int compare_level_numbers(gconstpointer a, gconstpointer b)
 
 static gboolean write_level(gpointer level, gpointer count, gpointer text)
 {
-    g_autofree char *name = g_strdup_printf("%d", GPOINTER_TO_INT(level));
+    char name[META_NUMBER_SIZE + 1];
+    *meta_format_int(name, GPOINTER_TO_INT(level)) = '\0';
     meta_out_int(text, name, (gint64)GPOINTER_TO_SIZE(count));
     return FALSE;
 }

@@ -9,10 +9,10 @@
  */
 #pragma once
 
-#include "meta/audit/ledger.h"
 #include "meta/audit/root-set.h"
 #include "meta/audit/roots.h"
 #include "meta/audit/snapshot-files.h"
+#include "meta/base/ledger.h"
 #include "meta/base/progress.h"
 #include "meta/manifest/index.h"
 

@@ -1,7 +1,9 @@
 #include "meta/files/totals.h"
 
+#include "meta/base/ledger.h"
 #include "meta/base/parallel.h"
 #include "meta/files/digest.h"
+#include "meta/manifest/scan.h"
 
 void meta_totals_add(MetaTotals *sum, const MetaTotals *more)
 {
@@ -14,28 +16,40 @@ void meta_totals_add(MetaTotals *sum, const MetaTotals *more)
 }
 
 typedef struct {
+    MetaHash key;
+    const MetaPartition *partition;
+    guint32 level_count;
+    guint32 next; /* where its next level goes in the result */
+} Partition;
+
+typedef struct {
+    MetaHash key;
+    guint32 partition; /* an index among the partitions */
+    gint32 bucket;
+    gint32 level;
+    MetaTotals totals;
+} Level;
+
+typedef struct {
     MetaTable *table;
     const GPtrArray *refs;
     gint64 small_file_size;
 
     GMutex lock; /* guards the rest; `deleted` no longer changes once the summing starts */
-    MetaHashSet deleted;
+    MetaIdentities deleted;
     MetaResolver *resolver;
-    GHashTable *levels; /* a set of MetaLevelTotals */
+    MetaLedger partitions;
+    MetaLedger levels;
 } Summing;
 
-static guint level_hash(gconstpointer key)
+static void summing_clear(Summing *summing)
 {
-    const MetaLevelTotals *level = key;
-    return (g_direct_hash(level->partition) * 31 + (guint)level->bucket) * 31 + (guint)level->level;
+    g_mutex_clear(&summing->lock);
+    meta_identities_clear(&summing->deleted);
+    meta_ledger_clear(&summing->partitions);
+    meta_ledger_clear(&summing->levels);
 }
-
-static gboolean level_equal(gconstpointer left, gconstpointer right)
-{
-    const MetaLevelTotals *a = left;
-    const MetaLevelTotals *b = right;
-    return a->partition == b->partition && a->bucket == b->bucket && a->level == b->level;
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Summing, summing_clear)
 
 static gboolean collect_deletes(gsize index, gpointer user, GError **error)
 {
@@ -47,27 +61,35 @@ static gboolean collect_deletes(gsize index, gpointer user, GError **error)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&summing->lock);
     for (gsize i = 0; digest != NULL && i < digest->count; i++)
         if (digest->entries[i].is_delete)
-            meta_hash_set_add(&summing->deleted, digest->entries[i].identity);
-    return digest != NULL;
+            meta_hash_set_add(&summing->deleted.set, digest->entries[i].identity);
+    return digest != NULL && meta_identities_claim(&summing->deleted, error);
+}
+
+static gboolean add_to_level(Summing *summing, const MetaDigestPlace *place, const MetaTotals *totals,
+                             GError **error)
+{
+    guint32 index = 0;
+    Partition *partition = meta_ledger_get(&summing->partitions, meta_hash(place->partition), &index);
+    if (partition->partition == NULL)
+        partition->partition = meta_resolver_partition(summing->resolver, place->partition, error);
+    const gint32 numbers[] = {(gint32)index, place->bucket, place->level};
+    Level *level = meta_ledger_get(&summing->levels,
+                                   meta_hash((MetaSlice){(const guint8 *)numbers, sizeof numbers}), NULL);
+    if (level->totals.file_count == 0) {
+        *level = (Level){level->key, index, place->bucket, place->level, META_NO_TOTALS};
+        partition->level_count++;
+    }
+    meta_totals_add(&level->totals, totals);
+    return partition->partition != NULL;
 }
 
 static gboolean merge(Summing *summing, const MetaDigest *digest, const MetaTotals *by_place, GError **error)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&summing->lock);
-    for (guint i = 0; i < digest->places->len; i++) {
-        const MetaDigestPlace *place = digest->places->pdata[i];
-        if (by_place[i].file_count == 0)
-            continue;
-        MetaLevelTotals level = {meta_resolver_partition(summing->resolver, place->partition, error),
-                                 place->bucket, place->level, by_place[i]};
-        if (level.partition == NULL)
+    for (guint i = 0; i < digest->places->len; i++)
+        if (by_place[i].file_count > 0 &&
+            !add_to_level(summing, digest->places->pdata[i], &by_place[i], error))
             return FALSE;
-        MetaLevelTotals *known = g_hash_table_lookup(summing->levels, &level);
-        if (known != NULL)
-            meta_totals_add(&known->totals, &level.totals);
-        else
-            g_hash_table_add(summing->levels, g_memdup2(&level, sizeof level));
-    }
     return TRUE;
 }
 
@@ -82,7 +104,7 @@ static gboolean sum_manifest(gsize index, gpointer user, GError **error)
     for (guint i = 0; i < digest->places->len; i++)
         by_place[i] = META_NO_TOTALS;
     for (const MetaDigestEntry *entry = digest->entries; entry < digest->entries + digest->count; entry++)
-        if (!entry->is_delete && !meta_hash_set_contains(&summing->deleted, entry->identity))
+        if (!entry->is_delete && !meta_hash_set_contains(&summing->deleted.set, entry->identity))
             meta_totals_add(&by_place[entry->place],
                             &(MetaTotals){1, entry->file_size, entry->row_count,
                                           entry->file_size < summing->small_file_size, entry->creation_time,
@@ -91,41 +113,64 @@ static gboolean sum_manifest(gsize index, gpointer user, GError **error)
     return merge(summing, digest, by_place, error) || meta_blame(error, path);
 }
 
-static int compare_levels(gconstpointer left, gconstpointer right, gpointer schema)
+static int compare_partitions(gconstpointer a, gconstpointer b, gpointer schema)
+{
+    return meta_partition_compare(schema, (*(Partition *const *)a)->partition,
+                                  (*(Partition *const *)b)->partition);
+}
+
+static int compare_in_partition(gconstpointer left, gconstpointer right)
 {
     const MetaLevelTotals *a = left;
     const MetaLevelTotals *b = right;
-    int order = meta_partition_compare(schema, a->partition, b->partition);
-    return order != 0               ? order
-           : a->bucket != b->bucket ? META_ORDER(a->bucket, b->bucket)
-                                    : META_ORDER(a->level, b->level);
+    return a->bucket != b->bucket ? META_ORDER(a->bucket, b->bucket) : META_ORDER(a->level, b->level);
+}
+
+/* Partitions are slow to compare, so they are sorted alone and each level is then put with its own. */
+static GArray *sorted_levels(Summing *summing, const MetaSchema *schema)
+{
+    g_autoptr(GPtrArray) partitions = g_ptr_array_new();
+    for (guint i = 0; i < meta_ledger_count(&summing->partitions); i++)
+        g_ptr_array_add(partitions, meta_ledger_at(&summing->partitions, Partition, i));
+    g_ptr_array_sort_with_data(partitions, compare_partitions, (gpointer)schema);
+    guint32 count = 0;
+    for (guint i = 0; i < partitions->len; i++) {
+        Partition *partition = partitions->pdata[i];
+        partition->next = count;
+        count += partition->level_count;
+    }
+
+    GArray *sorted = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(MetaLevelTotals)), count);
+    for (guint i = 0; i < count; i++) {
+        const Level *level = meta_ledger_at(&summing->levels, Level, i);
+        Partition *partition = meta_ledger_at(&summing->partitions, Partition, level->partition);
+        g_array_index(sorted, MetaLevelTotals, partition->next++) =
+            (MetaLevelTotals){partition->partition, level->bucket, level->level, level->totals};
+    }
+    for (guint i = 0; i < partitions->len; i++) {
+        const Partition *partition = partitions->pdata[i];
+        qsort(&g_array_index(sorted, MetaLevelTotals, partition->next - partition->level_count),
+              partition->level_count, sizeof(MetaLevelTotals), compare_in_partition);
+    }
+    return sorted;
 }
 
 GArray *meta_snapshot_totals(const MetaSnapshot *snapshot, const MetaSchema *schema, MetaResolver *resolver,
                              GError **error)
 {
+    MetaTable *table = snapshot->branch->table;
     g_auto(MetaManifests) manifests = {0};
-    g_autoptr(GHashTable) levels = g_hash_table_new_full(level_hash, level_equal, g_free, NULL);
-    Summing summing = {.table = snapshot->branch->table, .resolver = resolver, .levels = levels};
+    g_auto(Summing) summing = {table, .deleted.claim.cache = table->config->cache, .resolver = resolver};
+    g_mutex_init(&summing.lock);
+    meta_ledger_init(&summing.partitions, sizeof(Partition));
+    meta_ledger_init(&summing.levels, sizeof(Level));
     if (!meta_schema_small_file_size(schema, &summing.small_file_size, error) ||
         !meta_manifests_load(&manifests, snapshot, error))
         return NULL;
     summing.refs = manifests.refs;
-
-    guint threads = meta_storage_parallelism(summing.table->storage);
-    g_mutex_init(&summing.lock);
-    gboolean ok = meta_parallel_for(manifests.refs->len, threads, collect_deletes, &summing, error) &&
-                  meta_parallel_for(manifests.refs->len, threads, sum_manifest, &summing, error);
-    g_mutex_clear(&summing.lock);
-    meta_hash_set_clear(&summing.deleted);
-    if (!ok)
-        return NULL;
-
-    GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(MetaLevelTotals), g_hash_table_size(levels));
-    GHashTableIter iter;
-    gpointer level = NULL;
-    for (g_hash_table_iter_init(&iter, levels); g_hash_table_iter_next(&iter, &level, NULL);)
-        g_array_append_vals(sorted, level, 1);
-    g_array_sort_with_data(sorted, compare_levels, (gpointer)schema);
-    return sorted;
+    guint threads = meta_storage_parallelism(table->storage);
+    return meta_parallel_for(manifests.refs->len, threads, collect_deletes, &summing, error) &&
+                   meta_parallel_for(manifests.refs->len, threads, sum_manifest, &summing, error)
+               ? sorted_levels(&summing, schema)
+               : NULL;
 }

@@ -6,6 +6,8 @@
 char *meta_data_directory(const MetaSchema *schema, GError **error)
 {
     const char *option = meta_schema_option(schema, "data-file.path-directory", "");
+    if (*option == '\0')
+        return g_strdup("");
     g_auto(GStrv) parts = g_strsplit(option, "/", -1);
     if (*option == '/' || g_uri_peek_scheme(option) != NULL ||
         g_strv_contains((const char *const *)parts, "..")) {

@@ -1,4 +1,4 @@
-#include "meta/audit/ledger.h"
+#include "meta/base/ledger.h"
 
 #define FIRST_CAPACITY 64
 

@@ -14,6 +14,7 @@ typedef struct {
 
 void meta_ledger_init(MetaLedger *ledger, gsize record_size);
 void meta_ledger_clear(MetaLedger *ledger);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaLedger, meta_ledger_clear)
 
 /* NULL if there is none. A pointer to a record lasts until the next one is added. */
 gpointer meta_ledger_find(const MetaLedger *ledger, MetaHash key);
