@@ -50,13 +50,14 @@ fs_sources = files(
 )
 
 fuse_sources = files(
+  'fuse/answers.c',
   'fuse/control.c',
   'fuse/daemon.c',
   'fuse/handle.c',
   'fuse/inode.c',
   'fuse/interrupt.c',
   'fuse/operations.c',
-  'fuse/parallel-lookups.c',
+  'fuse/passthrough.c',
 )
 
 fs = declare_dependency(

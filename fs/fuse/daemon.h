@@ -10,6 +10,7 @@
 typedef struct {
     FsMount *mount;
     struct FsInodes *inodes;
+    struct FsPassthrough *passthrough;
     gboolean shared; /* with other users: allow_other or allow_root */
 } FsDaemon;
 

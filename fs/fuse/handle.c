@@ -22,7 +22,8 @@ static void open_free(Open *open)
     g_free(open);
 }
 
-void fs_handle_reply(fuse_req_t request, struct fuse_file_info *file, gpointer handle, GDestroyNotify destroy)
+gboolean fs_handle_reply(fuse_req_t request, struct fuse_file_info *file, gpointer handle,
+                         GDestroyNotify destroy)
 {
     Open *open = g_new(Open, 1);
     *open = (Open){{.data = handle}, destroy};
@@ -30,8 +31,10 @@ void fs_handle_reply(fuse_req_t request, struct fuse_file_info *file, gpointer h
     g_queue_push_head_link(&all_open, &open->link);
     G_UNLOCK(all_open);
     file->fh = GPOINTER_TO_SIZE(open);
-    if (fuse_reply_open(request, file) != 0)
-        open_free(open);
+    if (fuse_reply_open(request, file) == 0)
+        return TRUE;
+    open_free(open);
+    return FALSE;
 }
 
 void fs_handle_release(fuse_req_t request, const struct fuse_file_info *file)

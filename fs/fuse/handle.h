@@ -3,9 +3,10 @@
 
 #include "fs/fuse/daemon.h"
 
-/* Replies to an open or an opendir with `handle` as its `fh`, and owns it from then on. */
-void fs_handle_reply(fuse_req_t request, struct fuse_file_info *file, gpointer handle,
-                     GDestroyNotify destroy);
+/* Replies to an open or an opendir with `handle` as its `fh`, and owns it from then on. FALSE if the caller
+ * has gone. */
+gboolean fs_handle_reply(fuse_req_t request, struct fuse_file_info *file, gpointer handle,
+                         GDestroyNotify destroy);
 
 /* Replies to a release or a releasedir. */
 void fs_handle_release(fuse_req_t request, const struct fuse_file_info *file);

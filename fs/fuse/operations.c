@@ -2,11 +2,12 @@
  * The FUSE handlers. Names are hardly ever cached by the kernel: the daemon's own caches decide how fresh
  * they are. `lookup` holds its directory's lock, so it renders nothing; `getattr` and `open` do.
  */
+#include "fs/fuse/answers.h"
 #include "fs/fuse/control.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/inode.h"
 #include "fs/fuse/interrupt.h"
-#include "fs/fuse/parallel-lookups.h"
+#include "fs/fuse/passthrough.h"
 #include "fs/tree/content.h"
 #include "fs/tree/error-log.h"
 #include "fs/tree/listing.h"
@@ -37,7 +38,7 @@ static void on_init(void *user G_GNUC_UNUSED, struct fuse_conn_info *connection)
 {
     connection->want |= connection->capable & (FUSE_CAP_SPLICE_WRITE | FUSE_CAP_CACHE_SYMLINKS);
     connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
-    fs_parallel_lookups_ask(connection);
+    fs_answers_amend_init(connection);
 }
 
 /* Other users get no further here than in the stored directory; and nowhere if that cannot be looked at. */
@@ -162,15 +163,18 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
         reply_failure(request, fs_inodes_get(daemon_of(request)->inodes, id)->path, error);
         return;
     }
+    FsDaemon *daemon = daemon_of(request);
     if (is_control(request, id)) {
-        FsDaemon *daemon = daemon_of(request);
         fs_control_open(request, fs_mount_table_of(daemon->mount, fs_inodes_get(daemon->inodes, id)->path),
                         content, file);
         return;
     }
     file->noflush = TRUE;
     file->keep_cache = TRUE;
-    fs_handle_reply(request, file, content, (GDestroyNotify)meta_file_unref);
+    gboolean is_rendered = fs_inodes_get(daemon->inodes, id)->spec->open == NULL;
+    fs_passthrough_open(daemon->passthrough, id, is_rendered ? content->fd : -1);
+    if (!fs_handle_reply(request, file, content, (GDestroyNotify)meta_file_unref))
+        fs_passthrough_release(daemon->passthrough, id);
 }
 
 /* Splicing would pass a stored file that has shrunk off as one that ends there. */
@@ -233,6 +237,13 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 {
     if (is_control(request, id))
         fs_control_end(request, file);
+    else
+        fs_passthrough_release(daemon_of(request)->passthrough, id);
+    fs_handle_release(request, file);
+}
+
+static void on_releasedir(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, struct fuse_file_info *file)
+{
     fs_handle_release(request, file);
 }
 
@@ -328,7 +339,7 @@ const struct fuse_lowlevel_ops fs_operations = {
     .release = on_release,
     .opendir = on_opendir,
     .readdir = on_readdir,
-    .releasedir = on_release,
+    .releasedir = on_releasedir,
     .mknod = refuse_mknod,
     .mkdir = refuse_mkdir,
     .unlink = refuse_removal,

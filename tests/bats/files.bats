@@ -159,7 +159,15 @@ records = [first | {"_FILE": first["_FILE"] | {"_FILE_NAME": f"data-{n}.parquet"
     [ "$(jq -r .fileName "$MNT"/snapshots/1/files/*/bucket-0/data-12345.parquet.json)" = data-12345.parquet ]
     exec 7<"$MNT/snapshots/1/files.jsonl"
     find "/proc/$DAEMON_PID/fd" -lname "$PWD/spill/*" | grep -q .
+    # The next view pushes this one out of the cache, so the later opens come with another temporary file.
+    cat "$MNT/snapshots/1/file-stats.jsonl" >/dev/null
+    paimonctl "$TABLE" cat snapshots/1/files.jsonl >direct
+    cmp "$MNT/snapshots/1/files.jsonl" direct
+    python3 -c 'import mmap, sys; sys.stdout.buffer.write(mmap.mmap(0, 0, prot=mmap.PROT_READ))' \
+        <"$MNT/snapshots/1/files.jsonl" | cmp - direct
+    cmp - direct <&7
     exec 7<&-
+    cmp "$MNT/snapshots/1/files.jsonl" direct
     [ -z "$(ls -A spill)" ]
 }
 
