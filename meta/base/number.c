@@ -162,6 +162,8 @@ static char *place_point(char *at, const Shortest *shortest, int units)
 
 char *meta_format_real(char *at, double value, MetaRealWidth width, MetaRealStyle style)
 {
+    /* The search for digits that read back the same would never end on a double that is no float. */
+    value = width == META_REAL_FLOAT ? (float)value : value;
     if (isnan(value))
         return mempcpy(at, "NaN", strlen("NaN"));
     if (signbit(value))

@@ -62,14 +62,15 @@ gboolean meta_hint_update(const MetaSnapshot *model, GError **error)
     return TRUE;
 }
 
-/* META_ABSENT if the hint names `snapshot`. If it is behind, this gives whoever moved it time to go on. */
-static gboolean read_stray_hint(const MetaSnapshot *snapshot, gint64 *hinted, GError **error)
+/* META_ABSENT unless the hint is behind `snapshot`; and if it is, this gives whoever moved it time to go on.
+ */
+static gboolean read_lagging_hint(const MetaSnapshot *snapshot, gint64 *hinted, GError **error)
 {
     if (!meta_branch_hint(snapshot->branch, META_SNAPSHOTS, HINT, hinted, NULL, error))
         return FALSE;
-    if (*hinted == snapshot->id)
+    if (*hinted >= snapshot->id)
         *hinted = META_ABSENT;
-    if (*hinted != META_ABSENT && *hinted < snapshot->id)
+    if (*hinted != META_ABSENT)
         g_usleep(SETTLING_TIME);
     return TRUE;
 }
@@ -87,28 +88,18 @@ gboolean meta_hint_shows_rollback(const MetaSnapshot *snapshot, gboolean *rolled
 {
     gint64 hinted = META_ABSENT;
     *rolled_back = FALSE;
-    return read_stray_hint(snapshot, &hinted, error) &&
-           (hinted == META_ABSENT || hinted > snapshot->id ||
-            has_gap(snapshot->branch, hinted, snapshot->id, rolled_back, error));
+    return read_lagging_hint(snapshot, &hinted, error) &&
+           (hinted == META_ABSENT || has_gap(snapshot->branch, hinted, snapshot->id, rolled_back, error));
 }
 
 gboolean meta_hint_catch_up(const MetaSnapshot *latest, GError **error)
 {
     gint64 hinted = META_ABSENT;
     gboolean hidden = FALSE;
-    if (!read_stray_hint(latest, &hinted, error))
+    if (!read_lagging_hint(latest, &hinted, error))
         return FALSE;
     if (hinted == META_ABSENT)
         return TRUE;
-    /* Paimon's writers stop at this. To take a lost id and move the hint back would hide the loss from them.
-     */
-    if (hinted > latest->id)
-        return meta_tip_confirm(latest, error) &&
-               meta_damaged(error,
-                            "the hint " HINT " says %" G_GINT64_FORMAT
-                            ", but the snapshots end at %" G_GINT64_FORMAT
-                            "; restore the missing ones, or delete the hint to go on without them",
-                            hinted, latest->id);
     if (!has_gap(latest->branch, hinted, hinted + 1, &hidden, error) || !meta_tip_confirm(latest, error))
         return FALSE;
     if (hidden)

@@ -93,9 +93,9 @@ char *sketch_rules_describe(const SketchRules *rules)
                     rules->deletion_vectors, rules->data_evolution, rules->legacy_orc_instants, rules->engine,
                     rules->merge_obstacle != NULL, rules->ignores_retracts, rules->removes_on_delete,
                     rules->orders_by_snapshot, rules->sequence_descends);
-    /* Also when they are off: states from before these terms may hold misread values of migrated files. */
-    g_string_append_printf(text, " proleptic-orc=%d checksums=%d", rules->proleptic_orc,
-                           rules->verifies_parquet);
+    /* A later term shows only when it is on, so that the states of earlier releases still match. */
+    if (rules->proleptic_orc)
+        g_string_append(text, " proleptic-orc");
     for (guint i = 0; i < rules->sequence_fields->len; i++) {
         const MetaField *field = rules->sequence_fields->pdata[i];
         g_string_append_printf(text, " by=%" G_GINT64_FORMAT ":%s", field->id, field->type_name);
