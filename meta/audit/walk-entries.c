@@ -5,8 +5,6 @@
 #include "meta/base/parallel.h"
 #include "meta/manifest/scan.h"
 
-#define JOINED_PREFIX "compacted-changelog-"
-
 /* A file of an entry, as a thread notes it until its turn at the lock. */
 typedef struct {
     MetaHash identity;
@@ -37,31 +35,12 @@ static char *beside(const char *path, MetaSlice name)
     return g_strdup_printf("%.*s%.*s", (int)(meta_path_name(path) - path), path, META_SLICE_FORMAT(name));
 }
 
-/*
- * Flink's precommit-compact joins a partition's changelog files in one: PREFIX UUID$BUCKET-LENGTH.FORMAT.
- * That name stands for the first of them, and the others add -OFFSET-LENGTH to it, in buckets of their own.
- */
-static char *joined_changelog(const char *path)
+/* An entry of a packed changelog has the name and the size of its own part. */
+static gboolean visit_pack(const MetaNamedFile *file, MetaNamedFileFunc visit, gpointer user, GError **error)
 {
-    static GRegex *part;
-    if (g_once_init_enter(&part))
-        g_once_init_leave(&part, g_regex_new("bucket-[^/]+/(" JOINED_PREFIX
-                                             "[^/$]+\\$(\\d+)-\\d+)-\\d+-\\d+(\\.[^/]+)$",
-                                             G_REGEX_RAW, 0, NULL));
-    return g_regex_replace(part, path, -1, 0, "bucket-\\2/\\1\\3", 0, NULL);
-}
-
-static gboolean visit_own_file(const MetaNamedFile *file, MetaNamedFileFunc visit, gpointer user,
-                               GError **error)
-{
-    if (file->kind != META_FILE_CHANGELOG || !g_str_has_prefix(meta_path_name(file->path), JOINED_PREFIX))
-        return visit(user, file, error);
-    g_autofree char *path = joined_changelog(file->path);
-    g_autofree char *uri = file->external != NULL ? joined_changelog(file->external) : NULL;
-    return visit(user,
-                 &(MetaNamedFile){file->kind, path != NULL ? path : file->path,
-                                  uri != NULL ? uri : file->external, META_ABSENT},
-                 error);
+    MetaSlice name = meta_slice_of_string(meta_path_name(file->path));
+    g_autofree char *uri = file->external != NULL ? beside(file->external, name) : NULL;
+    return visit(user, &(MetaNamedFile){file->kind, file->path, uri, META_ABSENT}, error);
 }
 
 gboolean meta_walk_entry_files(const MetaWalkEntry *at, MetaNamedFileFunc visit, gpointer user,
@@ -71,7 +50,9 @@ gboolean meta_walk_entry_files(const MetaWalkEntry *at, MetaNamedFileFunc visit,
     g_autofree char *external =
         entry->external_path.data != NULL ? meta_slice_dup(entry->external_path) : NULL;
     MetaFileKind kind = meta_set_is_empty(at->manifest->data.set) ? META_FILE_CHANGELOG : META_FILE_DATA;
-    if (!visit_own_file(&(MetaNamedFile){kind, at->path, external, entry->file_size}, visit, user, error))
+    MetaNamedFile own = {kind, at->path, external, entry->file_size};
+    if (!(meta_file_name_is_packed(entry->file_name) ? visit_pack(&own, visit, user, error)
+                                                     : visit(user, &own, error)))
         return FALSE;
     MetaSlice name;
     for (MetaArrayIter iter = meta_array_iter(&entry->extra_files); meta_array_next(&iter, &name);) {
@@ -93,8 +74,7 @@ static gboolean mention_file(gpointer user, const MetaNamedFile *file, GError **
     gboolean is_extra = file->kind == META_FILE_EXTRA;
     gboolean names_packs = is_extra && g_str_has_suffix(file->path, META_BLOB_REFS_SUFFIX) &&
                            (only_name == NULL || g_str_has_suffix(only_name, META_BLOB_PACK_SUFFIX));
-    if (!names_packs && !meta_walk_wants(walk, file->path) &&
-        (is_extra || !meta_walk_wants(walk, reader->at.path)))
+    if (!names_packs && !meta_walk_wants(walk, file->path))
         return TRUE;
 
     gboolean outside = FALSE;

@@ -80,6 +80,22 @@ gboolean meta_file_name_is_dedicated(const char *name)
            strstr(name, ".vector.") != NULL;
 }
 
+/* The pack is <stem>$<bucket>-<size>.<format>; a later part adds -<offset>-<size> before the dot. */
+char *meta_file_name_pack(MetaSlice name, gint64 *bucket)
+{
+    char *pack = meta_slice_dup(name);
+    char *numbers = strchr(pack, '$');
+    char *extension = numbers != NULL ? strchr(numbers, '.') : NULL;
+    if (extension == NULL)
+        return pack;
+    g_autofree char *joined = g_strndup(numbers + 1, extension - numbers - 1);
+    g_auto(GStrv) parts = g_strsplit(joined, "-", -1);
+    if (g_strv_length(parts) == 4 && meta_name_parse_id(parts[0], "", bucket))
+        memmove(numbers + strlen("$-") + strlen(parts[0]) + strlen(parts[1]), extension,
+                strlen(extension) + 1);
+    return pack;
+}
+
 static MetaSlice extension_of(MetaSlice name)
 {
     const guint8 *dot = memrchr(name.data, '.', name.size);

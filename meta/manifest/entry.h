@@ -56,5 +56,18 @@ MetaHash meta_entry_identity(const MetaEntry *entry);
 /* Whether a file holds a blob or vector column, rather than ordinary ones. */
 gboolean meta_file_name_is_dedicated(const char *name);
 
+/*
+ * Under precommit-compact, Flink joins the changelog files of several buckets into one, the pack. Each keeps
+ * its entry, with its own size and a name that leads to the pack.
+ */
+static inline gboolean meta_file_name_is_packed(MetaSlice name)
+{
+    static const char prefix[] = "compacted-changelog-";
+    return name.size >= strlen(prefix) && memcmp(name.data, prefix, strlen(prefix)) == 0;
+}
+
+/* The name of such a file's pack. Sets `*bucket` if the pack can be in another bucket than the entry. */
+char *meta_file_name_pack(MetaSlice name, gint64 *bucket);
+
 /* "parquet" and so on: the name's extension, past any compression suffix. No data if it has none. */
 MetaSlice meta_file_name_format(MetaSlice name);

@@ -54,7 +54,8 @@ MetaRecords *meta_index_manifest_load(MetaTable *table, const char *name, GError
 gboolean meta_index_path(MetaResolver *resolver, const MetaSchema *schema, const MetaIndexEntry *entry,
                          GString *path, GError **error)
 {
-    if (entry->global.first_row_id != META_ABSENT ||
+    /* The column indexes of a primary-key table are recorded as global ones, but belong to a bucket. */
+    if ((entry->global.first_row_id != META_ABSENT && schema->primary_keys->len == 0) ||
         !meta_schema_flag(schema, "index-file-in-data-file-dir", FALSE)) {
         g_string_printf(path, "index/%s", entry->name);
         return TRUE;

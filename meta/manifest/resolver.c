@@ -64,7 +64,8 @@ void meta_resolver_free(MetaResolver *resolver)
 static MetaSlice layout_key(GString *key, const MetaEntry *entry)
 {
     const gint64 head[] = {entry->schema_id, (gint64)entry->write_cols.encoded.size,
-                           meta_row_arity(entry->min_key) > 0};
+                           (gint64)meta_row_arity(entry->value_stats.min) * 2 +
+                               (meta_row_arity(entry->min_key) > 0)};
     key->len = 0;
     meta_out_append(key, head, sizeof head);
     if (entry->write_cols.encoded.data != NULL)
@@ -166,10 +167,20 @@ gboolean meta_resolver_path(MetaResolver *resolver, const MetaPartition *partiti
     return TRUE;
 }
 
+static gboolean pack_path(MetaResolver *resolver, const MetaPartition *partition, const MetaEntry *entry,
+                          GString *path, GError **error)
+{
+    gint64 bucket = entry->bucket;
+    g_autofree char *name = meta_file_name_pack(entry->file_name, &bucket);
+    return meta_resolver_path(resolver, partition, bucket, meta_slice_of_string(name), path, error);
+}
+
 gboolean meta_resolver_entry_path(MetaResolver *resolver, const MetaEntry *entry, GString *path,
                                   GError **error)
 {
     const MetaPartition *partition = meta_resolver_partition(resolver, entry->partition, error);
+    if (partition != NULL && meta_file_name_is_packed(entry->file_name))
+        return pack_path(resolver, partition, entry, path, error);
     return partition != NULL &&
            meta_resolver_path(resolver, partition, entry->bucket, entry->file_name, path, error);
 }

@@ -27,6 +27,6 @@ const MetaPartition *meta_resolver_partition(MetaResolver *resolver, MetaSlice r
 gboolean meta_resolver_path(MetaResolver *resolver, const MetaPartition *partition, gint64 bucket,
                             MetaSlice file_name, GString *path, GError **error);
 
-/* The same for an entry's data file. */
+/* The same for an entry's data file; for a packed changelog, that is the pack. */
 gboolean meta_resolver_entry_path(MetaResolver *resolver, const MetaEntry *entry, GString *path,
                                   GError **error);

@@ -147,7 +147,7 @@ public final class Lifecycles {
      * What Flink does under precommit-compact: the changelog files of all buckets are joined in one, and the
      * entries name parts of it. Committing as after a restart makes Paimon look for each entry's file.
      */
-    private static void packed(Path directory) throws Exception {
+    public static void packed(Path directory) throws Exception {
         TestTable table = create(directory, keyed("changelog-producer=input").option("bucket", "3"));
         List<CommitMessage> messages = table.prepare(table.paimon().rowType(), table.series(0, 20));
         String name = null;

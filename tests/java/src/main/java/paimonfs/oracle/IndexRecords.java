@@ -35,7 +35,8 @@ final class IndexRecords {
                     ? null
                     : file.dvRanges().values().stream().map(IndexRecords::vector).toList(),
                 "globalIndex", file.globalIndexMeta() == null ? null : globalIndex(file.globalIndexMeta()),
-                "stale", file.globalIndexMeta() == null ? null : isStale(table, entry, live)));
+                "stale",
+                scanSnapshotId(file.globalIndexMeta()) == null ? null : isStale(table, entry, live)));
         }
         return lines;
     }
@@ -55,7 +56,12 @@ final class IndexRecords {
 
     private static ObjectNode globalIndex(GlobalIndexMeta index) {
         return Json.object("rowRangeStart", index.rowRangeStart(), "rowRangeEnd", index.rowRangeEnd(),
-                           "indexFieldId", index.indexFieldId(), "scanSnapshotId",
-                           DataEvolutionIndexSourceMeta.deserialize(index.sourceMeta()).scanSnapshotId());
+                           "indexFieldId", index.indexFieldId(), "scanSnapshotId", scanSnapshotId(index));
+    }
+
+    private static Long scanSnapshotId(GlobalIndexMeta index) {
+        return index != null && DataEvolutionIndexSourceMeta.isDataEvolutionMeta(index.sourceMeta())
+            ? DataEvolutionIndexSourceMeta.deserialize(index.sourceMeta()).scanSnapshotId()
+            : null;
     }
 }
