@@ -75,11 +75,12 @@ gboolean meta_schema_small_file_size(const MetaSchema *schema, gint64 *size, GEr
 
 static gboolean is_dedicated(const MetaSchema *schema, const MetaField *field)
 {
-    static const char *const inline_options[] = {"blob-descriptor-field", "blob.stored-descriptor-fields",
-                                                 "blob-view-field"};
     if (field->type.kind != META_BLOB)
         return field->type.kind == META_VECTOR &&
                meta_schema_option(schema, "vector.file.format", NULL) != NULL;
+    gboolean has_new_key = meta_schema_option(schema, "blob-descriptor-field", NULL) != NULL;
+    const char *inline_options[] = {has_new_key ? "blob-descriptor-field" : "blob.stored-descriptor-fields",
+                                    "blob-view-field"};
     for (gsize i = 0; i < G_N_ELEMENTS(inline_options); i++) {
         g_auto(GStrv) names = meta_schema_option_list(schema, inline_options[i]);
         if (g_strv_contains((const char *const *)names, field->name))
@@ -125,6 +126,17 @@ static gboolean parse_keys(MetaSchema *schema, const cJSON *json, const char *ke
     return TRUE;
 }
 
+/* pypaimon stores numbers and booleans as it was given them, and Java takes their text. */
+static void options_to_text(cJSON *options)
+{
+    for (cJSON *item = options->child; item != NULL; item = item->next) {
+        if (cJSON_IsBool(item))
+            item->valuestring = g_strdup(cJSON_IsTrue(item) ? "true" : "false");
+        if (cJSON_IsBool(item) || cJSON_IsRaw(item))
+            item->type = cJSON_String;
+    }
+}
+
 static gboolean parse_schema(MetaSchema *schema, cJSON *json, GError **error)
 {
     const cJSON *fields = meta_json_get(json, "fields");
@@ -135,6 +147,7 @@ static gboolean parse_schema(MetaSchema *schema, cJSON *json, GError **error)
     schema->version = schema->version != META_ABSENT ? schema->version : 1;
     if (!cJSON_IsArray(fields) || !cJSON_IsObject(schema->options))
         return meta_damaged(error, "\"fields\" or \"options\" is missing or of the wrong type");
+    options_to_text(schema->options);
     /* These defaults changed later, so Java writes the old ones into an old schema as it reads it. */
     if (schema->version <= 1 && meta_json_get(schema->options, "bucket") == NULL)
         cJSON_AddStringToObject(schema->options, "bucket", "1");

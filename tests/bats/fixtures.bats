@@ -41,6 +41,15 @@ agrees_with_java() {
     agrees_with_java "$FIXTURES"/tables/{evolution-*,row-tracking}
 }
 
+@test "options stored as JSON booleans and numbers, as pypaimon leaves them, count as their text" {
+    for name in evolution-blob-implicit-columns pk-dv64 partition-types; do
+        use_table "$name"
+        sed -i -E 's/: "(true|false|[0-9]+)"(,?)$/: \1\2/' "$TABLE"/schema/schema-*
+        grep -qE ': (true|false)' "$TABLE/schema/schema-0"
+        agrees_with_java "$TABLE"
+    done
+}
+
 @test "manifests in every codec and container" {
     agrees_with_java "$FIXTURES"/tables/manifest-*
 }
