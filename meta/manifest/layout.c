@@ -37,6 +37,19 @@ static GArray *columns_named(const MetaArray *names, const MetaSchema *written, 
     return columns;
 }
 
+/* Paimon 1.3 stores no writeCols for all columns followed by _ROW_ID and _SEQUENCE_NUMBER. */
+static GArray *with_unnamed_system_fields(GArray *columns, const MetaEntry *entry, const MetaSchema *written)
+{
+    const guint count = 2;
+    if (meta_row_arity(entry->value_stats.min) != columns->len + count ||
+        !meta_schema_flag(written, "row-tracking.enabled", FALSE))
+        return g_array_ref(columns);
+    GArray *longer = g_array_copy(columns);
+    for (guint i = 0; i < count; i++)
+        add_column(longer, NULL, NULL);
+    return longer;
+}
+
 MetaLayout *meta_layout_new(const MetaEntry *entry, MetaSchema *written, const MetaSchema *current)
 {
     MetaLayout *layout = g_new(MetaLayout, 1);
@@ -56,7 +69,7 @@ MetaLayout *meta_layout_new(const MetaEntry *entry, MetaSchema *written, const M
         layout->stats = columns_named(&entry->value_stats_cols, written, current, TRUE);
     else
         layout->stats = has_write_cols ? columns_named(&entry->write_cols, written, current, TRUE)
-                                       : g_array_ref(layout->columns);
+                                       : with_unnamed_system_fields(layout->columns, entry, written);
     return layout;
 }
 

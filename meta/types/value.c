@@ -36,6 +36,15 @@ int meta_value_compare(const MetaType *type, const MetaValue *a, const MetaValue
     }
 }
 
+/* Paimon does not round a timestamp to its column's precision, and reads back the further digits. */
+static int fraction_digits(const MetaType *type, MetaTimestamp time)
+{
+    gboolean surely_fits =
+        type->precision >= 6 ? time.nanos % 1000 == 0 : type->precision >= 3 && time.nanos == 0;
+    int stored = surely_fits ? 0 : meta_timestamp_fraction_digits(time);
+    return MAX(type->precision, stored);
+}
+
 /* The types that JSON shows as strings which need no escaping. */
 static void out_formatted(GString *out, const MetaType *type, const MetaValue *value)
 {
@@ -49,7 +58,7 @@ static void out_formatted(GString *out, const MetaType *type, const MetaValue *v
     else if (type->kind == META_TIME)
         at = meta_format_time(at, (MetaTimestamp){value->integer, 0}, 3);
     else
-        at = meta_format_timestamp(at, value->timestamp, 'T', type->precision);
+        at = meta_format_timestamp(at, value->timestamp, 'T', fraction_digits(type, value->timestamp));
     if (type->kind == META_TIMESTAMP_LTZ)
         *at++ = 'Z';
     *at++ = '"';

@@ -68,7 +68,7 @@ refused() {
 }
 
 @test "where/ finds every key, and every value that was read through a changed schema" {
-    answers_as_java where "$FIXTURES"/tables/{pk-deduplicate,pk-thin,pk-postpone,schema-*,evolution-sequences,evolution-partitioned,release-0.4-pk}
+    answers_as_java where "$FIXTURES"/tables/{pk-deduplicate,pk-thin,pk-postpone,schema-*,evolution-sequences,evolution-partitioned,release-0.4-pk,release-1.3-row-ids}
 }
 
 @test "where/ tells apart integers and decimals that are one double" {
@@ -95,6 +95,13 @@ refused() {
     TABLE=$FIXTURES/tables/schema-columns
     finds 1 'city=Lima'
     finds 2 'city>A,id<=4'
+}
+
+@test "where/ does not trust bounds that leave out a row group" {
+    use_table release-1.3-row-ids
+    # Java reads "short" and a long run of x from the first file, and stored "short" as its greatest.
+    run -0 paimonctl "$TABLE" cat 'snapshots/1/where/text>w.jsonl'
+    [ "$(jq .rowCount <<<"$output")" = 150 ]
 }
 
 @test "where/ takes a condition as people type it" {

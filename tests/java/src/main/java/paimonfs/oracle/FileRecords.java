@@ -21,6 +21,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.BranchManager;
+import org.apache.paimon.utils.CompactedChangelogPathResolver;
 import paimonfs.Json;
 
 /** Manifest entries as records, under the column names of one snapshot. */
@@ -57,8 +58,9 @@ final class FileRecords {
     }
 
     String path(ManifestEntry entry) {
-        return table.store().pathFactory().relativeBucketPath(entry.partition(), entry.bucket()) + "/" +
-            entry.fileName();
+        var bucket = table.store().pathFactory().relativeBucketPath(entry.partition(), entry.bucket());
+        var path = new org.apache.paimon.fs.Path(bucket, entry.fileName());
+        return CompactedChangelogPathResolver.resolveCompactedChangelogPath(path).toString();
     }
 
     ObjectNode partition(BinaryRow partition) {
@@ -104,7 +106,10 @@ final class FileRecords {
             slots = (mayOmitColumns ? schema.dataFileSchema(null) : schema).fieldNames();
         }
         SimpleStats stats = file.valueStats();
-        if (slots.size() != stats.minValues().getFieldCount()) {
+        // Paimon 1.3 does not name the row id and the sequence number that its compaction adds.
+        int unnamed = table.coreOptions().rowTrackingEnabled() ? 2 : 0;
+        int surplus = stats.minValues().getFieldCount() - slots.size();
+        if (surplus != 0 && surplus != unnamed) {
             throw new IllegalStateException(file.fileName() + ": its statistics are not those of " + slots);
         }
         ObjectNode figures = Json.object();
@@ -116,7 +121,8 @@ final class FileRecords {
             Object min = Spelling.value(Spelling.get(stats.minValues(), i, field.type()), field.type());
             Object max = Spelling.value(Spelling.get(stats.maxValues(), i, field.type()), field.type());
             Long nullCount = stats.nullCounts().isNullAt(i) ? null : stats.nullCounts().getLong(i);
-            if (min != null || max != null || nullCount != null) {
+            // Parquet's -1 marks figures that leave out a row group.
+            if (nullCount != null ? nullCount != -1 : min != null || max != null) {
                 ObjectNode column =
                     Json.object("fieldId", field.id(), "min", min, "max", max, "nullCount", nullCount);
                 name(field).ifPresent(name -> figures.set(name, column));

@@ -96,7 +96,9 @@ public final class Spelling {
     }
 
     public static String timestamp(Timestamp value, int precision) {
-        String fraction = precision == 0 ? "" : ".".concat("S".repeat(precision));
+        int stored = BigDecimal.valueOf(value.toLocalDateTime().getNano(), 9).stripTrailingZeros().scale();
+        int digits = Math.max(precision, stored);
+        String fraction = digits == 0 ? "" : ".".concat("S".repeat(digits));
         return value.toLocalDateTime().format(
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss" + fraction));
     }
