@@ -2,18 +2,33 @@
 #include "fs/views/record.h"
 #include "fs/views/views.h"
 
-/* `list` is NULL in a list's own view. Without a schema the partition statistics are shown raw. */
-static gboolean render_rows(const MetaRecords *rows, const char *list, const MetaSchema *schema,
-                            FsOutput *out, GError **error)
+static void write_partition_stats(GString *text, const MetaManifestRef *ref, const MetaSchema *schema)
 {
-    GString *text = out->text;
     g_autoptr(GArray) keys = schema != NULL ? g_array_new(FALSE, FALSE, sizeof(MetaColumn)) : NULL;
     for (guint i = 0; schema != NULL && i < schema->partition_keys->len; i++)
         g_array_append_vals(
             keys, &(MetaColumn){schema->partition_keys->pdata[i], schema->partition_keys->pdata[i]}, 1);
+    fs_write_stats_or_raw(text, "partitionStats", &ref->partition_stats, keys);
+}
 
+/* The manifest's own schema, if that gives its partitions other types than the node's does. */
+static MetaSchema *retyped_schema(const FsNode *node, const MetaManifestRef *ref)
+{
+    const MetaSchema *schema = node->schema;
+    if (schema == NULL || schema->partition_keys->len == 0 || ref->schema_id == schema->id)
+        return NULL;
+    g_autoptr(MetaSchema) own = meta_schema_load(node->branch, ref->schema_id, NULL);
+    return own != NULL && !meta_schema_same_partition_types(own, schema) ? g_steal_pointer(&own) : NULL;
+}
+
+/* `list` is NULL in a list's own view. Without a schema the partition statistics are shown raw. */
+static gboolean render_rows(const MetaRecords *rows, const char *list, const FsNode *node, FsOutput *out,
+                            GError **error)
+{
+    GString *text = out->text;
     for (guint i = 0; i < rows->rows->len; i++) {
         const MetaManifestRef *ref = &g_array_index(rows->rows, MetaManifestRef, i);
+        g_autoptr(MetaSchema) retyped = retyped_schema(node, ref);
         meta_out_open(text, NULL);
         if (list != NULL)
             meta_out_string(text, "list", list);
@@ -22,7 +37,7 @@ static gboolean render_rows(const MetaRecords *rows, const char *list, const Met
         meta_out_int(text, "numAddedFiles", ref->added);
         meta_out_int(text, "numDeletedFiles", ref->deleted);
         meta_out_int(text, "schemaId", ref->schema_id);
-        fs_write_stats_or_raw(text, "partitionStats", &ref->partition_stats, keys);
+        write_partition_stats(text, ref, retyped != NULL ? retyped : node->schema);
         meta_out_optional(text, "minBucket", ref->min_bucket);
         meta_out_optional(text, "maxBucket", ref->max_bucket);
         meta_out_optional(text, "minLevel", ref->min_level);
@@ -43,14 +58,26 @@ gboolean fs_render_manifests(const FsNode *node, FsOutput *out, GError **error)
     for (MetaListKind kind = 0; kind < META_LIST_KINDS; kind++) {
         g_autoptr(MetaRecords) list = NULL;
         if (!meta_snapshot_kept_list(node->snapshot, kind, &list, error) ||
-            (list != NULL && !render_rows(list, meta_list_kind_name(kind), node->schema, out, error)))
+            (list != NULL && !render_rows(list, meta_list_kind_name(kind), node, out, error)))
             return FALSE;
     }
     return TRUE;
 }
 
+static void follow_partition_types(FsRecordWriter *writer, const MetaEntry *entry)
+{
+    const MetaLayout *layout = meta_resolver_layout(writer->resolver, entry, NULL);
+    if (layout == NULL || meta_schema_same_partition_types(layout->schema, writer->schema))
+        return;
+    const FsNode *node = writer->user;
+    g_autoptr(MetaResolver) replaced = writer->resolver;
+    writer->resolver = meta_resolver_new(node->branch, layout->schema, META_RESOLVE_OWN_NAMES);
+    writer->schema = layout->schema;
+}
+
 static gboolean entry_line(FsRecordWriter *writer, const MetaEntry *entry, GError **error)
 {
+    follow_partition_types(writer, entry);
     meta_out_open(writer->text, NULL);
     fs_write_kind(writer->text, entry->kind);
     if (!fs_write_file(writer, entry, error) || !fs_write_value_stats(writer, "stats", entry, error) ||
@@ -71,7 +98,7 @@ static gboolean render_manifest(const FsNode *node, FsOutput *out, GError **erro
         return FALSE;
     if (strstr(avro->schema, "\"_NUM_ADDED_FILES\"") != NULL) {
         g_autoptr(MetaRecords) list = meta_list_load(node->table->meta, node->item, avro->stored_size, error);
-        return list != NULL && render_rows(list, NULL, node->schema, out, error);
+        return list != NULL && render_rows(list, NULL, node, out, error);
     }
     if (node->schema == NULL) {
         g_propagate_error(error, g_error_copy(node->failure));
@@ -83,7 +110,8 @@ static gboolean render_manifest(const FsNode *node, FsOutput *out, GError **erro
         .name = node->item, .file_size = avro->file->stat.size, .added = META_ABSENT, .deleted = META_ABSENT};
     gpointer refs[] = {&ref};
     return fs_render_entry_lines(node, &(GPtrArray){refs, 1},
-                                 (FsLines){.line = entry_line, .flags = META_RESOLVE_OWN_NAMES}, out, error);
+                                 (FsLines){.line = entry_line, .user = node, .flags = META_RESOLVE_OWN_NAMES},
+                                 out, error);
 }
 
 /* Paimon 2.1 also keeps indexes of manifests' blocks there, and plans for row ids. Neither has records. */
@@ -101,7 +129,7 @@ static gboolean list_manifests(const FsNode *parent, MetaNameSink *stems, GError
     return names != NULL;
 }
 
-/* Partition keys are the same in every schema, so any that can be read will do. */
+/* Partition keys have the same names in every schema, so any that can be read will do. */
 static void bind_any_schema(FsNode *node)
 {
     node->schema = meta_schema_load_latest(node->branch, &node->failure);

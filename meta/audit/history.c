@@ -60,7 +60,8 @@ static gboolean note_entry_file(gpointer user, const MetaNamedFile *file, GError
     const MetaWalkEntry *at = ((Sighting *)user)->at;
     /* A part of a joined changelog has a name of its own. */
     if (!has_name(search, file) &&
-        (file->kind != META_FILE_CHANGELOG || !g_str_equal(meta_path_name(at->path), search->name)))
+        (file->kind != META_FILE_CHANGELOG ||
+         !meta_slice_equal(at->entry->file_name, meta_slice_of_string(search->name))))
         return TRUE;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&search->lock);
     note_place(search, file);

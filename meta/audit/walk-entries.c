@@ -74,7 +74,8 @@ static gboolean mention_file(gpointer user, const MetaNamedFile *file, GError **
     gboolean is_extra = file->kind == META_FILE_EXTRA;
     gboolean names_packs = is_extra && g_str_has_suffix(file->path, META_BLOB_REFS_SUFFIX) &&
                            (only_name == NULL || g_str_has_suffix(only_name, META_BLOB_PACK_SUFFIX));
-    if (!names_packs && !meta_walk_wants(walk, file->path))
+    if (!names_packs && !meta_walk_wants(walk, file->path) &&
+        (is_extra || !meta_slice_equal(reader->at.entry->file_name, meta_slice_of_string(only_name))))
         return TRUE;
 
     gboolean outside = FALSE;
@@ -162,15 +163,6 @@ static void blame_manifest(MetaWalk *walk, const MetaWalkManifest *manifest, con
         meta_walk_add(walk, walk->lost_deletes, data);
 }
 
-static gboolean same_partition_types(const MetaSchema *a, const MetaSchema *b)
-{
-    gboolean same = a->partition_keys->len == b->partition_keys->len;
-    for (guint i = 0; same && i < a->partition_keys->len; i++)
-        same = g_str_equal(((const MetaField *)a->partition_keys->pdata[i])->type_name,
-                           ((const MetaField *)b->partition_keys->pdata[i])->type_name);
-    return same;
-}
-
 /* REPLACE TABLE can change the partitions' types, and the snapshots after it still list the old manifests. */
 static MetaSchema *schema_for_paths(MetaWalk *walk, MetaRootSet users)
 {
@@ -179,8 +171,8 @@ static MetaSchema *schema_for_paths(MetaWalk *walk, MetaRootSet users)
     if (last == NULL || last->partition_keys->len == 0 || last->id == root->schema_id)
         return g_steal_pointer(&last);
     g_autoptr(MetaSchema) first = meta_schema_load(root->branch, root->schema_id, NULL);
-    return first == NULL || same_partition_types(first, last) ? g_steal_pointer(&last)
-                                                              : g_steal_pointer(&first);
+    return first == NULL || meta_schema_same_partition_types(first, last) ? g_steal_pointer(&last)
+                                                                          : g_steal_pointer(&first);
 }
 
 static gboolean read_manifest(Reader *reader)

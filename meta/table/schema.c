@@ -12,6 +12,15 @@ const MetaField *meta_schema_field_with_id(const MetaSchema *schema, gint64 id)
     return g_hash_table_lookup(schema->by_id, &id);
 }
 
+gboolean meta_schema_same_partition_types(const MetaSchema *a, const MetaSchema *b)
+{
+    gboolean same = a->partition_keys->len == b->partition_keys->len;
+    for (guint i = 0; same && a != b && i < a->partition_keys->len; i++)
+        same = g_str_equal(((const MetaField *)a->partition_keys->pdata[i])->type_name,
+                           ((const MetaField *)b->partition_keys->pdata[i])->type_name);
+    return same;
+}
+
 const char *meta_schema_option(const MetaSchema *schema, const char *key, const char *fallback)
 {
     const char *value = cJSON_GetStringValue(meta_json_get(schema->options, key));

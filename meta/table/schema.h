@@ -40,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaSchema, meta_schema_unref)
 const MetaField *meta_schema_field_named(const MetaSchema *schema, const char *name);
 const MetaField *meta_schema_field_with_id(const MetaSchema *schema, gint64 id);
 
+/* Only REPLACE TABLE changes them. It empties the table first, but the old manifests stay in its lists. */
+gboolean meta_schema_same_partition_types(const MetaSchema *a, const MetaSchema *b);
+
 const char *meta_schema_option(const MetaSchema *schema, const char *key, const char *fallback);
 /* Both ignore case, as Java does for booleans and enums. */
 gboolean meta_schema_option_is(const MetaSchema *schema, const char *key, const char *value);

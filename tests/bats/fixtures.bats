@@ -50,6 +50,17 @@ agrees_with_java() {
     done
 }
 
+@test "old manifests keep their partitions after REPLACE TABLE has changed a partition key's type" {
+    use_table orders
+    jq '.id = 1 | (.fields[] | select(.name == "dt").type) = "BIGINT"' "$TABLE/schema/schema-0" >"$TABLE/schema/schema-1"
+    mount_table ro
+    java=$(jq -c '.mount["snapshots/1/files.jsonl"][0]' "$FIXTURES/expected/orders.json")
+    manifest=$(jq -r .manifest <<<"$java")
+    jq -es --argjson java "$java" 'any(.path == $java.path and .partition == $java.partition)' "$MNT/manifests/$manifest.jsonl"
+    list=$(jq -r .deltaManifestList "$TABLE/snapshot/snapshot-1")
+    jq -e --argjson java "$java" '.partitionStats.dt.min == $java.partition.dt' "$MNT/manifests/$list.jsonl"
+}
+
 @test "manifests in every codec and container" {
     agrees_with_java "$FIXTURES"/tables/manifest-*
 }
