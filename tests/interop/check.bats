@@ -45,8 +45,8 @@ teardown() {
     joined=$(cd "$TABLE" && echo bucket-*/compacted-changelog-*)
     mount_table
     diff -r -x LATEST -x EARLIEST "$MNT/backup/1" "$TABLE"
-    part=$(jq -rs --arg joined "$joined" 'first(.[] | select(.list == "changelog") | .path | select(. != $joined))' "$MNT/latest/changes.jsonl")
-    holds "$(<"$MNT/history/${part##*/}.json")" '.exists and .paths == [$joined] and .heldBy[0].snapshots == [1]' --arg joined "$joined"
+    part=$(jq -rs --arg joined "${joined##*/}" 'first(.[] | select(.list == "changelog") | .fileName | select(. != $joined))' "$MNT/latest/changes.jsonl")
+    holds "$(<"$MNT/history/$part.json")" '.exists and .paths == [$joined] and .heldBy[0].snapshots == [1]' --arg joined "$joined"
     rm "$TABLE/$joined"
     run_check 3
     finds problems missing "$joined" "changelog file" main:1
