@@ -98,9 +98,8 @@ refused() {
 }
 
 @test "where/ does not trust bounds that leave out a row group" {
-    use_table release-1.3-row-ids
     # Java reads "short" and a long run of x from the first file, and stored "short" as its greatest.
-    run -0 paimonctl "$TABLE" cat 'snapshots/1/where/text>w.jsonl'
+    run -0 paimonctl "$FIXTURES/tables/release-1.3-row-ids" cat 'snapshots/1/where/text>w.jsonl'
     [ "$(jq .rowCount <<<"$output")" = 150 ]
 }
 
