@@ -41,6 +41,21 @@ guint count_one_core(void)
     return 1;
 }
 
+/* A walk that meets damage waits some seconds, in case a writer is at work. Here that takes no time. */
+static gint64 now = G_TIME_SPAN_DAY;
+
+FUZZ_REPLACEMENT(g_usleep, pass_a_second);
+void pass_a_second(gulong microseconds G_GNUC_UNUSED)
+{
+    now += G_TIME_SPAN_SECOND;
+}
+
+FUZZ_REPLACEMENT(g_get_monotonic_time, tell_time);
+gint64 tell_time(void)
+{
+    return ++now;
+}
+
 MetaSlice fuzz_take_until(MetaSlice *rest, char separator)
 {
     const guint8 *found = memchr(rest->data, separator, rest->size);
