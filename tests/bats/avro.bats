@@ -60,6 +60,17 @@ counts_as_java() {
     refuses 1 "the column c_decimal9 is not stored in a form of the type DECIMAL(9, 2)"
 }
 
+@test "a value that its column's type cannot hold is refused" {
+    local change from to said
+    for change in 'BIGINT/INT/does not fit' 'INT/TINYINT/does not fit' 'DECIMAL(38, 10)/DECIMAL(20, 10)/does not fit' \
+        'DOUBLE/FLOAT/not stored in a form' 'SMALLINT/BOOLEAN/not stored in a form'; do
+        IFS=/ read -r from to said <<<"$change"
+        use_table types-avro
+        sed -i "s/\"$from\"/\"$to\"/" "$TABLE/schema/schema-0"
+        refuses 1 "$said"
+    done
+}
+
 @test "a schema that goes on after its end, or defines a type twice, is refused" {
     forge_data "header(schema() + ',\"type\":' + schema())"
     refuses 1 "the Avro schema is invalid: it goes on after its end"

@@ -4,6 +4,8 @@
 #include "sketch/rows/files/formats.h"
 
 #define LOCAL_READ_SIZE (256 << 10)
+/* In bits or in digits: whatever a schema claims, the encoding does not bound a number. */
+#define ANY_PRECISION 64
 
 typedef enum { WIRE_NONE, WIRE_INTEGER, WIRE_BOOLEAN, WIRE_FLOAT, WIRE_DOUBLE, WIRE_BYTES } Wire;
 
@@ -84,6 +86,9 @@ static gboolean bind_column(Column *column, const cJSON *type, const MetaType *w
     for (gsize i = 0; i < G_N_ELEMENTS(forms); i++)
         if (g_str_equal(forms[i].name, name) && forms[i].storage == column->storage)
             column->wire = forms[i].wire;
+    if ((wanted->kind == META_FLOAT && column->wire == WIRE_DOUBLE) ||
+        (wanted->kind == META_BOOLEAN && column->wire == WIRE_INTEGER))
+        return FALSE;
     gint64 scale = 0;
     meta_json_as_int(meta_json_get(type, "scale"), &scale);
     return column->wire != WIRE_NONE && (column->storage != SKETCH_UNSCALED || scale == wanted->scale);
@@ -200,9 +205,13 @@ static gboolean avro_next(SketchReader *reader, GError **error)
     for (gsize row = 0; row < reader->row_count; row++)
         if (!decode_row(avro, row, error))
             return FALSE;
-    for (guint i = 0; i < reader->field_count; i++)
-        if (reader->blocks[i].count < reader->row_count)
-            reader->blocks[i].present = avro->columns[i].buffer.present;
+    for (guint i = 0; i < reader->field_count; i++) {
+        SketchBlock *block = &reader->blocks[i];
+        if (block->count < reader->row_count)
+            block->present = avro->columns[i].buffer.present;
+        if (!sketch_check_fit(reader->fields[i], ANY_PRECISION, block->values, block->count, error))
+            return FALSE;
+    }
 
     if (avro->records_left == 0 && meta_cursor_left(&avro->cursor) > 0)
         return meta_damaged(error, "a block holds more than its records");
