@@ -39,6 +39,7 @@ meta_sources = files(
   'base/duration.c',
   'base/error.c',
   'base/hash.c',
+  'base/heap.c',
   'base/json.c',
   'base/ledger.c',
   'base/name.c',

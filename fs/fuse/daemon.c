@@ -5,9 +5,9 @@
 #include "fs/fuse/inode.h"
 #include "fs/fuse/interrupt.h"
 #include "fs/fuse/passthrough.h"
+#include "meta/base/heap.h"
 
 #include <glib-unix.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <syslog.h>
 
@@ -15,7 +15,6 @@
 #define MAX_THREADS 1024
 #define MAX_IDLE_THREADS 32
 #define WAKE_INTERVAL_MS 20
-#define MMAP_THRESHOLD (1 << 20)
 
 typedef struct {
     FsDaemon daemon;
@@ -128,10 +127,8 @@ static struct fuse_session *session_new(FsDaemon *daemon, GError **error)
 
 gboolean fs_daemon_run(FsMount *mount, const char *mountpoint, gboolean foreground, GError **error)
 {
-    /* By default glibc keeps what each of many threads has freed apart, and memory outgrows cache_size. */
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
-    mallopt(M_TRIM_THRESHOLD, 8 * MMAP_THRESHOLD);
+    meta_heap_keep_tight();
+    meta_cache_watch_process(mount->config.cache, FS_RESERVED_MEMORY(mount->options));
 
     Run run = {.daemon = {.mount = mount}};
     run.session = session_new(&run.daemon, error);

@@ -112,7 +112,7 @@ static void find_branches(MetaTable *table, const char *name, GPtrArray *branche
 
 static GPtrArray *list_branches(MetaTable *table, GPtrArray *unlisted, GError **error)
 {
-    /* Not meta_branch_list(), which takes a branch named "x.tmp" for a temporary file. */
+    /* Straight from the storage: the cached meta_branch_list() could miss a new branch. */
     g_autoptr(GPtrArray) entries = meta_storage_list(table->storage, "branch", META_LIST_NAMES, error);
     if (entries == NULL)
         return NULL;

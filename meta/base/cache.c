@@ -1,6 +1,7 @@
 #include "meta/base/cache.h"
 
-#include <malloc.h>
+#include "meta/base/heap.h"
+
 #include <string.h>
 
 #define CANCEL_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
@@ -9,7 +10,8 @@
 #define ALLOWANCE_PER_FILE 100
 /* Claims leave the cache this part of its limit: without schemas and lists nothing would get done. */
 #define KEPT_PARTS 8
-#define TRIM_INTERVAL ((gsize)8 << 20)
+/* The process is measured each time that its costs and claims have moved by this much. */
+#define MEASURE_INTERVAL ((gsize)4 << 20)
 
 typedef struct {
     const MetaCacheKind *kind;
@@ -33,7 +35,9 @@ struct MetaCache {
     gint64 expired_at;
     gsize claimed;
     GQueue large_claims; /* oldest first */
-    gsize freed;         /* since the heap was last trimmed */
+    gsize reserve;       /* G_MAXSIZE unless the process is watched */
+    gsize excess;        /* what the process had beyond the costs, the claims and the reserve */
+    gsize moved;         /* since that was measured */
 };
 
 static guint slot_hash(gconstpointer slot)
@@ -60,6 +64,7 @@ MetaCache *meta_cache_new(gsize limit)
 {
     MetaCache *cache = g_new0(MetaCache, 1);
     cache->limit = limit;
+    cache->reserve = G_MAXSIZE;
     cache->slots = g_hash_table_new_full(slot_hash, slot_equal, slot_free, NULL);
     g_mutex_init(&cache->lock);
     g_cond_init(&cache->changed);
@@ -83,7 +88,6 @@ static void drop(MetaCache *cache, Slot *slot, GSList **dropped)
         g_queue_unlink(&cache->recent, &slot->link);
         cache->cost -= slot->cost;
     }
-    cache->freed += slot->cost;
     g_hash_table_steal(cache->slots, slot);
     *dropped = g_slist_prepend(*dropped, slot);
 }
@@ -94,7 +98,7 @@ static gboolean exceeds_limit(const MetaCache *cache, gsize cached)
     gsize allowance = oversize;
     for (const GList *link = cache->large_claims.head; link != NULL; link = link->next)
         allowance = MAX(allowance, ((const MetaClaim *)link->data)->files * ALLOWANCE_PER_FILE);
-    return cached + oversize + cache->claimed > cache->limit + allowance;
+    return cached + oversize + cache->claimed + cache->excess > cache->limit + allowance;
 }
 
 static void evict(MetaCache *cache, GSList **dropped)
@@ -114,7 +118,39 @@ static void admit(MetaCache *cache, Slot *slot, GSList **dropped)
         g_queue_push_head_link(&cache->recent, &slot->link);
         cache->cost += slot->cost;
     }
+    cache->moved += slot->cost;
     evict(cache, dropped);
+}
+
+static void measure(MetaCache *cache, GSList **dropped)
+{
+    gsize resident = meta_heap_trim_and_measure();
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->lock);
+    gsize known =
+        cache->cost + (cache->oversize != NULL ? cache->oversize->cost : 0) + cache->claimed + cache->reserve;
+    gsize excess = resident - MIN(resident, known);
+    /* Work claims memory before it touches it, which would hide some of the excess. */
+    cache->excess = cache->large_claims.length > 0 ? MAX(cache->excess, excess) : excess;
+    evict(cache, dropped);
+}
+
+static void unlock_and_settle(MetaCache *cache, GSList *dropped)
+{
+    gboolean is_due = cache->reserve != G_MAXSIZE && cache->moved >= MEASURE_INTERVAL;
+    cache->moved = is_due ? 0 : cache->moved;
+    g_mutex_unlock(&cache->lock);
+    g_slist_free_full(g_steal_pointer(&dropped), slot_free);
+    if (is_due)
+        measure(cache, &dropped);
+    if (dropped != NULL) {
+        g_slist_free_full(dropped, slot_free);
+        meta_heap_trim_and_measure();
+    }
+}
+
+void meta_cache_watch_process(MetaCache *cache, gsize reserve)
+{
+    cache->reserve = reserve;
 }
 
 static gpointer load(MetaCache *cache, const Slot *wanted, gpointer user, GSList **dropped, GError **error)
@@ -168,8 +204,7 @@ gpointer meta_cache_get(MetaCache *cache, const MetaCacheKind *kind, const char 
     GSList *dropped = NULL;
     g_mutex_lock(&cache->lock);
     gpointer value = get_locked(cache, &(Slot){.kind = kind, .key = key}, max_age, user, &dropped, error);
-    g_mutex_unlock(&cache->lock);
-    g_slist_free_full(dropped, slot_free);
+    unlock_and_settle(cache, dropped);
     return value;
 }
 
@@ -220,10 +255,10 @@ static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GE
 
 static void set_claim(MetaCache *cache, MetaClaim *claim, gsize size, gsize files, GSList **dropped)
 {
-    if (claim->link.data != NULL && (size < claim->size || size == 0)) {
-        cache->freed += claim->size - size;
+    if (claim->link.data != NULL)
+        cache->moved += MAX(size, claim->size) - MIN(size, claim->size);
+    if (claim->link.data != NULL && (size < claim->size || size == 0))
         g_cond_broadcast(&cache->changed);
-    }
     if (claim->link.data != NULL && size == 0) {
         g_queue_unlink(&cache->large_claims, &claim->link);
         claim->link.data = NULL;
@@ -245,14 +280,7 @@ gboolean meta_claim_resize(MetaClaim *claim, gsize size, gsize files, GError **e
     gboolean ok = wait_for_room(cache, claim, size, error);
     if (ok)
         set_claim(cache, claim, size, files, &dropped);
-    gboolean trims = size >= META_SMALL_CLAIM && cache->freed >= TRIM_INTERVAL;
-    cache->freed = trims ? 0 : cache->freed;
-    g_mutex_unlock(&cache->lock);
-    g_slist_free_full(dropped, slot_free);
-    /* Large arrays get pages of their own, and so cannot reuse the holes that small values leave in the heap.
-     */
-    if (trims)
-        malloc_trim(0);
+    unlock_and_settle(cache, dropped);
     return ok;
 }
 

@@ -24,6 +24,12 @@ typedef struct {
 MetaCache *meta_cache_new(gsize limit);
 void meta_cache_free(MetaCache *cache);
 
+/*
+ * Costs are estimates, and the heap has holes. From now on, whatever the process has beyond the costs, the
+ * claims and `reserve` counts against the limit as well. Call it before any thread starts.
+ */
+void meta_cache_watch_process(MetaCache *cache, gsize reserve);
+
 /* A new reference to the value of `kind` under `key`, whose load began less than `max_age` µs ago. */
 gpointer meta_cache_get(MetaCache *cache, const MetaCacheKind *kind, const char *key, gint64 max_age,
                         gpointer user, GError **error);
