@@ -18,7 +18,7 @@ void fs_jobs_free(FsJobs *jobs);
  */
 gboolean fs_jobs_submit(FsJobs *jobs, MetaSlice line, GError **error);
 
-/* Adds a copy of each id to `ids`, oldest first. */
+/* Oldest first. */
 void fs_jobs_list(FsJobs *jobs, MetaNameSink *ids);
 /* NULL before the first command. */
 char *fs_jobs_last_id(FsJobs *jobs);

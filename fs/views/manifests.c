@@ -14,11 +14,8 @@ static void write_partition_stats(GString *text, const MetaManifestRef *ref, con
 /* The manifest's own schema, if that gives its partitions other types than the node's does. */
 static MetaSchema *retyped_schema(const FsNode *node, const MetaManifestRef *ref)
 {
-    const MetaSchema *schema = node->schema;
-    if (schema == NULL || schema->partition_keys->len == 0 || ref->schema_id == schema->id)
-        return NULL;
-    g_autoptr(MetaSchema) own = meta_schema_load(node->branch, ref->schema_id, NULL);
-    return own != NULL && !meta_schema_same_partition_types(own, schema) ? g_steal_pointer(&own) : NULL;
+    return node->schema != NULL ? meta_schema_load_if_retyped(node->branch, ref->schema_id, node->schema)
+                                : NULL;
 }
 
 /* `list` is NULL in a list's own view. Without a schema the partition statistics are shown raw. */

@@ -83,7 +83,8 @@ static gboolean is_series_name(const char *name)
 
 /*
  * Java allows a slash in a name, and then puts the branch "fix/keys" in the directory of "fix", whether or
- * not that is a branch too. `unlisted` gets a root for each directory that may hide some.
+ * not that is a branch too; even "fix/schema" is a name. `unlisted` gets a root for each directory that may
+ * hide some.
  */
 static void find_branches(MetaTable *table, const char *name, GPtrArray *branches, GPtrArray *unlisted)
 {
@@ -97,15 +98,13 @@ static void find_branches(MetaTable *table, const char *name, GPtrArray *branche
     for (guint i = 0; entries != NULL && i < entries->len; i++) {
         const MetaDirEntry *entry = entries->pdata[i];
         g_autofree char *longer = meta_path_join(name, entry->name);
-        if (is_series_name(entry->name))
-            has_series = TRUE;
-        else if (entry->stat.is_directory)
+        has_series |= is_series_name(entry->name);
+        if (entry->stat.is_directory)
             find_branches(table, longer, branches, unlisted);
     }
     gboolean is_bare = branches->len == place && strchr(name, '/') == NULL;
-    if (g_str_equal(name, META_MAIN_BRANCH) || !(has_series || is_bare || failure != NULL))
-        return;
-    g_ptr_array_insert(branches, (int)place, g_atomic_rc_box_acquire(branch));
+    if (!g_str_equal(name, META_MAIN_BRANCH) && (has_series || is_bare || failure != NULL))
+        g_ptr_array_insert(branches, (int)place, g_atomic_rc_box_acquire(branch));
     if (failure != NULL && unlisted != NULL)
         add_unlisted(branch, META_SNAPSHOTS, g_steal_pointer(&failure), unlisted);
 }

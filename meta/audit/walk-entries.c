@@ -163,29 +163,19 @@ static void blame_manifest(MetaWalk *walk, const MetaWalkManifest *manifest, con
         meta_walk_add(walk, walk->lost_deletes, data);
 }
 
-/* REPLACE TABLE can change the partitions' types, and the snapshots after it still list the old manifests. */
-static MetaSchema *schema_for_paths(MetaWalk *walk, MetaRootSet users)
-{
-    g_autoptr(MetaSchema) last = meta_walk_schema(walk, users);
-    const MetaRoot *root = meta_walk_root(walk, meta_set_next(users, 0));
-    if (last == NULL || last->partition_keys->len == 0 || last->id == root->schema_id)
-        return g_steal_pointer(&last);
-    g_autoptr(MetaSchema) first = meta_schema_load(root->branch, root->schema_id, NULL);
-    return first == NULL || meta_schema_same_partition_types(first, last) ? g_steal_pointer(&last)
-                                                                          : g_steal_pointer(&first);
-}
-
 static gboolean read_manifest(Reader *reader)
 {
     static const MetaVisitor visitor = {.visit = visit_entry, .flush = enter_mentions};
     MetaWalk *walk = reader->at.walk;
     const MetaWalkManifest *manifest = reader->at.manifest;
     MetaRootSet users = users_of(walk, manifest);
-    g_autoptr(MetaSchema) schema = schema_for_paths(walk, users);
+    g_autoptr(MetaSchema) schema = meta_walk_schema(walk, users);
     if (schema == NULL)
         return FALSE;
+    MetaBranch *branch = meta_walk_last_branch(walk, users);
+    g_autoptr(MetaSchema) retyped = meta_schema_load_if_retyped(branch, manifest->ref.schema_id, schema);
     g_autoptr(MetaResolver) resolver = reader->at.resolver =
-        meta_resolver_new(meta_walk_last_branch(walk, users), schema, META_RESOLVE_OWN_NAMES);
+        meta_resolver_new(branch, retyped != NULL ? retyped : schema, META_RESOLVE_OWN_NAMES);
     g_autoptr(GString) path = reader->path = g_string_new(NULL);
     g_autoptr(GError) failure = NULL;
     if (!meta_manifest_scan(walk->table, &manifest->ref, &visitor, reader, &failure))

@@ -129,6 +129,7 @@ static MetaWalkManifest *get_manifest(MetaWalk *walk, const MetaManifestRef *ref
     if (manifest->ref.name != NULL)
         return manifest;
     manifest->ref = (MetaManifestRef){.name = g_string_chunk_insert(walk->strings, ref->name),
+                                      .schema_id = ref->schema_id,
                                       .file_size = ref->file_size,
                                       .added = ref->added,
                                       .deleted = ref->deleted};

@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct {
     MetaHash key;
-    MetaManifestRef ref; /* its name, size and counts */
+    MetaManifestRef ref; /* its name, size, counts and schema */
     MetaGather data;     /* the roots that have it in their base or delta list */
     MetaGather delta;    /* those of them that have it in their delta list */
     MetaGather log;      /* the roots for which all that it adds is a changelog */

@@ -10,7 +10,7 @@
 #define ALLOWANCE_PER_FILE 100
 /* Claims leave the cache this part of its limit: without schemas and lists nothing would get done. */
 #define KEPT_PARTS 8
-/* The process is measured each time that its costs and claims have moved by this much. */
+/* The process is measured each time that its costs and claims have grown by this much. */
 #define MEASURE_INTERVAL ((gsize)4 << 20)
 
 typedef struct {
@@ -37,7 +37,7 @@ struct MetaCache {
     GQueue large_claims; /* oldest first */
     gsize reserve;       /* G_MAXSIZE unless the process is watched */
     gsize excess;        /* what the process had beyond the costs, the claims and the reserve */
-    gsize moved;         /* since that was measured */
+    gsize grown;         /* since that was measured */
 };
 
 static guint slot_hash(gconstpointer slot)
@@ -79,8 +79,7 @@ void meta_cache_free(MetaCache *cache)
     g_free(cache);
 }
 
-/* The slot goes to `dropped`, to be freed once the lock is released: freeing a value can take long. */
-static void drop(MetaCache *cache, Slot *slot, GSList **dropped)
+static void unlist(MetaCache *cache, Slot *slot)
 {
     if (slot == cache->oversize) {
         cache->oversize = NULL;
@@ -88,37 +87,49 @@ static void drop(MetaCache *cache, Slot *slot, GSList **dropped)
         g_queue_unlink(&cache->recent, &slot->link);
         cache->cost -= slot->cost;
     }
+}
+
+/* The slot goes to `dropped`, to be freed once the lock is released: freeing a value can take long. */
+static void drop(MetaCache *cache, Slot *slot, GSList **dropped)
+{
+    unlist(cache, slot);
     g_hash_table_steal(cache->slots, slot);
     *dropped = g_slist_prepend(*dropped, slot);
 }
 
-static gboolean exceeds_limit(const MetaCache *cache, gsize cached)
+/* Whether that much more would be too much, beside the claims and the oversize value. */
+static gboolean exceeds_limit(const MetaCache *cache, gsize more)
 {
     gsize oversize = cache->oversize != NULL ? cache->oversize->cost : 0;
     gsize allowance = oversize;
     for (const GList *link = cache->large_claims.head; link != NULL; link = link->next)
         allowance = MAX(allowance, ((const MetaClaim *)link->data)->files * ALLOWANCE_PER_FILE);
-    return cached + oversize + cache->claimed + cache->excess > cache->limit + allowance;
+    return more + oversize + cache->claimed > cache->limit + allowance;
 }
 
 static void evict(MetaCache *cache, GSList **dropped)
 {
     while (cache->cost > cache->limit / KEPT_PARTS && cache->recent.length > 1 &&
-           exceeds_limit(cache, cache->cost))
+           exceeds_limit(cache, cache->cost + cache->excess))
         drop(cache, g_queue_peek_tail(&cache->recent), dropped);
 }
 
-static void admit(MetaCache *cache, Slot *slot, GSList **dropped)
+/* For a slot that is in no list. The large value that was used last is the oversize one. */
+static void make_newest(MetaCache *cache, Slot *slot, GSList **dropped)
 {
-    if (slot->cost > cache->limit / 2) {
-        if (cache->oversize != NULL)
+    Slot *inside = slot;
+    gsize most = cache->limit / 4 * 3;
+    if (slot->cost > most ||
+        (slot->cost > cache->limit / 4 && (cache->oversize == NULL || cache->oversize->cost <= most))) {
+        if (cache->oversize != NULL && cache->oversize->cost > most)
             drop(cache, cache->oversize, dropped);
+        inside = cache->oversize;
         cache->oversize = slot;
-    } else {
-        g_queue_push_head_link(&cache->recent, &slot->link);
-        cache->cost += slot->cost;
     }
-    cache->moved += slot->cost;
+    if (inside != NULL) {
+        g_queue_push_head_link(&cache->recent, &inside->link);
+        cache->cost += inside->cost;
+    }
     evict(cache, dropped);
 }
 
@@ -128,7 +139,8 @@ static void measure(MetaCache *cache, GSList **dropped)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->lock);
     gsize known =
         cache->cost + (cache->oversize != NULL ? cache->oversize->cost : 0) + cache->claimed + cache->reserve;
-    gsize excess = resident - MIN(resident, known);
+    /* Under a small limit the program itself is the excess, and must leave room for what is not oversize. */
+    gsize excess = MIN(resident - MIN(resident, known), cache->limit / 2);
     /* Work claims memory before it touches it, which would hide some of the excess. */
     cache->excess = cache->large_claims.length > 0 ? MAX(cache->excess, excess) : excess;
     evict(cache, dropped);
@@ -136,8 +148,8 @@ static void measure(MetaCache *cache, GSList **dropped)
 
 static void unlock_and_settle(MetaCache *cache, GSList *dropped)
 {
-    gboolean is_due = cache->reserve != G_MAXSIZE && cache->moved >= MEASURE_INTERVAL;
-    cache->moved = is_due ? 0 : cache->moved;
+    gboolean is_due = cache->reserve != G_MAXSIZE && cache->grown >= MEASURE_INTERVAL;
+    cache->grown = is_due ? 0 : cache->grown;
     g_mutex_unlock(&cache->lock);
     g_slist_free_full(g_steal_pointer(&dropped), slot_free);
     if (is_due)
@@ -172,7 +184,8 @@ static gpointer load(MetaCache *cache, const Slot *wanted, gpointer user, GSList
     }
     slot->value = g_atomic_rc_box_acquire(value);
     slot->cost = cost + strlen(slot->key) + SLOT_OVERHEAD;
-    admit(cache, slot, dropped);
+    cache->grown += slot->cost;
+    make_newest(cache, slot, dropped);
     return value;
 }
 
@@ -191,10 +204,8 @@ static gpointer get_locked(MetaCache *cache, const Slot *wanted, gint64 max_age,
             drop(cache, slot, dropped);
         return load(cache, wanted, user, dropped, error);
     }
-    if (slot != cache->oversize) {
-        g_queue_unlink(&cache->recent, &slot->link);
-        g_queue_push_head_link(&cache->recent, &slot->link);
-    }
+    unlist(cache, slot);
+    make_newest(cache, slot, dropped);
     return g_atomic_rc_box_acquire(slot->value);
 }
 
@@ -255,8 +266,9 @@ static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GE
 
 static void set_claim(MetaCache *cache, MetaClaim *claim, gsize size, gsize files, GSList **dropped)
 {
-    if (claim->link.data != NULL)
-        cache->moved += MAX(size, claim->size) - MIN(size, claim->size);
+    /* Not when it shrinks: what it stood for may be on its way into the cache, and would pass for excess. */
+    if (claim->link.data != NULL && size > claim->size)
+        cache->grown += size - claim->size;
     if (claim->link.data != NULL && (size < claim->size || size == 0))
         g_cond_broadcast(&cache->changed);
     if (claim->link.data != NULL && size == 0) {

@@ -3,8 +3,8 @@
  * same missing value wait for one of them to load it. Failures are never kept.
  *
  * The limit is also the budget of work in hand, which claims its memory here. Beyond the limit there is room
- * for one index of a large snapshot: either a cached value that costs over half the limit, so that it is not
- * rebuilt for every lookup, or 100 bytes for each file that some work holds.
+ * for one index of a large snapshot: either a cached value that costs over a quarter of the limit, so that it
+ * is not rebuilt for every lookup, or 100 bytes for each file that some work holds.
  */
 #pragma once
 

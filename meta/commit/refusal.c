@@ -28,7 +28,8 @@ static gboolean check_schema(const MetaSchema *schema, const MetaConfig *config,
         return refuse(error, "the table has metadata.iceberg.storage=%s" ICEBERG_HARM, iceberg);
     /* The same, as Paimon 0.9 spells it. */
     if (meta_schema_flag(schema, "metadata.iceberg-compatible", FALSE))
-        return refuse(error, "the table has metadata.iceberg-compatible" ICEBERG_HARM);
+        return refuse(error, "the table has metadata.iceberg-compatible" ICEBERG_HARM
+                             "; if no writer is on Paimon 0.9 any more, remove the option");
     if (meta_schema_flag(schema, "lock.enabled", FALSE) && !config->direct_commit)
         return refuse(error, "the table has lock.enabled, and its catalog's lock cannot be taken from here; "
                              "stop its writers and pass -o direct_commit");

@@ -123,7 +123,8 @@ gboolean meta_row_ranges_visit(const MetaSnapshot *snapshot, MetaSchema *schema,
     g_auto(MetaManifests) manifests = {0};
     if (!meta_manifests_load(&manifests, snapshot, error))
         return FALSE;
-    double likely = likely_cost(manifests.refs, schema);
+    double likely =
+        meta_schema_flag(schema, "row-tracking.enabled", FALSE) ? likely_cost(manifests.refs, schema) : 0;
     if (likely <= (double)meta_cache_claim_budget(cache, 0))
         return meta_claim_resize(&claim, (gsize)likely, 0, error) &&
                visit_window(snapshot, (Window){.schema = schema}, visit, user, error);

@@ -21,10 +21,20 @@ gboolean meta_schema_same_partition_types(const MetaSchema *a, const MetaSchema 
     return same;
 }
 
+MetaSchema *meta_schema_load_if_retyped(MetaBranch *branch, gint64 id, const MetaSchema *reader)
+{
+    g_autoptr(MetaSchema) own =
+        reader->partition_keys->len > 0 && id != reader->id ? meta_schema_load(branch, id, NULL) : NULL;
+    return own != NULL && !meta_schema_same_partition_types(own, reader) ? g_steal_pointer(&own) : NULL;
+}
+
 const char *meta_schema_option(const MetaSchema *schema, const char *key, const char *fallback)
 {
-    const char *value = cJSON_GetStringValue(meta_json_get(schema->options, key));
-    return value != NULL ? value : fallback;
+    /* pypaimon stores numbers and booleans as it was given them, and Java takes their text. */
+    const cJSON *value = meta_json_get(schema->options, key);
+    if (cJSON_IsBool(value))
+        return cJSON_IsTrue(value) ? "true" : "false";
+    return cJSON_IsString(value) || cJSON_IsRaw(value) ? value->valuestring : fallback;
 }
 
 gboolean meta_schema_option_is(const MetaSchema *schema, const char *key, const char *value)
@@ -135,17 +145,6 @@ static gboolean parse_keys(MetaSchema *schema, const cJSON *json, const char *ke
     return TRUE;
 }
 
-/* pypaimon stores numbers and booleans as it was given them, and Java takes their text. */
-static void options_to_text(cJSON *options)
-{
-    for (cJSON *item = options->child; item != NULL; item = item->next) {
-        if (cJSON_IsBool(item))
-            item->valuestring = g_strdup(cJSON_IsTrue(item) ? "true" : "false");
-        if (cJSON_IsBool(item) || cJSON_IsRaw(item))
-            item->type = cJSON_String;
-    }
-}
-
 static gboolean parse_schema(MetaSchema *schema, cJSON *json, GError **error)
 {
     const cJSON *fields = meta_json_get(json, "fields");
@@ -156,7 +155,6 @@ static gboolean parse_schema(MetaSchema *schema, cJSON *json, GError **error)
     schema->version = schema->version != META_ABSENT ? schema->version : 1;
     if (!cJSON_IsArray(fields) || !cJSON_IsObject(schema->options))
         return meta_damaged(error, "\"fields\" or \"options\" is missing or of the wrong type");
-    options_to_text(schema->options);
     /* These defaults changed later, so Java writes the old ones into an old schema as it reads it. */
     if (schema->version <= 1 && meta_json_get(schema->options, "bucket") == NULL)
         cJSON_AddStringToObject(schema->options, "bucket", "1");

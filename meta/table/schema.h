@@ -42,6 +42,8 @@ const MetaField *meta_schema_field_with_id(const MetaSchema *schema, gint64 id);
 
 /* Only REPLACE TABLE changes them. It empties the table first, but the old manifests stay in its lists. */
 gboolean meta_schema_same_partition_types(const MetaSchema *a, const MetaSchema *b);
+/* Schema `id`, if it can be read and gives the partitions other types than `reader` does; else NULL. */
+MetaSchema *meta_schema_load_if_retyped(MetaBranch *branch, gint64 id, const MetaSchema *reader);
 
 const char *meta_schema_option(const MetaSchema *schema, const char *key, const char *fallback);
 /* Both ignore case, as Java does for booleans and enums. */

@@ -178,10 +178,14 @@ refuses() {
 @test "a branch with a slash in its name keeps its statistics, even inside another branch" {
     mkdir -p "$TABLE/branch/branch-fix"
     cp -r "$TABLE/schema" "$TABLE/branch/branch-fix"
-    install -D "$TABLE/snapshot/snapshot-2" "$TABLE/branch/branch-fix/keys/snapshot/snapshot-2"
-    rm "$TABLE"/snapshot/snapshot-[123]
-    paimonctl "$TABLE" cleanup
-    both_remain
+    mv "$TABLE/snapshot/snapshot-2" "$BATS_TEST_TMPDIR"
+    rm "$TABLE"/snapshot/snapshot-[13]
+    for name in fix/keys fix/schema main/tag/v1; do
+        install -D "$BATS_TEST_TMPDIR/snapshot-2" "$TABLE/branch/branch-$name/snapshot/snapshot-2"
+        paimonctl "$TABLE" cleanup
+        both_remain
+        rm -r "$TABLE/branch/branch-$name/snapshot"
+    done
 }
 
 @test "a branch that has lost its schemas still keeps its statistics" {

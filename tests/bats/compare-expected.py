@@ -34,6 +34,12 @@ def read(path):
 
 
 def compare(name, got, want):
+    if name.endswith("table.json"):
+        # The mount shows options as stored, and Java as text.
+        options = got[0]["options"]
+        options.update(
+            {key: json.dumps(value) for key, value in options.items() if not isinstance(value, str)}
+        )
     left = list(got)
     for record in want:
         match = next((candidate for candidate in left if covers(candidate, record)), None)

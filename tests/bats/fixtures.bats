@@ -59,6 +59,9 @@ agrees_with_java() {
     jq -es --argjson java "$java" 'any(.path == $java.path and .partition == $java.partition)' "$MNT/manifests/$manifest.jsonl"
     list=$(jq -r .deltaManifestList "$TABLE/snapshot/snapshot-1")
     jq -e --argjson java "$java" '.partitionStats.dt.min == $java.partition.dt' "$MNT/manifests/$list.jsonl"
+    # Once the old snapshots have expired, only the manifests tell of the old type.
+    sed -i 's/"schemaId" : 0/"schemaId" : 1/' "$TABLE"/snapshot/snapshot-*
+    paimonctl "$TABLE" cat "history/$(jq -r .fileName <<<"$java").json" | jq -e --argjson java "$java" '.paths == [$java.path]'
 }
 
 @test "manifests in every codec and container" {

@@ -32,7 +32,7 @@ static gboolean get(Fixture *fixture, const char *key, gint64 max_age)
 
 static void set_up(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 {
-    *fixture = (Fixture){.cache = meta_cache_new(LIMIT), .cost = LIMIT * 2 / 5};
+    *fixture = (Fixture){.cache = meta_cache_new(LIMIT), .cost = LIMIT * 2 / 9};
 }
 
 static void tear_down(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
@@ -43,8 +43,9 @@ static void tear_down(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 static void test_eviction(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 {
     g_assert_true(get(fixture, "a", META_FOREVER) && get(fixture, "b", META_FOREVER));
+    g_assert_true(get(fixture, "c", META_FOREVER) && get(fixture, "d", META_FOREVER));
     g_assert_false(get(fixture, "a", META_FOREVER));
-    g_assert_true(get(fixture, "c", META_FOREVER));
+    g_assert_true(get(fixture, "e", META_FOREVER));
     g_assert_false(get(fixture, "a", META_FOREVER));
     g_assert_true(get(fixture, "b", META_FOREVER));
 
@@ -52,6 +53,18 @@ static void test_eviction(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
     g_assert_true(get(fixture, "huge", META_FOREVER));
     g_assert_false(get(fixture, "huge", META_FOREVER) || get(fixture, "b", META_FOREVER));
     g_assert_true(get(fixture, "another", META_FOREVER) && get(fixture, "huge", META_FOREVER));
+}
+
+static void test_large_values(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
+{
+    fixture->cost = LIMIT * 2 / 5;
+    g_assert_true(get(fixture, "first", META_FOREVER) && get(fixture, "second", META_FOREVER));
+    g_assert_false(get(fixture, "first", META_FOREVER));
+    fixture->cost = LIMIT * 2 / 9;
+    for (char key[] = "a"; *key <= 'e'; (*key)++)
+        g_assert_true(get(fixture, key, META_FOREVER));
+    g_assert_false(get(fixture, "first", META_FOREVER));
+    g_assert_true(get(fixture, "second", META_FOREVER));
 }
 
 static void test_freshness(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
@@ -151,6 +164,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add("/cache/eviction", Fixture, NULL, set_up, test_eviction, tear_down);
+    g_test_add("/cache/large-values", Fixture, NULL, set_up, test_large_values, tear_down);
     g_test_add("/cache/freshness", Fixture, NULL, set_up, test_freshness, tear_down);
     g_test_add("/cache/one-load", Fixture, NULL, set_up, test_one_load, tear_down);
     g_test_add_func("/cache/claims-evict", test_claims_evict);
