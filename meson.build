@@ -8,7 +8,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DPAIMONFS_VERSION="@0@"'.format(meson.project_version()),
-  '-Wshadow', '-Wformat=2', '-Wvla',
+  '-fno-semantic-interposition', '-Wshadow', '-Wformat=2', '-Wvla',
   language: 'c')
 add_project_arguments('-Wmissing-prototypes', '-Wstrict-prototypes', language: 'c')
 if get_option('fuzz')

@@ -1,6 +1,7 @@
 """Timing, and the table of ratios that every benchmark prints."""
 
 import contextlib
+import statistics
 import subprocess
 import tempfile
 import time
@@ -37,6 +38,12 @@ def mounted(*command: str | Path) -> Iterator[Path]:
 
 def best(measure: Callable[[], float], times: int = 3) -> float:
     return min(measure() for _ in range(times))
+
+
+def in_turns(*measures: Callable[[], float], rounds: int = 5) -> list[float]:
+    """The median of each. They take turns, so that a machine whose speed drifts favours none."""
+    times = [[measure() for measure in measures] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
 def heading(title: str) -> None:

@@ -33,6 +33,7 @@ public class FilesTable {
     public static void main(String[] arguments) throws Exception {
         read(arguments[0]);
         read(arguments[0]);
+        System.out.println("ready");
         System.out.println(read(arguments[1]));
         System.exit(bytes > 0 ? 0 : 1);
     }

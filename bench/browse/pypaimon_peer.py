@@ -13,6 +13,7 @@ def main(question: str, location: Path) -> None:
     if question == "snapshot":
         print(catalog.get_table(name).snapshot_manager().get_latest_snapshot().id)
         return
+    print("ready", flush=True)
     start = time.perf_counter()
     builder = catalog.get_table(name + "$files").new_read_builder()
     assert builder.new_read().to_arrow(builder.new_scan().plan().splits()).num_rows > 0
