@@ -91,10 +91,8 @@ static gboolean find_child(const FsNode *parent, const FsSpec *rows, const char 
         g_autofree char *stem = stem_of(spec, name);
         g_autoptr(GError) failure = NULL;
         *child = stem != NULL ? fs_node_bind_child(parent, spec, name, stem, &failure) : NULL;
-        if (failure != NULL && !meta_error_is_missing(failure)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
+        if (!meta_forgive_missing(failure, error))
             return FALSE;
-        }
     }
     return TRUE;
 }

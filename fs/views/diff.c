@@ -42,10 +42,8 @@ static gboolean bind_sides(const FsNode *node, Sides *sides, GError **error)
         if (sides->to != NULL)
             return TRUE;
         sides_clear(sides);
-        if (!meta_error_is_missing(failure)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
+        if (!meta_forgive_missing(failure, error))
             return FALSE;
-        }
     }
     fs_no_such_name(error);
     return FALSE;

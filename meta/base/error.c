@@ -57,6 +57,14 @@ int meta_error_errno(const GError *error)
     return error->domain == META_ERROR && error->code != META_DAMAGED ? error->code : EIO;
 }
 
+gboolean meta_forgive_missing(const GError *failure, GError **error)
+{
+    if (failure == NULL || meta_error_is_missing(failure))
+        return TRUE;
+    g_propagate_error(error, g_error_copy(failure));
+    return FALSE;
+}
+
 gboolean meta_keep_going(GError **error)
 {
     return !g_cancellable_is_cancelled(g_cancellable_get_current()) ||

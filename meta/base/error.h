@@ -38,5 +38,8 @@ static inline gboolean meta_error_is_missing(const GError *error)
     return g_error_matches(error, META_ERROR, ENOENT);
 }
 
+/* TRUE if `failure` is NULL or ENOENT; otherwise `error` gets a copy of it. */
+gboolean meta_forgive_missing(const GError *failure, GError **error);
+
 /* FALSE, with ECANCELED, once this thread's current GCancellable is cancelled. Long loops call it. */
 gboolean meta_keep_going(GError **error);

@@ -24,10 +24,8 @@ static gboolean write_like_hint(const MetaSnapshot *model, const char *path, gin
     g_autoptr(GError) failure = NULL;
     MetaStat like;
     if (!meta_storage_stat(storage, hint, &like, &failure)) {
-        if (!meta_error_is_missing(failure)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
+        if (!meta_forgive_missing(failure, error))
             return FALSE;
-        }
         like = model->stored->stat;
         like.mode |= S_IWUSR;
     }

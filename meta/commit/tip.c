@@ -56,10 +56,7 @@ static gboolean note_temporary(MetaStorage *storage, const char *directory, cons
         survey->contested |= ABS(g_get_real_time() - stat.mtime) < WRITER_PATIENCE;
         return TRUE;
     }
-    if (meta_error_is_missing(failure))
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
+    return meta_forgive_missing(failure, error);
 }
 
 /* One listing. `contested` is about the ids from `first_id` to `last_id`. */
@@ -128,10 +125,8 @@ gboolean meta_tip_compare(MetaBranch *branch, gint64 id, MetaSlice bytes, MetaCo
     g_autofree char *path = meta_branch_id_path(branch, META_SNAPSHOTS, id);
     g_autoptr(GError) failure = NULL;
     g_autoptr(MetaStored) stored = meta_table_read(branch->table, path, &failure);
-    if (stored == NULL && !meta_error_is_missing(failure)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+    if (!meta_forgive_missing(failure, error))
         return FALSE;
-    }
     *comparison = stored == NULL                                                ? META_GONE
                   : meta_slice_equal(bytes, meta_slice_of_bytes(stored->bytes)) ? META_SAME
                                                                                 : META_DIFFERENT;

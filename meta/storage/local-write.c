@@ -132,11 +132,8 @@ gboolean meta_local_remove(MetaStorage *storage, const char *path, GError **erro
 {
     g_autoptr(GError) failure = NULL;
     g_auto(Place) place = place_open(storage, path, &failure);
-    if ((place.directory >= 0 && succeeds(unlinkat(place.directory, place.name, 0), &failure)) ||
-        meta_error_is_missing(failure))
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
+    return (place.directory >= 0 && succeeds(unlinkat(place.directory, place.name, 0), &failure)) ||
+           meta_forgive_missing(failure, error);
 }
 
 static gboolean stage_directory(Place *place, const MetaStat *like, GError **error)

@@ -78,12 +78,8 @@ static gboolean local_list(MetaStorage *storage, const char *path, MetaListDetai
 {
     g_autoptr(GError) failure = NULL;
     int fd = meta_local_open_beneath(storage, path, O_RDONLY | O_DIRECTORY, &failure);
-    if (fd < 0) {
-        if (meta_error_is_missing(failure))
-            return TRUE;
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return FALSE;
-    }
+    if (fd < 0)
+        return meta_forgive_missing(failure, error);
     g_autoptr(DIR) directory = fdopendir(fd);
     if (directory == NULL) {
         meta_local_fail(errno, error);

@@ -116,10 +116,7 @@ gboolean meta_storage_exists(MetaStorage *storage, const char *path, gboolean *e
     g_autoptr(GError) failure = NULL;
     MetaStat stat;
     *exists = meta_storage_stat(storage, path, &stat, &failure);
-    if (*exists || meta_error_is_missing(failure))
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
+    return *exists || meta_forgive_missing(failure, error);
 }
 
 MetaFile *meta_storage_open(MetaStorage *storage, const char *path, GError **error)

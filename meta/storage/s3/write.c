@@ -94,9 +94,6 @@ gboolean meta_s3_remove(MetaStorage *storage, const char *path, GError **error)
     g_autoptr(GError) failure = NULL;
     if (url == NULL)
         return FALSE;
-    if (meta_s3_send((MetaS3Storage *)storage, &request, &response, &failure) ||
-        meta_error_is_missing(failure))
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
+    return meta_s3_send((MetaS3Storage *)storage, &request, &response, &failure) ||
+           meta_forgive_missing(failure, error);
 }
