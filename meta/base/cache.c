@@ -8,6 +8,9 @@
 /* The slot, its place in the hash table, and the allocator's share. */
 #define SLOT_OVERHEAD 192
 #define ALLOWANCE_PER_FILE 100
+/* Indexes that do not fit together take turns, each this many times as long as its load took. */
+#define TURN_FACTOR 4
+#define IN_USE_INTERVAL (500 * G_TIME_SPAN_MILLISECOND)
 /* Claims leave the cache this part of its limit: without schemas and lists nothing would get done. */
 #define KEPT_PARTS 8
 /* The process is measured each time that its costs and claims have grown by this much. */
@@ -20,6 +23,8 @@ typedef struct {
         value; /* NULL while a thread loads it; such a slot is in no list and only that thread removes it */
     gsize cost;
     gint64 load_began;
+    gint64 turn_ends; /* until then, claims wait for it if it is oversize and in use */
+    gint64 last_used;
     GList link;
 } Slot;
 
@@ -97,20 +102,20 @@ static void drop(MetaCache *cache, Slot *slot, GSList **dropped)
     *dropped = g_slist_prepend(*dropped, slot);
 }
 
-/* Whether that much more would be too much, beside the claims and the oversize value. */
-static gboolean exceeds_limit(const MetaCache *cache, gsize more)
+/* Whether it would, with that much in `recent`. */
+static gboolean exceeds_limit(const MetaCache *cache, gsize cached)
 {
     gsize oversize = cache->oversize != NULL ? cache->oversize->cost : 0;
     gsize allowance = oversize;
     for (const GList *link = cache->large_claims.head; link != NULL; link = link->next)
         allowance = MAX(allowance, ((const MetaClaim *)link->data)->files * ALLOWANCE_PER_FILE);
-    return more + oversize + cache->claimed > cache->limit + allowance;
+    return cached + oversize + cache->claimed + cache->excess > cache->limit + allowance;
 }
 
 static void evict(MetaCache *cache, GSList **dropped)
 {
     while (cache->cost > cache->limit / KEPT_PARTS && cache->recent.length > 1 &&
-           exceeds_limit(cache, cache->cost + cache->excess))
+           exceeds_limit(cache, cache->cost))
         drop(cache, g_queue_peek_tail(&cache->recent), dropped);
 }
 
@@ -118,6 +123,7 @@ static void evict(MetaCache *cache, GSList **dropped)
 static void make_newest(MetaCache *cache, Slot *slot, GSList **dropped)
 {
     Slot *inside = slot;
+    slot->last_used = g_get_monotonic_time();
     gsize most = cache->limit / 4 * 3;
     if (slot->cost > most ||
         (slot->cost > cache->limit / 4 && (cache->oversize == NULL || cache->oversize->cost <= most))) {
@@ -141,8 +147,8 @@ static void measure(MetaCache *cache, GSList **dropped)
         cache->cost + (cache->oversize != NULL ? cache->oversize->cost : 0) + cache->claimed + cache->reserve;
     /* Under a small limit the program itself is the excess, and must leave room for what is not oversize. */
     gsize excess = MIN(resident - MIN(resident, known), cache->limit / 2);
-    /* Work claims memory before it touches it, which would hide some of the excess. */
-    cache->excess = cache->large_claims.length > 0 ? MAX(cache->excess, excess) : excess;
+    /* Work claims memory before it touches it, which hides some of the excess for a while. */
+    cache->excess = cache->large_claims.length > 0 ? MAX(cache->excess / 8 * 7, excess) : excess;
     evict(cache, dropped);
 }
 
@@ -184,6 +190,7 @@ static gpointer load(MetaCache *cache, const Slot *wanted, gpointer user, GSList
     }
     slot->value = g_atomic_rc_box_acquire(value);
     slot->cost = cost + strlen(slot->key) + SLOT_OVERHEAD;
+    slot->turn_ends = g_get_monotonic_time() + TURN_FACTOR * (g_get_monotonic_time() - slot->load_began);
     cache->grown += slot->cost;
     make_newest(cache, slot, dropped);
     return value;
@@ -247,6 +254,13 @@ static gboolean must_wait(const MetaCache *cache, const MetaClaim *claim, gsize 
     return claim->owner != oldest->owner && younger > cache->limit / 2;
 }
 
+static gboolean would_cut_turn_short(const MetaCache *cache, gsize growth)
+{
+    const Slot *slot = cache->oversize;
+    return slot != NULL && g_get_monotonic_time() < MIN(slot->turn_ends, slot->last_used + IN_USE_INTERVAL) &&
+           exceeds_limit(cache, cache->limit / KEPT_PARTS + growth);
+}
+
 static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GError **error)
 {
     if (size < META_SMALL_CLAIM || size <= claim->size)
@@ -256,7 +270,7 @@ static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GE
         claim->link.data = claim;
         g_queue_push_tail_link(&cache->large_claims, &claim->link);
     }
-    while (must_wait(cache, claim, size)) {
+    while (must_wait(cache, claim, size) || would_cut_turn_short(cache, size - claim->size)) {
         if (!meta_keep_going(error))
             return FALSE;
         g_cond_wait_until(&cache->changed, &cache->lock, g_get_monotonic_time() + CANCEL_POLL_INTERVAL);
@@ -267,7 +281,8 @@ static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GE
 static void set_claim(MetaCache *cache, MetaClaim *claim, gsize size, gsize files, GSList **dropped)
 {
     /* Not when it shrinks: what it stood for may be on its way into the cache, and would pass for excess. */
-    if (claim->link.data != NULL && size > claim->size)
+    gboolean grows = claim->link.data != NULL && size > claim->size;
+    if (grows)
         cache->grown += size - claim->size;
     if (claim->link.data != NULL && (size < claim->size || size == 0))
         g_cond_broadcast(&cache->changed);
@@ -278,8 +293,7 @@ static void set_claim(MetaCache *cache, MetaClaim *claim, gsize size, gsize file
     cache->claimed += size - claim->size;
     claim->size = size;
     claim->files = files;
-    if (claim->link.data != NULL && cache->oversize != NULL &&
-        exceeds_limit(cache, cache->limit / KEPT_PARTS))
+    if (grows && cache->oversize != NULL && exceeds_limit(cache, cache->limit / KEPT_PARTS))
         drop(cache, cache->oversize, dropped);
     evict(cache, dropped);
 }
