@@ -251,7 +251,7 @@ static gboolean must_wait(const MetaCache *cache, const MetaClaim *claim, gsize 
         younger += ((const MetaClaim *)link->data)->owner != oldest->owner
                        ? ((const MetaClaim *)link->data)->size
                        : 0;
-    return claim->owner != oldest->owner && younger > cache->limit / 2;
+    return claim->owner != oldest->owner && younger > cache->limit / 4;
 }
 
 static gboolean would_cut_turn_short(const MetaCache *cache, gsize growth)

@@ -55,8 +55,8 @@ typedef struct {
 
 /*
  * Sets what the work holds, for so many `files`, and drops cached values to make room. The work with the
- * oldest large claim always goes on; other large claims wait here while together they exceed half the limit.
- * Any of them waits a while before it pushes out a large value that is in use. Claims under the same
+ * oldest large claim always goes on; other large claims wait here while together they exceed a quarter of the
+ * limit. Any of them waits a while before it pushes out a large value that is in use. Claims under the same
  * GCancellable are one work. So as not to deadlock, work with a large claim must not ask for a value whose
  * load makes one. Fails only when cancelled.
  */

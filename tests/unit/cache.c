@@ -146,8 +146,8 @@ static void test_claims_wait(void)
     MetaClaim younger = {.cache = cache};
     MetaClaim small = {.cache = cache};
     g_assert_true(claims_at_once(&oldest, 100 * LARGE, first));
-    g_assert_true(claims_at_once(&younger, 5 * LARGE, second));
-    g_assert_false(claims_at_once(&younger, 6 * LARGE, second));
+    g_assert_true(claims_at_once(&younger, 2 * LARGE, second));
+    g_assert_false(claims_at_once(&younger, 3 * LARGE, second));
     g_assert_true(claims_at_once(&small, LARGE - 1, second));
     g_assert_true(claims_at_once(&nested, 100 * LARGE, first));
     meta_claim_clear(&small);
