@@ -5,9 +5,9 @@
 #include "fs/tree/options.h"
 #include "meta/table/table.h"
 
-/* The parts of cache_size. The last eighth is for what the process gains between two measurements. */
+/* The parts of cache_size. The rest is for what the process gains between two measurements. */
 #define FS_METADATA_MEMORY(options) ((options)->cache_size / 4 * 3)
-#define FS_CONTENT_MEMORY(options) ((options)->cache_size / 8)
+#define FS_CONTENT_MEMORY(options) ((options)->cache_size / 16)
 /* The limit of the cache of rendered files, in which one costs its share of their memory, or of spill_size.
  */
 #define FS_CONTENT_SHARES ((gsize)1 << 40)
