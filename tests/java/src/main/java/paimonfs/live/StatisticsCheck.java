@@ -55,7 +55,11 @@ public final class StatisticsCheck {
     static int check(TestTable table, boolean everyColumn) throws IOException {
         Stored stored = Stored.read(table);
         RowSummary rows = new RowSummary(table);
-        Statistics want = rows.statistics();
+        Statistics computed = rows.statistics();
+        // As Java would read back its own: parsing cuts a timestamp that has more digits than its type.
+        computed.serializeFieldsToString(table.paimon().schema());
+        Statistics want = Statistics.fromJson(computed.toJson());
+        want.deserializeFieldsFromString(table.paimon().schema());
         Statistics got = table.paimon().statistics().orElseThrow();
         Failures.expectEqual("schemaId", got.schemaId(), want.schemaId());
         Failures.expectEqual("mergedRecordCount", got.mergedRecordCount(), want.mergedRecordCount());

@@ -94,6 +94,11 @@ public final class SystemTableCheck {
     }
 
     private static List<String> differences(ObjectNode ours, ObjectNode theirs) {
+        // Java shows a null count of -1 and the bounds beside it, which can leave out rows.
+        if (theirs.path("null_value_counts").asText().contains("=-1")) {
+            ours =
+                ours.deepCopy().without(List.of("null_value_counts", "min_value_stats", "max_value_stats"));
+        }
         // Java prints a binary key or bound as the address of its array.
         Function<JsonNode, String> text = value -> value.toString().replaceAll("\\[B@\\p{XDigit}+", "bytes");
         return ours.properties()
