@@ -41,6 +41,7 @@ fs_sources = files(
   'views/record.c',
   'views/root.c',
   'views/row-ranges.c',
+  'views/sidecars.c',
   'views/sketches.c',
   'views/snapshot.c',
   'views/statistics.c',

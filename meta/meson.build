@@ -72,6 +72,7 @@ meta_sources = files(
   'files/digest.c',
   'files/file-set.c',
   'files/file-tree.c',
+  'files/lineage.c',
   'files/row-range.c',
   'files/row-windows.c',
   'files/totals.c',
@@ -92,6 +93,7 @@ meta_sources = files(
   'statistics/blob.c',
   'statistics/check.c',
   'statistics/draft.c',
+  'statistics/engines.c',
   'statistics/sidecar.c',
   'statistics/statistics.c',
 

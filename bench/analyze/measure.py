@@ -31,7 +31,8 @@ def analyze(table: Path, *options: str) -> Run:
     """A whole run of paimonctl, from its start to its commit."""
     with tempfile.NamedTemporaryFile("r") as kilobytes:
         start = time.perf_counter()
-        job = output("time", "-f", "%M", "-o", kilobytes.name, "paimonctl", table, "analyze", *options)
+        command = ["paimonctl", "-o", "direct_commit", table, "analyze", *options]
+        job = output("time", "-f", "%M", "-o", kilobytes.name, *command)
         return Run(time.perf_counter() - start, 1024 * int(kilobytes.read()), json.loads(job)["result"])
 
 
@@ -49,7 +50,7 @@ def spark_analyze(session: SparkSession, table: Path) -> tuple[float, dict[str, 
 
 
 def statistics_of(table: Path) -> dict[str, Any]:
-    return json.loads(output("paimonctl", table, "cat", "latest/statistics.json"))
+    return json.loads(output("paimonctl", table, "cat", "latest/analysis.json"))
 
 
 def check_agreement(ours: dict[str, Any], theirs: dict[str, Any]) -> None:

@@ -51,7 +51,8 @@ static gboolean parse_request(const FsArguments *arguments, SketchRequest *reque
                                .snapshot_id = META_ABSENT,
                                .shard = SKETCH_ALL_UNITS,
                                .full = fs_arguments_flag(arguments, "full"),
-                               .dry_run = fs_arguments_flag(arguments, "dry-run")};
+                               .dry_run = fs_arguments_flag(arguments, "dry-run"),
+                               .no_commit = fs_arguments_flag(arguments, "no-commit")};
     if (merge && (shard != NULL || list != NULL || request->full))
         return meta_fail(error, EINVAL, "--merge goes with none of --shard, --columns and --full");
     if (shard != NULL && snapshot == NULL)
@@ -88,17 +89,18 @@ static const FsCommandOption options[] = {
     {"columns", "a,b", "only these; others keep statistics that still hold"},
     {"full", NULL, "read all rows, not only those that changed"},
     {"dry-run", NULL, "give the numbers and write nothing"},
+    {"no-commit", NULL, "add no snapshot, even under -o direct_commit"},
     {"snapshot", "ID", "the snapshot that the shards read"},
     {"shard", "I/N", "read share I (from 1) of N, and write a part"},
-    {"merge", NULL, "commit what the parts add up to"},
+    {"merge", NULL, "add up the parts, in place of reading rows"},
     {0},
 };
 
 const FsCommand fs_command_analyze = {
     .name = "analyze",
-    .help = "compute and commit statistics and sketches",
+    .help = "compute statistics and sketches; -o direct_commit publishes them",
     .options = options,
-    .flags = FS_COMMAND_WRITES | FS_COMMAND_ON_BRANCH,
+    .flags = FS_COMMAND_STORES | FS_COMMAND_ON_BRANCH,
     .validate = validate,
     .run = run,
 };

@@ -2,7 +2,7 @@
 
 #include "fs/jobs/command.h"
 #include "meta/base/duration.h"
-#include "meta/statistics/blob.h"
+#include "sketch/store/sweep.h"
 
 #define DEFAULT_AGE "1d"
 /* Spark's ANALYZE does not take our lock, so a younger file may be about to be committed. */
@@ -32,17 +32,20 @@ static gboolean run(const FsCall *call, GError **error)
     gboolean dry_run = fs_arguments_flag(call->arguments, "dry-run");
     GTimeSpan age = 0;
     g_auto(MetaCleanup) cleanup = {0};
+    g_auto(SketchStore) store = {0};
     if (!parse_age(call->arguments, &age, error) ||
-        !meta_cleanup_run(&cleanup, call->table, age, dry_run, call->progress, error))
+        !meta_cleanup_run(&cleanup, call->table, age, dry_run, call->progress, error) ||
+        !sketch_store_open(&store, call->table, error) ||
+        !sketch_store_sweep(&store, call->table, (SketchSweep){age, .takes_parts = TRUE, dry_run}, &cleanup,
+                            error))
         return FALSE;
 
     GString *out = call->result;
     meta_out_open_array(out, "removed");
     for (guint i = 0; i < cleanup.removed->len; i++) {
         const MetaDirEntry *file = cleanup.removed->pdata[i];
-        g_autofree char *path = meta_statistics_path(file->name);
         meta_out_open(out, NULL);
-        meta_out_string(out, "path", path);
+        meta_out_string(out, "path", file->name);
         meta_out_int(out, "size", file->stat.size);
         meta_out_close(out);
     }
@@ -60,7 +63,7 @@ static const FsCommandOption options[] = {
 };
 
 const FsCommand fs_command_cleanup = {.name = "cleanup",
-                                      .help = "delete orphans in statistics/",
+                                      .help = "delete orphans in statistics/ and paimonfs/",
                                       .options = options,
                                       .flags = FS_COMMAND_WRITES,
                                       .validate = validate,

@@ -14,7 +14,7 @@ static gboolean run(const FsCall *call, GError **error)
 
 const FsCommand fs_command_drop_statistics = {
     .name = "drop-statistics",
-    .help = "commit a snapshot that has no statistics",
+    .help = "commit a snapshot that has no statistics; needs -o direct_commit",
     .flags = FS_COMMAND_WRITES | FS_COMMAND_ON_BRANCH,
     .run = run,
 };

@@ -147,11 +147,14 @@ const char *fs_arguments_value(const FsArguments *arguments, const char *name)
     return g_hash_table_lookup(arguments->values, name);
 }
 
-gboolean fs_arguments_check_allowed(const FsArguments *arguments, gboolean read_only, GError **error)
+gboolean fs_arguments_check_allowed(const FsArguments *arguments, const FsOptions *options, GError **error)
 {
     const FsCommand *command = arguments->command;
-    if (!read_only || !(command->flags & FS_COMMAND_WRITES) || fs_arguments_flag(arguments, "dry-run"))
+    gboolean stores = (command->flags & FS_COMMAND_STORES) != 0;
+    gboolean writes = stores ? options->state == NULL : (command->flags & FS_COMMAND_WRITES) != 0;
+    if (!options->read_only || !writes || fs_arguments_flag(arguments, "dry-run"))
         return TRUE;
-    return meta_fail(error, EROFS, "%s writes to the table, which -o ro forbids%s", command->name,
-                     fs_command_find_option(command, "dry-run") != NULL ? "; --dry-run is allowed" : "");
+    return meta_fail(error, EROFS, "%s writes to the table, which -o ro forbids%s%s", command->name,
+                     fs_command_find_option(command, "dry-run") != NULL ? "; --dry-run is allowed" : "",
+                     stores ? ", and -o state=DIR keeps its results elsewhere" : "");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/jobs/command.h"
+#include "fs/tree/options.h"
 
 /* In bytes. It stays below what Linux lets one argument of a child be. */
 #define FS_MAX_COMMAND_LENGTH ((gsize)120 << 10)
@@ -25,7 +26,7 @@ void fs_arguments_clear(FsArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FsArguments, fs_arguments_clear)
 
 /* EROFS if the command would write and `read_only` forbids it. */
-gboolean fs_arguments_check_allowed(const FsArguments *arguments, gboolean read_only, GError **error);
+gboolean fs_arguments_check_allowed(const FsArguments *arguments, const FsOptions *options, GError **error);
 
 /* The words as a line that fs_line_split() turns back into them. */
 char *fs_line_join(char **words);

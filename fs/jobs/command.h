@@ -24,6 +24,7 @@ typedef struct {
 typedef enum {
     FS_COMMAND_WRITES = 1 << 0,    /* refused under `ro`, unless it has a flag "dry-run" and is given it */
     FS_COMMAND_ON_BRANCH = 1 << 1, /* takes --branch */
+    FS_COMMAND_STORES = 1 << 2,    /* as FS_COMMAND_WRITES, but -o state= lets it leave the table alone */
 } FsCommandFlags;
 
 typedef struct {

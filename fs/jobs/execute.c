@@ -172,7 +172,7 @@ int fs_command_main(const FsOptions *options, const char *location, char **argv)
     g_auto(FsJobRecord) record = {0};
     fs_job_record_init(&record, arguments.id != NULL ? arguments.id : "1", command);
     gboolean interrupted = FALSE;
-    if (understood && fs_arguments_check_allowed(&arguments, options->read_only, &refusal))
+    if (understood && fs_arguments_check_allowed(&arguments, options, &refusal))
         interrupted = execute(
             &(Run){.options = *options, .location = location, .arguments = &arguments, .record = &record},
             is_child);

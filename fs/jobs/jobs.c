@@ -265,7 +265,7 @@ gboolean fs_jobs_submit(FsJobs *jobs, MetaSlice line, GError **error)
         return TRUE;
     g_auto(FsArguments) arguments = {0};
     gboolean background = words != NULL && fs_arguments_parse(&arguments, words, &refusal) &&
-                          fs_arguments_check_allowed(&arguments, jobs->options->read_only, &refusal) &&
+                          fs_arguments_check_allowed(&arguments, jobs->options, &refusal) &&
                           fs_arguments_flag(&arguments, "background");
     g_autofree char *command =
         words != NULL ? fs_line_join(words)

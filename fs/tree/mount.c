@@ -57,6 +57,7 @@ FsMount *fs_mount_new(const FsOptions *options, const char *location, GError **e
     mount->config = (MetaConfig){.cache = meta_cache_new(FS_METADATA_MEMORY(options)),
                                  .refresh = options->refresh,
                                  .external = (GStrv)options->external->pdata,
+                                 .state = options->state,
                                  .read_only = options->read_only,
                                  .direct_commit = options->direct_commit};
     mount->contents = meta_cache_new(FS_CONTENT_SHARES);

@@ -6,12 +6,13 @@
 
 const char fs_options_help[] =
     "Options for -o, separated by commas:\n"
-    "  ro                  refuse commands that write\n"
+    "  ro                  never write to the table\n"
+    "  state=DIR           keep the results of analyze there, and not in the table's paimonfs/\n"
     "  refresh=SECONDS     how old a view of the table may be (default 1)\n"
     "  cache_size=SIZE     memory for caches (default 256M)\n"
     "  spill_size=SIZE     space in $TMPDIR for large rendered files (default 4G)\n"
     "  external=PREFIX     a place outside the table that its metadata may lead to; repeatable\n"
-    "  direct_commit       commit even where a catalog might expect to\n"
+    "  direct_commit       let commands add snapshots; never for a table of a REST catalog\n"
     "  partial_backup      offer backup/ even where the copy would not stand alone";
 
 static gboolean parse_size(const char *option, const char *value, gint64 *size, GError **error)
@@ -39,18 +40,20 @@ static char *escape_commas(const char *option)
     return g_string_free(escaped, FALSE);
 }
 
-static gboolean parse_external(FsOptions *options, const char *value, GError **error)
+/* A child is given the absolute form, since the daemon leaves the working directory. */
+static char *parse_location(FsOptions *options, const char *name, const char *value, GError **error)
 {
-    char *prefix = meta_location_normalize(value, error);
-    if (prefix == NULL) {
-        g_prefix_error(error, "-o external: ");
-        return FALSE;
+    /* No shell expands a tilde in the middle of a word. */
+    g_autofree char *expanded =
+        g_str_has_prefix(value, "~/") ? g_strconcat(g_get_home_dir(), value + 1, NULL) : g_strdup(value);
+    char *location = meta_location_normalize(expanded, error);
+    if (location == NULL) {
+        g_prefix_error(error, "-o %s: ", name);
+        return NULL;
     }
-    g_ptr_array_add(options->external, prefix);
-    /* In its absolute form, since the daemon leaves the working directory. */
-    g_autofree char *option = g_strconcat("external=", prefix, NULL);
+    g_autofree char *option = g_strconcat(name, "=", location, NULL);
     g_ptr_array_add(options->ours, escape_commas(option));
-    return TRUE;
+    return location;
 }
 
 static gboolean parse_option(FsOptions *options, const char *option, GError **error)
@@ -59,8 +62,16 @@ static gboolean parse_option(FsOptions *options, const char *option, GError **er
     const char *name = g_strstrip(parts[0]);
     const char *value = parts[1] != NULL ? g_strstrip(parts[1]) : "";
     gboolean ok = TRUE;
-    if (g_str_equal(name, "external"))
-        return parse_external(options, value, error);
+    if (g_str_equal(name, "external")) {
+        char *prefix = parse_location(options, name, value, error);
+        g_ptr_array_add(options->external, prefix);
+        return prefix != NULL;
+    }
+    if (g_str_equal(name, "state")) {
+        g_free(options->state);
+        options->state = parse_location(options, name, value, error);
+        return options->state != NULL;
+    }
     if (g_str_equal(option, "ro") || g_str_equal(option, "rw"))
         options->read_only = g_str_equal(option, "ro");
     else if (g_str_equal(option, "direct_commit"))
@@ -117,6 +128,7 @@ FsOptions *fs_options_parse(const char *const *lists, GError **error)
 
 void fs_options_free(FsOptions *options)
 {
+    g_free(options->state);
     g_ptr_array_unref(options->external);
     g_ptr_array_unref(options->ours);
     g_ptr_array_unref(options->others);

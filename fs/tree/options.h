@@ -10,6 +10,7 @@ typedef struct {
     gboolean read_only;
     gboolean direct_commit;
     gboolean partial_backup;
+    char *state;    /* normalized, or NULL */
     gint64 refresh; /* µs */
     gint64 cache_size;
     gint64 spill_size;

@@ -101,10 +101,6 @@ const FsSpec fs_snapshot_rows[] = {
      .render = fs_render_indexes},
     {.name = "row-ranges.jsonl", LIVE_FILES, .render = fs_render_row_ranges},
     {.include = fs_snapshot_statistics_rows},
-    {.name = "sketches",
-     .kind = FS_DIRECTORY,
-     .flags = FS_NEEDS_SCHEMA,
-     .bind = fs_bind_if_has_statistics,
-     .children = fs_sketch_rows},
+    {.include = fs_analysis_rows},
     {0},
 };

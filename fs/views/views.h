@@ -8,7 +8,8 @@ extern const FsSpec fs_table_root;        /* root.c */
 extern const FsSpec fs_table_rows[];      /* root.c */
 extern const FsSpec fs_branch_rows[];     /* branch.c */
 extern const FsSpec fs_snapshot_rows[];   /* snapshot.c */
-extern const FsSpec fs_sketch_rows[];     /* sketches.c */
+extern const FsSpec fs_analysis_rows[];   /* sketches.c */
+extern const FsSpec fs_sidecars_rows[];   /* sidecars.c */
 extern const FsSpec fs_manifest_rows[];   /* manifests.c */
 extern const FsSpec fs_command_rows[];    /* jobs.c */
 extern const FsSpec fs_backup_rows[];     /* backup.c */
@@ -35,8 +36,8 @@ gboolean fs_bind_version(FsNode *node, const char *stem, GError **error);
 /* For `bind`: ENOENT in a decoupled changelog that no longer has its snapshot's files. */
 gboolean fs_bind_if_has_files(FsNode *node, const char *stem, GError **error);
 
-/* For `bind`: ENOENT in a snapshot without statistics. Sets `item` to their file's name. */
-gboolean fs_bind_if_has_statistics(FsNode *node, const char *stem, GError **error);
+/* For `bind`: takes a file's time. ENOENT if it is gone; other failures are left for the read to report. */
+gboolean fs_bind_stored_file(FsNode *node, MetaTable *files, const char *path, GError **error);
 
 gboolean fs_render_errors(const FsNode *node, FsOutput *out, GError **error); /* root.c */
 

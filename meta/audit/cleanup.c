@@ -1,6 +1,7 @@
 #include "meta/audit/cleanup.h"
 
 #include "meta/audit/roots.h"
+#include "meta/base/name.h"
 #include "meta/base/parallel.h"
 #include "meta/commit/commit.h"
 #include "meta/statistics/statistics.h"
@@ -123,11 +124,10 @@ static gboolean find_sidecars(Survey *survey, GError **error)
     return TRUE;
 }
 
-static gboolean is_statistics(const MetaDirEntry *file)
+static gboolean is_statistics(const char *name)
 {
-    return g_str_has_prefix(file->name, META_STATISTICS_PREFIX) &&
-           !g_str_has_prefix(file->name, META_SIDECAR_PREFIX) &&
-           !g_str_has_prefix(file->name, META_PART_PREFIX);
+    return g_str_has_prefix(name, META_STATISTICS_PREFIX) && !g_str_has_prefix(name, META_SIDECAR_PREFIX) &&
+           !g_str_has_prefix(name, META_PART_PREFIX);
 }
 
 /* The hidden ones are what a killed commit was writing. */
@@ -155,7 +155,7 @@ static gboolean choose_orphans(MetaCleanup *cleanup, MetaTable *table, GTimeSpan
     Survey survey = {table, progress, roots, statistics, required, sidecars, NULL};
     for (guint i = 0; i < files->len; i++) {
         const MetaDirEntry *file = files->pdata[i];
-        if (is_candidate(file) && is_statistics(file) && file->stat.mtime > old_until)
+        if (is_candidate(file) && is_statistics(file->name) && file->stat.mtime > old_until)
             g_hash_table_add(statistics, g_strdup(file->name));
     }
     if (!read_roots(&survey, error) || !check_branches(table, error) || !find_sidecars(&survey, error))
@@ -163,9 +163,10 @@ static gboolean choose_orphans(MetaCleanup *cleanup, MetaTable *table, GTimeSpan
 
     for (guint i = 0; i < files->len; i++) {
         const MetaDirEntry *file = files->pdata[i];
+        g_autofree char *path = meta_statistics_path(file->name);
         if (is_candidate(file) && file->stat.mtime <= old_until &&
             !g_hash_table_contains(statistics, file->name) && !g_hash_table_contains(sidecars, file->name))
-            g_ptr_array_add(cleanup->removed, meta_dir_entry_new(file->name, &file->stat));
+            g_ptr_array_add(cleanup->removed, meta_dir_entry_new(path, &file->stat));
         else
             cleanup->kept_count += !file->stat.is_directory;
     }
@@ -179,10 +180,9 @@ static gboolean delete_orphans(const GPtrArray *orphans, MetaTable *table, MetaP
     meta_progress_begin(progress, orphans->len, "files");
     for (int statistics = TRUE; statistics >= FALSE; statistics--) {
         for (guint i = 0; i < orphans->len; i++) {
-            const MetaDirEntry *file = orphans->pdata[i];
-            if (is_statistics(file) != statistics)
+            const char *path = ((const MetaDirEntry *)orphans->pdata[i])->name;
+            if (is_statistics(meta_path_name(path)) != statistics)
                 continue;
-            g_autofree char *path = meta_statistics_path(file->name);
             if (!meta_keep_going(error) || !meta_storage_delete(table->storage, path, error)) {
                 g_prefix_error(error, "stopped after deleting %" G_GINT64_FORMAT " of %u files: ",
                                (gint64)progress->done, orphans->len);

@@ -5,7 +5,7 @@
 #include "meta/table/table.h"
 
 typedef struct {
-    GPtrArray *removed; /* MetaDirEntry in statistics/, by name */
+    GPtrArray *removed; /* MetaDirEntry, each with its path for a name */
     guint kept_count;
 } MetaCleanup;
 

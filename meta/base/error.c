@@ -65,6 +65,11 @@ gboolean meta_forgive_missing(const GError *failure, GError **error)
     return FALSE;
 }
 
+gboolean meta_forgive_loss(const GError *failure, GError **error)
+{
+    return g_error_matches(failure, META_ERROR, META_DAMAGED) || meta_forgive_missing(failure, error);
+}
+
 gboolean meta_keep_going(GError **error)
 {
     return !g_cancellable_is_cancelled(g_cancellable_get_current()) ||

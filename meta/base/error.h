@@ -41,5 +41,8 @@ static inline gboolean meta_error_is_missing(const GError *error)
 /* TRUE if `failure` is NULL or ENOENT; otherwise `error` gets a copy of it. */
 gboolean meta_forgive_missing(const GError *failure, GError **error);
 
+/* The same for a file that is missing or damaged, as against a storage that fails. */
+gboolean meta_forgive_loss(const GError *failure, GError **error);
+
 /* FALSE, with ECANCELED, once this thread's current GCancellable is cancelled. Long loops call it. */
 gboolean meta_keep_going(GError **error);

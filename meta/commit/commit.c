@@ -5,11 +5,10 @@
 #include "meta/commit/commit.h"
 
 #include "meta/commit/hint.h"
-#include "meta/commit/refusal.h"
 #include "meta/commit/successor.h"
 #include "meta/commit/tip.h"
 #include "meta/manifest/records.h"
-#include "meta/statistics/statistics.h"
+#include "meta/statistics/engines.h"
 
 #define MAX_ATTEMPTS 100
 #define MAX_BACKOFF_MILLIS 50
@@ -22,6 +21,7 @@ typedef struct {
     const MetaDraft *draft; /* NULL to commit no statistics */
 
     char *statistics;       /* the name of the draft's file, once that is written */
+    guint serial;           /* how often it has been */
     GPtrArray *unpublished; /* the paths that were written and that no snapshot can have named */
     GCancellable *shield;   /* current, and never cancelled, from when a snapshot may have been seen */
 
@@ -63,15 +63,28 @@ static gboolean check_readable(MetaSlice statistics, const MetaSchema *schema, G
     return FALSE;
 }
 
+/* Takes `failure`. The files of a snapshot that is no longer the latest may well have expired. */
+static gboolean fail_unless_overtaken(const Commit *commit, GError **failure, GError **error)
+{
+    if (meta_tip_confirm(commit->previous, error))
+        g_propagate_error(error, g_steal_pointer(failure));
+    return FALSE;
+}
+
 static gboolean write_statistics(Commit *commit, GError **error)
 {
-    g_autofree char *uuid = g_uuid_string_random();
-    g_autofree char *name = g_strconcat(META_STATISTICS_PREFIX, uuid, "-0", NULL);
-    g_autofree char *sidecar_name = g_strconcat(META_SIDECAR_PREFIX, uuid, "-0", NULL);
+    MetaAudience audience = META_FOR_ENGINES;
+    g_autoptr(GError) failure = NULL;
+    if (!meta_engines_audience(commit->previous, commit->schema, &audience, &failure))
+        return fail_unless_overtaken(commit, &failure, error);
+    g_autofree char *name =
+        g_strdup_printf(META_STATISTICS_PREFIX "%s-%u", commit->draft->uuid, commit->serial);
+    g_autofree char *sidecar_name = meta_sidecar_name(commit->draft->uuid, commit->serial++);
     g_autofree char *path = meta_statistics_path(name);
     g_autofree char *sidecar_path = meta_statistics_path(sidecar_name);
-    g_autoptr(GBytes) statistics = meta_draft_encode_statistics(commit->draft, sidecar_name);
-    g_autoptr(GBytes) sidecar = meta_draft_encode_sidecar(commit->draft, sidecar_name);
+    g_autoptr(GBytes) statistics = meta_draft_encode_statistics(commit->draft, audience, sidecar_name);
+    g_autoptr(GBytes) sidecar =
+        audience != META_FOR_STRICT_ENGINES ? meta_draft_encode_sidecar(commit->draft, sidecar_name) : NULL;
     if (!check_readable(meta_slice_of_bytes(statistics), commit->schema, error) ||
         (sidecar != NULL && !write_file(commit, sidecar_path, meta_slice_of_bytes(sidecar), error)) ||
         !write_file(commit, path, meta_slice_of_bytes(statistics), error))
@@ -83,12 +96,8 @@ static gboolean write_statistics(Commit *commit, GError **error)
 static gboolean write_lists(Commit *commit, MetaNewLists *lists, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    if (!meta_new_lists_build(lists, commit->previous, &failure)) {
-        /* The lists of a snapshot that is no longer the latest may well have expired. */
-        if (meta_tip_confirm(commit->previous, error))
-            g_propagate_error(error, g_steal_pointer(&failure));
-        return FALSE;
-    }
+    if (!meta_new_lists_build(lists, commit->previous, &failure))
+        return fail_unless_overtaken(commit, &failure, error);
     for (MetaListKind kind = META_BASE_LIST; kind <= META_DELTA_LIST; kind++) {
         g_autofree char *path = meta_manifest_path(lists->names[kind]);
         if (!write_file(commit, path, meta_slice_of_text(lists->bytes[kind]), error))
@@ -199,7 +208,8 @@ static gboolean attempt(Commit *commit, gint64 *snapshot_id, GError **error)
 {
     g_clear_pointer(&commit->previous, meta_snapshot_unref);
     g_clear_pointer(&commit->schema, meta_schema_unref);
-    if (!meta_tip_load(commit->branch, &commit->previous, error) ||
+    if (!meta_hint_check_not_ahead(commit->branch, error) ||
+        !meta_tip_load(commit->branch, &commit->previous, error) ||
         (commit->schema = meta_schema_load_latest(commit->branch, error)) == NULL ||
         !meta_commit_check_metadata(commit->schema, commit->previous, error) ||
         !meta_tip_await_writers(commit->branch, commit->previous->id, commit->previous->id + 1, error))
@@ -237,7 +247,8 @@ static gboolean attempt_repeatedly(Commit *commit, gint64 *snapshot_id, GError *
     return meta_fail(error, EBUSY, "other writers came first in each of %d attempts to commit", MAX_ATTEMPTS);
 }
 
-MetaLock *meta_lock_statistics(const MetaBranch *branch, GError **error)
+/* Makes statistics/ if there is none, and waits for the lock that its writers share. */
+static MetaLock *lock_statistics(const MetaBranch *branch, GError **error)
 {
     MetaStorage *storage = branch->table->storage;
     MetaStat like = {0};
@@ -250,7 +261,7 @@ MetaLock *meta_lock_statistics(const MetaBranch *branch, GError **error)
 static gboolean run_commit(MetaBranch *branch, const MetaDraft *draft, gint64 *snapshot_id, GError **error)
 {
     *snapshot_id = META_ABSENT;
-    g_autoptr(MetaLock) lock = meta_commit_check(branch, error) ? meta_lock_statistics(branch, error) : NULL;
+    g_autoptr(MetaLock) lock = meta_commit_check(branch, error) ? lock_statistics(branch, error) : NULL;
     if (lock == NULL)
         return FALSE;
     g_autoptr(MetaLiveView) view = meta_live_view_new(branch);
@@ -282,6 +293,7 @@ gboolean meta_commit_no_statistics(MetaBranch *branch, gint64 *snapshot_id, GErr
     g_autoptr(MetaLiveView) view = meta_live_view_new(branch);
     g_autoptr(MetaSnapshot) latest = NULL;
     *snapshot_id = META_ABSENT;
-    return meta_table_check_writable(branch->table, error) && meta_tip_load(view->branch, &latest, error) &&
+    return meta_commit_check_authority(branch->table, error) &&
+           meta_hint_check_not_ahead(view->branch, error) && meta_tip_load(view->branch, &latest, error) &&
            (latest == NULL || latest->statistics == NULL || run_commit(branch, NULL, snapshot_id, error));
 }

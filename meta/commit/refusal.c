@@ -1,5 +1,4 @@
-#include "meta/commit/refusal.h"
-
+/* What rules a commit out before it begins. */
 #include "meta/commit/commit.h"
 #include "meta/commit/hint.h"
 #include "meta/commit/successor.h"
@@ -15,7 +14,14 @@ gboolean meta_table_check_writable(const MetaTable *table, GError **error)
     return !table->config->read_only || meta_fail(error, EROFS, "the table was opened with -o ro");
 }
 
-static gboolean check_schema(const MetaSchema *schema, const MetaConfig *config, GError **error)
+gboolean meta_commit_check_authority(const MetaTable *table, GError **error)
+{
+    return meta_table_check_writable(table, error) &&
+           (table->config->direct_commit ||
+            meta_fail(error, EPERM, "adding a snapshot needs -o direct_commit; " META_DIRECT_COMMIT_TERMS));
+}
+
+static gboolean check_schema(const MetaSchema *schema, GError **error)
 {
     const char *format = meta_schema_option(schema, "manifest.format", "avro");
     const char *iceberg = meta_schema_option(schema, "metadata.iceberg.storage", "disabled");
@@ -30,9 +36,6 @@ static gboolean check_schema(const MetaSchema *schema, const MetaConfig *config,
     if (meta_schema_flag(schema, "metadata.iceberg-compatible", FALSE))
         return refuse(error, "the table has metadata.iceberg-compatible" ICEBERG_HARM
                              "; if no writer is on Paimon 0.9 any more, remove the option");
-    if (meta_schema_flag(schema, "lock.enabled", FALSE) && !config->direct_commit)
-        return refuse(error, "the table has lock.enabled, and its catalog's lock cannot be taken from here; "
-                             "stop its writers and pass -o direct_commit");
     return TRUE;
 }
 
@@ -51,7 +54,7 @@ gboolean meta_commit_check_metadata(const MetaSchema *schema, const MetaSnapshot
 {
     if (latest == NULL)
         return meta_fail(error, ENODATA, "cannot commit: the table has no snapshot yet");
-    if (!check_schema(schema, latest->branch->table->config, error))
+    if (!check_schema(schema, error))
         return FALSE;
     return check_snapshot(latest, error) || meta_blame(error, latest->path);
 }
@@ -59,10 +62,6 @@ gboolean meta_commit_check_metadata(const MetaSchema *schema, const MetaSnapshot
 static gboolean check_storage(const MetaSnapshot *latest, GError **error)
 {
     const MetaTable *table = latest->branch->table;
-    if (table->storage->remote && !table->config->direct_commit)
-        return refuse(error,
-                      "on an object store, writers usually rely on their catalog's lock, which cannot be "
-                      "taken from here; pass -o direct_commit if none is needed");
     g_autofree char *scratch = meta_temporary_path(latest->path);
     if (meta_storage_prove_create(table->storage, scratch, &latest->stored->stat, error) &&
         (table->storage->remote || meta_hint_check_access(latest, error)))
@@ -73,11 +72,12 @@ static gboolean check_storage(const MetaSnapshot *latest, GError **error)
 
 gboolean meta_commit_check(MetaBranch *branch, GError **error)
 {
-    if (!meta_table_check_writable(branch->table, error))
+    if (!meta_commit_check_authority(branch->table, error))
         return FALSE;
     g_autoptr(MetaLiveView) view = meta_live_view_new(branch);
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(view->branch, error);
     g_autoptr(MetaSnapshot) latest = NULL;
-    return schema != NULL && meta_tip_load(view->branch, &latest, error) &&
-           meta_commit_check_metadata(schema, latest, error) && check_storage(latest, error);
+    return schema != NULL && meta_hint_check_not_ahead(view->branch, error) &&
+           meta_tip_load(view->branch, &latest, error) && meta_commit_check_metadata(schema, latest, error) &&
+           check_storage(latest, error);
 }

@@ -1,5 +1,5 @@
 /*
- * The end of a branch, where writers meet. For this folder only, and for a branch of a MetaLiveView.
+ * The end of a branch, where writers meet. For a table with refresh 0, such as that of a MetaLiveView.
  *
  * Java's local commit writes a temporary file, sees that the snapshot's name is free, and then renames,
  * replacing whatever has appeared since. So a snapshot is not final while such a file exists for its id.

@@ -7,6 +7,11 @@ char *meta_statistics_path(const char *name)
     return meta_path_join(META_STATISTICS_DIRECTORY, name);
 }
 
+char *meta_sidecar_name(const char *uuid, guint serial)
+{
+    return g_strdup_printf(META_SIDECAR_PREFIX "%s-%u", uuid, serial);
+}
+
 static gboolean is_list_of_ids(const cJSON *list)
 {
     gint64 id = 0;

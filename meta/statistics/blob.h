@@ -4,6 +4,8 @@
 #include "meta/base/json.h"
 
 #define META_STATISTICS_DIRECTORY "statistics"
+/* Ours, and unknown to Paimon: see sketch/store. */
+#define META_STORE_DIRECTORY "paimonfs"
 /* What starts the name of a statistics file, and so of a sidecar too. */
 #define META_STATISTICS_PREFIX "stat-"
 #define META_SIDECAR_PREFIX "stat-sidecar-"
@@ -11,6 +13,7 @@
 #define META_PART_PREFIX "stat-part-"
 
 char *meta_statistics_path(const char *name);
+char *meta_sidecar_name(const char *uuid, guint serial);
 
 /* Borrows from the document that lists it. What is not stored is NULL or META_ABSENT. */
 typedef struct {

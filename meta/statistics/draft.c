@@ -1,8 +1,8 @@
 #include "meta/statistics/draft.h"
 
 #include "meta/base/out.h"
+#include "meta/statistics/engines.h"
 #include "meta/statistics/sidecar.h"
-#include "meta/statistics/statistics.h"
 
 static void free_text(gpointer text)
 {
@@ -17,7 +17,9 @@ MetaDraft *meta_draft_new(MetaSnapshot *analyzed, MetaSchema *schema, gint64 mer
                          .schema = g_atomic_rc_box_acquire(schema),
                          .merged_record_count = merged_record_count,
                          .merged_record_size = merged_record_size,
+                         .uuid = g_uuid_string_random(),
                          .columns = g_string_new(NULL),
+                         .engine_columns = g_string_new(NULL),
                          .blobs = g_ptr_array_new_with_free_func(free_text),
                          .payloads = g_string_new(NULL)};
     return draft;
@@ -27,7 +29,9 @@ void meta_draft_free(MetaDraft *draft)
 {
     meta_snapshot_unref(draft->analyzed);
     meta_schema_unref(draft->schema);
+    g_free(draft->uuid);
     free_text(draft->columns);
+    free_text(draft->engine_columns);
     g_ptr_array_unref(draft->blobs);
     free_text(draft->payloads);
     g_free(draft);
@@ -39,7 +43,6 @@ static void add_figure(GString *out, const char *key, gint64 value)
         meta_out_int(out, key, value);
 }
 
-/* As Java's serializers print a value that is no string or binary. */
 static char *format_bound(char *at, const MetaType *type, const MetaValue *value)
 {
     switch (type->kind) {
@@ -60,24 +63,26 @@ static char *format_bound(char *at, const MetaType *type, const MetaValue *value
     }
 }
 
-static void add_bound(GString *out, const char *key, const MetaType *type, const MetaValue *value)
+char *meta_bound_text(const MetaType *type, const MetaValue *value)
 {
     if (value->is_null || type->kind == META_BINARY || type->kind == META_VARBINARY ||
         !meta_type_is_scalar(type))
-        return;
-    if (type->kind == META_CHAR || type->kind == META_VARCHAR) {
-        meta_out_text(out, key, value->bytes);
-        return;
-    }
+        return NULL;
+    if (type->kind == META_CHAR || type->kind == META_VARCHAR)
+        return meta_slice_dup(value->bytes);
     char text[META_NUMBER_SIZE + META_TIMESTAMP_SIZE];
-    *format_bound(text, type, value) = '\0';
-    if (meta_bound_is_readable(type, text))
+    return g_strndup(text, format_bound(text, type, value) - text);
+}
+
+static void add_bound(GString *out, const char *key, const MetaType *type, const MetaValue *value)
+{
+    g_autofree char *text = meta_bound_text(type, value);
+    if (text != NULL)
         meta_out_string(out, key, text);
 }
 
-void meta_draft_add_column(MetaDraft *draft, const MetaColumnStats *column)
+static void add_column(GString *out, const MetaColumnStats *column)
 {
-    GString *out = draft->columns;
     meta_out_name(out, column->field->name);
     meta_out_open(out, NULL);
     meta_out_int(out, "colId", column->field->id);
@@ -88,6 +93,15 @@ void meta_draft_add_column(MetaDraft *draft, const MetaColumnStats *column)
     add_figure(out, "avgLen", column->average_length);
     add_figure(out, "maxLen", column->max_length);
     meta_out_close(out);
+}
+
+void meta_draft_add_column(MetaDraft *draft, const MetaColumnStats *column)
+{
+    add_column(draft->columns, column);
+    MetaColumnStats harmless = *column;
+    meta_engines_withhold(&harmless);
+    if (harmless.field != NULL)
+        add_column(draft->engine_columns, &harmless);
 }
 
 void meta_draft_add_blob(MetaDraft *draft, const char *type, gint64 field_id, gint64 sequence_number,
@@ -142,19 +156,43 @@ GBytes *meta_draft_encode_sidecar(const MetaDraft *draft, const char *sidecar_na
     return g_string_free_to_bytes(out);
 }
 
-GBytes *meta_draft_encode_statistics(const MetaDraft *draft, const char *sidecar_name)
+static gboolean lists_blobs(const MetaDraft *draft, MetaAudience audience)
+{
+    return draft->blobs->len > 0 && audience != META_FOR_STRICT_ENGINES;
+}
+
+static void add_columns(GString *out, const char *key, const MetaDraft *draft, MetaAudience audience)
+{
+    const GString *columns = audience == META_FOR_PEOPLE ? draft->columns : draft->engine_columns;
+    meta_out_open(out, key);
+    meta_out_append(out, columns->str, columns->len);
+    meta_out_close(out);
+}
+
+GBytes *meta_draft_encode_statistics(const MetaDraft *draft, MetaAudience audience, const char *sidecar_name)
 {
     GString *out = g_string_new("{");
     meta_out_int(out, "snapshotId", draft->analyzed->id);
     meta_out_int(out, "schemaId", draft->schema->id);
     add_figure(out, "mergedRecordCount", draft->merged_record_count);
     add_figure(out, "mergedRecordSize", draft->merged_record_size);
-    meta_out_open(out, "colStats");
-    meta_out_append(out, draft->columns->str, draft->columns->len);
-    meta_out_close(out);
-    if (draft->blobs->len > 0)
+    add_columns(out, "colStats", draft, audience);
+    if (lists_blobs(draft, audience))
         add_blob_list(out, "blobMetadata", draft, sidecar_name);
     meta_out_close(out);
     meta_out_indent(out);
     return g_string_free_to_bytes(out);
+}
+
+gboolean meta_draft_agrees(const MetaDraft *draft, MetaAudience audience, const MetaStatistics *statistics)
+{
+    g_autoptr(GString) ours = g_string_new(NULL);
+    g_autoptr(GString) theirs = g_string_new(NULL);
+    add_columns(ours, NULL, draft, audience);
+    if (statistics->columns != NULL)
+        meta_out_json(theirs, NULL, statistics->columns);
+    return statistics->schema_id == draft->schema->id &&
+           statistics->merged_record_count == draft->merged_record_count &&
+           statistics->merged_record_size == draft->merged_record_size &&
+           (statistics->blobs->len > 0) == lists_blobs(draft, audience) && g_string_equal(ours, theirs);
 }

@@ -65,15 +65,20 @@ static gpointer load_sidecar(gpointer user, gsize *cost, GError **error)
     return g_steal_pointer(&sidecar);
 }
 
-MetaSidecar *meta_sidecar_load(MetaTable *table, const char *name, GError **error)
+MetaSidecar *meta_sidecar_load_at(MetaTable *table, const char *path, GError **error)
 {
     static const MetaCacheKind kind = {load_sidecar, (GDestroyNotify)meta_sidecar_unref};
-    g_autofree char *path = meta_statistics_path(name);
     MetaSidecar *sidecar =
         meta_table_cached(table, &kind, path, table->config->refresh, &(Request){table, path}, error);
     if (sidecar == NULL)
         meta_blame(error, path);
     return sidecar;
+}
+
+MetaSidecar *meta_sidecar_load(MetaTable *table, const char *name, GError **error)
+{
+    g_autofree char *path = meta_statistics_path(name);
+    return meta_sidecar_load_at(table, path, error);
 }
 
 static void sidecar_clear(gpointer data)
@@ -121,9 +126,8 @@ static void payload_clear(MetaFile *file)
     meta_file_unref(((Payload *)file)->sidecar);
 }
 
-MetaFile *meta_blob_open(MetaTable *table, const char *name, const MetaBlob *blob, GError **error)
+MetaFile *meta_blob_open(MetaTable *table, const char *path, const MetaBlob *blob, GError **error)
 {
-    g_autofree char *path = meta_statistics_path(name);
     g_autoptr(MetaFile) sidecar = meta_storage_open(table->storage, path, error);
     if (sidecar == NULL || !meta_blob_check_range(blob, sidecar->stat.size, error)) {
         meta_blame(error, path);
@@ -132,7 +136,7 @@ MetaFile *meta_blob_open(MetaTable *table, const char *name, const MetaBlob *blo
     Payload *payload = g_atomic_rc_box_new(Payload);
     *payload = (Payload){{.read = payload_read,
                           .clear = payload_clear,
-                          .path = g_steal_pointer(&path),
+                          .path = g_strdup(path),
                           .stat = sidecar->stat,
                           .fd = -1},
                          meta_file_ref(sidecar),
@@ -141,9 +145,10 @@ MetaFile *meta_blob_open(MetaTable *table, const char *name, const MetaBlob *blo
     return &payload->file;
 }
 
-GBytes *meta_blob_read(MetaTable *table, const MetaBlob *blob, gsize limit, GError **error)
+GBytes *meta_blob_read(const MetaStatistics *statistics, const MetaBlob *blob, gsize limit, GError **error)
 {
-    g_autoptr(MetaFile) payload = meta_blob_open(table, blob->sidecar, blob, error);
+    g_autofree char *path = meta_statistics_sidecar_path(statistics, blob);
+    g_autoptr(MetaFile) payload = meta_blob_open(statistics->table, path, blob, error);
     if (payload == NULL)
         return NULL;
     if ((gsize)blob->length <= limit)

@@ -1,5 +1,7 @@
 #include "meta/statistics/statistics.h"
 
+#include "meta/base/name.h"
+
 /* Java reads an absent one as 0. */
 static gboolean get_id(const cJSON *json, const char *key, gint64 *id, GError **error)
 {
@@ -27,7 +29,8 @@ static gpointer load_statistics(gpointer user, gsize *cost, GError **error)
     const MetaStatistics *wanted = user;
     g_autoptr(MetaStatistics) statistics = g_atomic_rc_box_new(MetaStatistics);
     *statistics =
-        (MetaStatistics){.path = g_strdup(wanted->path),
+        (MetaStatistics){.table = g_atomic_rc_box_acquire(wanted->table),
+                         .path = g_strdup(wanted->path),
                          .stored = g_atomic_rc_box_acquire(wanted->stored),
                          .json = meta_json_parse(meta_slice_of_bytes(wanted->stored->bytes), error)};
     if (statistics->json == NULL || !parse_statistics(statistics, error)) {
@@ -39,21 +42,28 @@ static gpointer load_statistics(gpointer user, gsize *cost, GError **error)
     return g_steal_pointer(&statistics);
 }
 
-MetaStatistics *meta_statistics_load(MetaTable *table, const char *name, GError **error)
+MetaStatistics *meta_statistics_load_at(MetaTable *table, const char *path, GError **error)
 {
     static const MetaCacheKind kind = {load_statistics, (GDestroyNotify)meta_statistics_unref};
-    g_autofree char *path = meta_statistics_path(name);
     g_autoptr(MetaStored) stored = meta_table_read(table, path, error);
     if (stored == NULL)
         return NULL;
     g_autofree char *key = meta_hash_key(path, stored->hash);
     return meta_table_cached(table, &kind, key, META_FOREVER,
-                             &(MetaStatistics){.path = path, .stored = stored}, error);
+                             &(MetaStatistics){.table = table, .path = (char *)path, .stored = stored},
+                             error);
+}
+
+MetaStatistics *meta_statistics_load(MetaTable *table, const char *name, GError **error)
+{
+    g_autofree char *path = meta_statistics_path(name);
+    return meta_statistics_load_at(table, path, error);
 }
 
 static void statistics_clear(gpointer data)
 {
     MetaStatistics *statistics = data;
+    meta_table_unref(statistics->table);
     g_free(statistics->path);
     meta_stored_unref(statistics->stored);
     g_clear_pointer(&statistics->blobs, g_array_unref);
@@ -73,4 +83,10 @@ const MetaBlob *meta_statistics_find_blob(const MetaStatistics *statistics, cons
             return blob;
     }
     return NULL;
+}
+
+char *meta_statistics_sidecar_path(const MetaStatistics *statistics, const MetaBlob *blob)
+{
+    g_autofree char *directory = g_path_get_dirname(statistics->path);
+    return meta_path_join(directory, blob->sidecar);
 }

@@ -6,6 +6,7 @@
 
 /* What is not stored is NULL or META_ABSENT. */
 typedef struct {
+    MetaTable *table;
     char *path;
     MetaStored *stored;
     cJSON *json;
@@ -20,12 +21,17 @@ typedef struct {
 
 /* No older than `refresh`. Expiry can remove the file at any time: expect ENOENT. */
 MetaStatistics *meta_statistics_load(MetaTable *table, const char *name, GError **error);
+/* The same for a file that is not in statistics/. */
+MetaStatistics *meta_statistics_load_at(MetaTable *table, const char *path, GError **error);
 void meta_statistics_unref(MetaStatistics *statistics);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaStatistics, meta_statistics_unref)
 
 /* The blob of `type` for that one field, or with META_ABSENT the first for no single field. NULL if none. */
 const MetaBlob *meta_statistics_find_blob(const MetaStatistics *statistics, const char *type,
                                           gint64 field_id);
+
+/* A blob's sidecar is beside the file that lists it. */
+char *meta_statistics_sidecar_path(const MetaStatistics *statistics, const MetaBlob *blob);
 
 /*
  * Whether released Java Paimon can load the file `name` on this branch, which it must before each commit

@@ -8,8 +8,9 @@
 /* What the operator chose. It outlives every table. */
 typedef struct {
     MetaCache *cache;
-    gint64 refresh; /* µs for which a file that can change may be believed; 0 always asks the storage */
-    GStrv external; /* normalized prefixes that metadata may lead to */
+    gint64 refresh;    /* µs for which a file that can change may be believed; 0 always asks the storage */
+    GStrv external;    /* normalized prefixes that metadata may lead to */
+    const char *state; /* normalized: where analyze keeps its results; NULL for in the table */
     gboolean read_only;
     gboolean direct_commit;
 } MetaConfig;

@@ -1,33 +1,30 @@
 #include "sketch/analyze/analyze.h"
 
-#include "meta/base/out.h"
 #include "meta/commit/commit.h"
+#include "meta/commit/hint.h"
+#include "meta/commit/tip.h"
+#include "meta/statistics/engines.h"
 #include "sketch/analyze/parts.h"
 #include "sketch/analyze/publish.h"
+#include "sketch/analyze/result.h"
 #include "sketch/analyze/reuse.h"
-#include "sketch/analyze/scan.h"
+#include "sketch/store/entry.h"
+#include "sketch/store/sweep.h"
 
 #include <malloc.h>
 
 typedef struct {
     const SketchRequest *request;
     MetaSchema *schema;
+    SketchStore store;
     SketchParts parts;
-    SketchAnalysis *analysis; /* NULL if the branch has no snapshot */
-    SketchPrevious previous;
-    SketchReading reading;
-    GPtrArray *listed; /* const MetaField *: the columns of the new statistics */
-    gint64 committed_id;
-    char *part;
+    SketchResult result;
 } Run;
 
 static void run_clear(Run *run)
 {
-    g_free(run->part);
-    g_ptr_array_unref(run->listed);
-    sketch_reading_clear(&run->reading);
-    sketch_previous_clear(&run->previous);
-    g_clear_pointer(&run->analysis, sketch_analysis_free);
+    sketch_result_clear(&run->result);
+    sketch_store_clear(&run->store);
     g_clear_pointer(&run->schema, meta_schema_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
@@ -53,16 +50,16 @@ static gboolean check_names(const Run *run, GError **error)
 
 static gboolean choose_columns(const Run *run, GError **error)
 {
-    char *const *skipped = run->analysis->plan->skipped;
+    char *const *skipped = run->result.analysis->plan->skipped;
     const char *const *names = run->request->columns;
     for (guint i = 0; i < run->schema->fields->len; i++)
-        run->analysis->wanted[i] = names == NULL && skipped[i] == NULL;
+        run->result.analysis->wanted[i] = names == NULL && skipped[i] == NULL;
     for (; names != NULL && *names != NULL; names++) {
         const MetaField *field = find_field(run->schema, *names, NULL);
         if (skipped[field->position] != NULL)
             return meta_fail(error, EINVAL, "column \"%s\" cannot be analyzed: %s", field->name,
                              skipped[field->position]);
-        run->analysis->wanted[field->position] = TRUE;
+        run->result.analysis->wanted[field->position] = TRUE;
     }
     return TRUE;
 }
@@ -74,7 +71,7 @@ static gboolean load_snapshot(Run *run, MetaSnapshot **snapshot, GError **error)
         return meta_snapshot_load_latest(request->branch, snapshot, error);
     gint64 id = request->snapshot_id;
     if (request->kind == SKETCH_RUN_MERGE) {
-        if (!sketch_parts_find(&run->parts, request->branch, id, error))
+        if (!sketch_parts_find(&run->parts, &run->store, request->branch, id, error))
             return FALSE;
         id = run->parts.snapshot_id;
     }
@@ -88,23 +85,24 @@ static gboolean prepare(Run *run, GError **error)
     const SketchRequest *request = run->request;
     g_autoptr(MetaSnapshot) snapshot = NULL;
     /* In this order, so that no file of the snapshot is of a later schema. */
-    if (!load_snapshot(run, &snapshot, error))
+    if (!sketch_store_open(&run->store, request->branch->table, error) ||
+        !meta_hint_check_not_ahead(request->branch, error) || !load_snapshot(run, &snapshot, error))
         return FALSE;
     run->schema = meta_schema_load_latest(request->branch, error);
     if (run->schema == NULL || !check_names(run, error))
         return FALSE;
     if (snapshot == NULL)
         return TRUE;
-    if (!request->dry_run && !meta_commit_check(request->branch, error))
+    if (sketch_request_commits(request) && !meta_commit_check(request->branch, error))
         return FALSE;
-    run->analysis = sketch_analysis_new(snapshot, run->schema, request->shard, error);
-    if (run->analysis == NULL)
+    run->result.analysis = sketch_analysis_new(snapshot, run->schema, request->shard, error);
+    if (run->result.analysis == NULL)
         return FALSE;
-    if (run->analysis->plan->refusal != NULL) {
-        g_propagate_error(error, g_error_copy(run->analysis->plan->refusal));
+    if (run->result.analysis->plan->refusal != NULL) {
+        g_propagate_error(error, g_error_copy(run->result.analysis->plan->refusal));
         return FALSE;
     }
-    return request->kind == SKETCH_RUN_MERGE ? sketch_parts_merge(&run->parts, run->analysis, error)
+    return request->kind == SKETCH_RUN_MERGE ? sketch_parts_merge(&run->parts, run->result.analysis, error)
                                              : choose_columns(run, error);
 }
 
@@ -124,15 +122,17 @@ static gboolean is_incremental(const SketchRequest *request)
 /* Columns that were not asked for keep their statistics for as long as those hold, even under --full. */
 static gboolean reuse_previous(Run *run, GError **error)
 {
-    SketchPrevious *previous = &run->previous;
+    SketchPrevious *previous = &run->result.previous;
     SketchReuse which = SKETCH_REUSE_OTHERS | (is_incremental(run->request) ? SKETCH_REUSE_WANTED : 0);
-    if (run->request->kind == SKETCH_RUN_SHARD || (which == SKETCH_REUSE_OTHERS && wants_all(run->analysis)))
+    if (run->request->kind == SKETCH_RUN_SHARD ||
+        (which == SKETCH_REUSE_OTHERS && wants_all(run->result.analysis)))
         return TRUE;
-    if (!sketch_previous_load(previous, run->analysis->snapshot, error))
+    if (!sketch_previous_load(previous, run->result.analysis->snapshot, run->schema, error))
         return FALSE;
     if (previous->state == NULL)
         return TRUE;
-    const MetaField *undone = sketch_analysis_reuse(run->analysis, previous->state, which);
+    which |= previous->shares_history ? SKETCH_REUSE_BY_SEQUENCE : 0;
+    const MetaField *undone = sketch_analysis_reuse(run->result.analysis, previous->state, which);
     g_array_set_size(previous->state->groups, 0); /* frees the sketches before the scan makes more */
     if (undone != NULL) {
         g_clear_pointer(&previous->state, sketch_state_free);
@@ -142,23 +142,57 @@ static gboolean reuse_previous(Run *run, GError **error)
     return TRUE;
 }
 
-static gboolean was_listed(const Run *run, const MetaField *field)
+static gboolean read_rows(Run *run, GError **error)
 {
-    const MetaStatistics *statistics = run->previous.statistics;
-    const SketchState *state = run->previous.state;
-    if (state != NULL)
-        return sketch_state_find_column(state, field->id) != NULL;
-    return statistics != NULL && meta_json_get(statistics->columns, field->name) != NULL;
+    SketchAnalysis *analysis = run->result.analysis;
+    return (run->request->dry_run || !sketch_analysis_needs_scan(analysis) ||
+            sketch_store_check_writable(&run->store, analysis->snapshot, error)) &&
+           sketch_analysis_scan(analysis, run->request->progress, &run->result.reading, error);
 }
 
-static void list_columns(Run *run)
+static void list_columns(SketchResult *result)
 {
-    for (guint i = 0; i < run->schema->fields->len; i++) {
-        MetaField *field = run->schema->fields->pdata[i];
-        if (run->analysis->wanted[i] || (run->analysis->plan->skipped[i] == NULL && was_listed(run, field) &&
-                                         sketch_analysis_has(run->analysis, field)))
-            g_ptr_array_add(run->listed, field);
+    const SketchAnalysis *analysis = result->analysis;
+    for (guint i = 0; i < sketch_analysis_fields(analysis)->len; i++) {
+        MetaField *field = sketch_analysis_fields(analysis)->pdata[i];
+        if (analysis->wanted[i] ||
+            (analysis->plan->skipped[i] == NULL && sketch_previous_lists(&result->previous, field) &&
+             sketch_analysis_has(analysis, field)))
+            g_ptr_array_add(result->listed, field);
     }
+}
+
+static gboolean store_draft(Run *run, const MetaDraft *draft, GError **error)
+{
+    if (!meta_tip_check_descends(run->request->branch, draft->analyzed, error) ||
+        !sketch_entry_write(&run->store, draft, error))
+        return FALSE;
+    /* The run has succeeded: what it cannot sweep, a later one or cleanup will. */
+    g_auto(MetaCleanup) swept = {.removed = g_ptr_array_new_with_free_func(g_free)};
+    sketch_store_sweep(&run->store, run->request->branch->table, (SketchSweep){.age = G_TIME_SPAN_DAY},
+                       &swept, NULL);
+    return TRUE;
+}
+
+/* What is committed is stored too, since Paimon's orphan cleaning deletes sidecars in statistics/. */
+static gboolean store_and_commit(Run *run, GError **error)
+{
+    SketchResult *result = &run->result;
+    const SketchAnalysis *analysis = result->analysis;
+    /* What the scan has freed lies in its threads' arenas, where the sidecar's buffers cannot use it. */
+    malloc_trim(0);
+    g_autoptr(MetaDraft) draft = sketch_analysis_draft(analysis, result->listed);
+    gboolean may_skip = is_incremental(run->request) && result->reading.fields->len == 0;
+    gboolean commits = sketch_request_commits(run->request);
+    /* The commit looks again, at the snapshot that is the latest by then, and reports what fails here. */
+    if (commits && meta_engines_audience(analysis->snapshot, run->schema, &result->audience, NULL) &&
+        may_skip)
+        commits =
+            !sketch_draft_is_published(draft, result->audience, analysis, result->listed, &result->previous);
+    gboolean stores =
+        commits || !may_skip || !sketch_draft_is_stored(draft, analysis, result->listed, &result->previous);
+    return (!stores || store_draft(run, draft, error)) &&
+           (!commits || meta_commit_statistics(draft, &result->committed_id, error));
 }
 
 static gboolean write_out(Run *run, GError **error)
@@ -167,87 +201,29 @@ static gboolean write_out(Run *run, GError **error)
     if (request->dry_run)
         return TRUE;
     if (request->kind == SKETCH_RUN_SHARD) {
-        run->part = sketch_part_write(run->analysis, request->shard, error);
-        return run->part != NULL;
+        run->result.part = sketch_part_write(&run->store, run->result.analysis, request->shard, error);
+        return run->result.part != NULL;
     }
-    if (is_incremental(request) && run->reading.fields->len == 0 &&
-        sketch_analysis_is_published(run->analysis, run->listed, &run->previous))
-        return TRUE;
-    /* What the scan has freed lies in its threads' arenas, where the sidecar's large buffers cannot use it.
-     */
-    malloc_trim(0);
-    g_autoptr(MetaDraft) draft = sketch_analysis_draft(run->analysis, run->listed);
-    if (!meta_commit_statistics(draft, &run->committed_id, error))
+    if (!store_and_commit(run, error))
         return FALSE;
     if (request->kind == SKETCH_RUN_MERGE)
         sketch_parts_delete(&run->parts);
     return TRUE;
 }
 
-static void out_names(GString *out, const char *key, const GPtrArray *fields)
-{
-    meta_out_open_array(out, key);
-    for (guint i = 0; fields != NULL && i < fields->len; i++)
-        meta_out_string(out, NULL, ((const MetaField *)fields->pdata[i])->name);
-    meta_out_close_array(out);
-}
-
-static void out_columns(GString *out, const Run *run)
-{
-    g_autoptr(GString) ndv = g_string_new("{");
-    g_autoptr(GString) skipped = g_string_new("{");
-    g_autoptr(GPtrArray) kept = g_ptr_array_new();
-    g_autoptr(GPtrArray) dropped = g_ptr_array_new();
-    for (guint i = 0; run->analysis != NULL && i < run->schema->fields->len; i++) {
-        MetaField *field = run->schema->fields->pdata[i];
-        if (run->analysis->wanted[i]) {
-            g_autoptr(SketchSummary) total = sketch_analysis_total(run->analysis, field);
-            meta_out_name(ndv, field->name);
-            meta_out_double(ndv, NULL, sketch_theta_estimate(total->sketch));
-        } else if (was_listed(run, field)) {
-            g_ptr_array_add(g_ptr_array_find(run->listed, field, NULL) ? kept : dropped, field);
-        }
-        if (run->analysis->plan->skipped[i] != NULL && run->request->columns == NULL) {
-            meta_out_name(skipped, field->name);
-            meta_out_string(skipped, NULL, run->analysis->plan->skipped[i]);
-        }
-    }
-    meta_out_close(ndv);
-    meta_out_close(skipped);
-    meta_out_raw(out, "ndv", meta_slice_of_text(ndv));
-    meta_out_raw(out, "skipped", meta_slice_of_text(skipped));
-    out_names(out, "columnsKept", kept);
-    out_names(out, "columnsDropped", dropped);
-}
-
-static void out_result(GString *out, const Run *run)
-{
-    const SketchAnalysis *analysis = run->analysis;
-    meta_out_bool(out, "committed", run->committed_id != META_ABSENT);
-    meta_out_optional(out, "snapshotId", run->committed_id);
-    meta_out_optional(out, "analyzedSnapshotId", analysis != NULL ? analysis->snapshot->id : META_ABSENT);
-    meta_out_int(out, "mergedRecordCount", analysis != NULL ? sketch_analysis_row_count(analysis) : 0);
-    meta_out_int(out, "filesRead", run->reading.file_count);
-    out_names(out, "columnsRead", run->reading.fields);
-    out_columns(out, run);
-    meta_out_string(out, "restartReason", run->previous.restart_reason);
-    if (run->request->kind == SKETCH_RUN_SHARD)
-        meta_out_string(out, "part", run->part);
-}
-
 gboolean sketch_analyze(const SketchRequest *request, GString *result, GError **error)
 {
-    g_auto(Run) run = {.request = request, .listed = g_ptr_array_new(), .committed_id = META_ABSENT};
+    g_auto(Run) run = {.request = request,
+                       .result = {.listed = g_ptr_array_new(), .committed_id = META_ABSENT}};
     if (!prepare(&run, error))
         return FALSE;
-    if (run.analysis != NULL) {
-        if (!reuse_previous(&run, error) ||
-            !sketch_analysis_scan(run.analysis, request->progress, &run.reading, error))
+    if (run.result.analysis != NULL) {
+        if (!reuse_previous(&run, error) || !read_rows(&run, error))
             return FALSE;
-        list_columns(&run);
+        list_columns(&run.result);
         if (!write_out(&run, error))
             return FALSE;
     }
-    out_result(result, &run);
+    sketch_out_result(result, request, &run.result);
     return TRUE;
 }

@@ -1,13 +1,14 @@
-/* The analyze command, from a branch to a commit. docs/analyze.md describes it. */
+/* The analyze command, from a branch to stored figures, and with authority a commit. docs/analyze.md
+ * describes it. */
 #pragma once
 
 #include "meta/base/progress.h"
 #include "sketch/analyze/analysis.h"
 
 typedef enum {
-    SKETCH_RUN_ALONE, /* analyzes the latest snapshot and commits */
+    SKETCH_RUN_ALONE, /* analyzes the latest snapshot */
     SKETCH_RUN_SHARD, /* writes a part */
-    SKETCH_RUN_MERGE, /* commits what the parts add up to */
+    SKETCH_RUN_MERGE, /* adds up the parts */
 } SketchRunKind;
 
 typedef struct {
@@ -18,8 +19,16 @@ typedef struct {
     SketchShard shard;          /* SKETCH_ALL_UNITS but for a shard */
     gboolean full;
     gboolean dry_run;
+    gboolean no_commit;
     MetaProgress *progress;
 } SketchRequest;
+
+/* For a shard: whether its merge would. */
+static inline gboolean sketch_request_commits(const SketchRequest *request)
+{
+    const MetaConfig *config = request->branch->table->config;
+    return config->direct_commit && !config->read_only && !request->no_commit && !request->dry_run;
+}
 
 /* Appends the members of the job's result to the JSON object that is open. */
 gboolean sketch_analyze(const SketchRequest *request, GString *result, GError **error);

@@ -46,6 +46,11 @@ static MetaHash mix_file(MetaHash hash, const MetaDataFile *file)
     return mix(mix(mix(hash, file->file_size), file->row_count), file->layout->schema->id);
 }
 
+static MetaHash mix_field(MetaHash hash, const MetaField *field)
+{
+    return mix_text(mix(hash, field->id), field->type_name);
+}
+
 static MetaHash hash_place(const SketchUnit *unit)
 {
     return mix(meta_hash(unit->partition->row), unit->bucket);
@@ -115,6 +120,7 @@ static void add_held_columns(const SketchFingerprinter *fingerprinter, const Ske
         SketchFingerprint *column = &columns[field->position];
         gint64 sequence = meta_data_file_sequence(file, i);
         add(&column->content, sequence_vouches(fingerprinter, mark, sequence, format) ? by_rows : by_file);
+        add(&column->files, by_file);
         /* A number from no snapshot of this table would hide the writes that follow. */
         if (mark->sequence <= fingerprinter->snapshot_id)
             column->sequence = MAX(column->sequence, mark->sequence);
@@ -142,10 +148,8 @@ SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerpri
     }
     for (guint i = 0; i < fields->len; i++) {
         const MetaField *field = fields->pdata[i];
-        columns[i].content = mix_text(mix(mix_hash(common, columns[i].content), field->id), field->type_name);
-        /* The first release cut such values otherwise, so its cells must not match. */
-        if (plan->resized[i])
-            columns[i].content = mix(columns[i].content, TRUE);
+        columns[i].content = mix_field(mix_hash(common, columns[i].content), field);
+        columns[i].files = mix_field(mix_hash(common, columns[i].files), field);
     }
     if (rows != NULL)
         *rows = common;
@@ -196,6 +200,15 @@ void sketch_fingerprinter_free(SketchFingerprinter *fingerprinter)
 {
     g_free(fingerprinter->retyped);
     g_free(fingerprinter);
+}
+
+SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
+                                               GError **error)
+{
+    g_autoptr(SketchPlan) plan = sketch_plan_new(snapshot, schema, error);
+    g_autoptr(SketchFingerprinter) fingerprinter =
+        plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
+    return fingerprinter != NULL ? sketch_fingerprint_units(fingerprinter, NULL, NULL) : NULL;
 }
 
 guint64 sketch_unit_place(const SketchUnit *unit)

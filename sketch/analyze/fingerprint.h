@@ -4,7 +4,7 @@
  * Outside data evolution that takes the same files and deletion vectors. With it, compaction may have
  * replaced every file; it takes the same row ids and vectors, and the same highest sequence number of the
  * column. A later write raises that number, and undoing one lowers it. That argument needs both snapshots
- * to be of one history, which is the caller's to ensure.
+ * to be of one history. Where that cannot be shown, it takes the same files here too.
  */
 #pragma once
 
@@ -13,11 +13,15 @@
 typedef struct {
     MetaHash content;
     gint64 sequence; /* the column's watermark; META_ABSENT if no row range has the column */
+    MetaHash files;  /* as `content` is where no sequence number is trusted */
 } SketchFingerprint;
 
-static inline gboolean sketch_fingerprint_equal(SketchFingerprint a, SketchFingerprint b)
+/* Whether the column has the same values in both. */
+static inline gboolean sketch_fingerprints_match(SketchFingerprint a, SketchFingerprint b,
+                                                 gboolean share_history)
 {
-    return meta_hash_equal(a.content, b.content) && a.sequence == b.sequence;
+    return meta_hash_equal(a.files, b.files) ||
+           (share_history && meta_hash_equal(a.content, b.content) && a.sequence == b.sequence);
 }
 
 typedef struct SketchFingerprinter SketchFingerprinter;
@@ -34,6 +38,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchFingerprinter, sketch_fingerprinter_free)
  */
 SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
                                             MetaHash *rows);
+
+/* The fingerprints of a whole snapshot, for each field by position. */
+SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
+                                               GError **error);
 
 /* The same for units of one partition and bucket. Its high bits depend on the partition alone. */
 guint64 sketch_unit_place(const SketchUnit *unit);

@@ -1,7 +1,6 @@
 #include "sketch/analyze/parts.h"
 
 #include "meta/base/name.h"
-#include "meta/commit/commit.h"
 #include "meta/statistics/blob.h"
 #include "sketch/analyze/reuse.h"
 #include "sketch/analyze/scan.h"
@@ -14,18 +13,16 @@ typedef struct {
     SketchShard shard;
 } PartName;
 
-/* Branches share statistics/, and reuse each other's snapshot ids. */
 static char *name_prefix(const MetaBranch *branch)
 {
-    return g_strdup_printf(META_STATISTICS_PREFIX "part-%016" G_GINT64_MODIFIER "x-",
-                           meta_hash(meta_slice_of_string(branch->name)).low);
+    return g_strdup_printf(META_PART_PREFIX "%016" G_GINT64_MODIFIER "x-",
+                           sketch_store_branch_key(branch->name));
 }
 
-static char *part_path(const MetaBranch *branch, gint64 snapshot_id, SketchShard shard)
+static char *part_name(const MetaBranch *branch, gint64 snapshot_id, SketchShard shard)
 {
     g_autofree char *prefix = name_prefix(branch);
-    return g_strdup_printf(META_STATISTICS_DIRECTORY "/%s%" G_GINT64_FORMAT "-%u-of-%u", prefix, snapshot_id,
-                           shard.number, shard.count);
+    return g_strdup_printf("%s%" G_GINT64_FORMAT "-%u-of-%u", prefix, snapshot_id, shard.number, shard.count);
 }
 
 /* `rest` follows the prefix. */
@@ -42,7 +39,7 @@ static gboolean parse_name(const char *rest, PartName *name)
     return number >= 1 && number <= count && count <= SKETCH_MAX_SHARDS;
 }
 
-char *sketch_part_write(const SketchAnalysis *analysis, SketchShard shard, GError **error)
+char *sketch_part_write(SketchStore *store, const SketchAnalysis *analysis, SketchShard shard, GError **error)
 {
     const MetaSnapshot *snapshot = analysis->snapshot;
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(SketchStoredColumn));
@@ -53,12 +50,9 @@ char *sketch_part_write(const SketchAnalysis *analysis, SketchShard shard, GErro
             g_array_append_val(columns, column);
     }
     g_autoptr(GBytes) state = sketch_state_encode(analysis, columns);
-    g_autofree char *path = part_path(snapshot->branch, snapshot->id, shard);
-    const MetaNewFile file = {
-        .path = path, .bytes = meta_slice_of_bytes(state), .like = &snapshot->stored->stat};
-    g_autoptr(MetaLock) lock = meta_lock_statistics(snapshot->branch, error);
-    return lock != NULL && meta_storage_replace(snapshot->branch->table->storage, &file, error)
-               ? g_steal_pointer(&path)
+    g_autofree char *name = part_name(snapshot->branch, snapshot->id, shard);
+    return sketch_store_write(store, snapshot, name, meta_slice_of_bytes(state), error)
+               ? sketch_store_shown_path(store, name)
                : NULL;
 }
 
@@ -71,20 +65,29 @@ static int compare_names(gconstpointer left, gconstpointer right)
     return order != 0 ? order : META_ORDER(a->shard.number, b->shard.number);
 }
 
-/* Sorted PartName. */
-static GArray *list_parts(MetaBranch *branch, gint64 snapshot_id, GError **error)
+static void add_names(GArray *found, const MetaNames *names, const MetaNames *except, gint64 snapshot_id)
 {
-    g_autofree char *prefix = name_prefix(branch);
-    g_autoptr(MetaNames) names = meta_table_names(branch->table, META_STATISTICS_DIRECTORY, prefix, error);
-    if (names == NULL)
-        return NULL;
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(PartName));
     for (guint i = 0; i < names->names->len; i++) {
+        const char *rest = names->names->pdata[i];
         PartName name;
-        if (parse_name(names->names->pdata[i], &name) &&
-            (snapshot_id == META_ABSENT || name.snapshot_id == snapshot_id))
+        if (parse_name(rest, &name) && (snapshot_id == META_ABSENT || name.snapshot_id == snapshot_id) &&
+            (except == NULL || !meta_names_contain(except, rest)))
             g_array_append_val(found, name);
     }
+}
+
+/* Sorted PartName. Those with version 1 of the state are in statistics/. */
+static GArray *list_parts(const SketchStore *store, MetaBranch *branch, gint64 snapshot_id, GError **error)
+{
+    g_autofree char *prefix = name_prefix(branch);
+    g_autoptr(MetaNames) stored = sketch_store_names(store, prefix, error);
+    g_autoptr(MetaNames) version_1 =
+        stored != NULL ? meta_table_names(branch->table, META_STATISTICS_DIRECTORY, prefix, error) : NULL;
+    if (version_1 == NULL)
+        return NULL;
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(PartName));
+    add_names(found, stored, NULL, snapshot_id);
+    add_names(found, version_1, stored, snapshot_id);
     g_array_sort(found, compare_names);
     return found;
 }
@@ -105,9 +108,10 @@ static void describe_missing(GString *out, const PartName *present, guint presen
         g_string_append_printf(out, " and %u more", count - present_count - listed);
 }
 
-gboolean sketch_parts_find(SketchParts *parts, MetaBranch *branch, gint64 snapshot_id, GError **error)
+gboolean sketch_parts_find(SketchParts *parts, const SketchStore *store, MetaBranch *branch,
+                           gint64 snapshot_id, GError **error)
 {
-    g_autoptr(GArray) found = list_parts(branch, snapshot_id, error);
+    g_autoptr(GArray) found = list_parts(store, branch, snapshot_id, error);
     if (found == NULL)
         return FALSE;
     if (found->len == 0)
@@ -125,7 +129,7 @@ gboolean sketch_parts_find(SketchParts *parts, MetaBranch *branch, gint64 snapsh
     for (guint first = 0, end = 0; first < found->len; first = end) {
         while (end < found->len && names[end].shard.count == names[first].shard.count)
             end++;
-        *parts = (SketchParts){branch, names[first].snapshot_id, names[first].shard.count};
+        *parts = (SketchParts){branch, store, names[first].snapshot_id, names[first].shard.count};
         if (end - first == parts->count)
             return TRUE;
         describe_missing(missing, &names[first], end - first);
@@ -163,19 +167,31 @@ static gboolean merge_part(MetaFile *file, SketchAnalysis *analysis, gboolean is
                          state->schema_id, analysis->plan->schema->id);
     if (!check_columns(state, analysis, is_first, error))
         return FALSE;
-    sketch_analysis_reuse(analysis, state, SKETCH_REUSE_WANTED);
+    sketch_analysis_reuse(analysis, state, SKETCH_REUSE_WANTED | SKETCH_REUSE_BY_SEQUENCE);
     return TRUE;
+}
+
+static MetaFile *open_part(const SketchParts *parts, guint number, GError **error)
+{
+    g_autofree char *name = part_name(parts->branch, parts->snapshot_id, (SketchShard){number, parts->count});
+    g_autofree char *path = sketch_store_path(parts->store, name);
+    g_autofree char *version_1_path = meta_statistics_path(name);
+    g_autoptr(GError) failure = NULL;
+    MetaFile *file =
+        parts->store->files != NULL ? meta_storage_open(parts->store->files->storage, path, &failure) : NULL;
+    return file == NULL && meta_forgive_missing(failure, error)
+               ? meta_storage_open(parts->branch->table->storage, version_1_path, error)
+               : file;
 }
 
 gboolean sketch_parts_merge(const SketchParts *parts, SketchAnalysis *analysis, GError **error)
 {
     for (guint number = 1; number <= parts->count; number++) {
-        g_autofree char *path =
-            part_path(parts->branch, parts->snapshot_id, (SketchShard){number, parts->count});
-        g_autoptr(MetaFile) file =
-            meta_keep_going(error) ? meta_storage_open(parts->branch->table->storage, path, error) : NULL;
-        if (file == NULL || !merge_part(file, analysis, number == 1, error))
-            return meta_blame(error, path);
+        g_autoptr(MetaFile) file = meta_keep_going(error) ? open_part(parts, number, error) : NULL;
+        if (file == NULL)
+            return FALSE;
+        if (!merge_part(file, analysis, number == 1, error))
+            return meta_blame(error, file->path);
     }
     return !sketch_analysis_needs_scan(analysis) ||
            meta_fail(error, ESTALE,
@@ -184,9 +200,14 @@ gboolean sketch_parts_merge(const SketchParts *parts, SketchAnalysis *analysis, 
 
 void sketch_parts_delete(const SketchParts *parts)
 {
+    MetaTable *table = parts->branch->table;
     for (guint number = 1; number <= parts->count; number++) {
-        g_autofree char *path =
-            part_path(parts->branch, parts->snapshot_id, (SketchShard){number, parts->count});
-        meta_storage_delete(parts->branch->table->storage, path, NULL);
+        g_autofree char *name =
+            part_name(parts->branch, parts->snapshot_id, (SketchShard){number, parts->count});
+        g_autofree char *path = sketch_store_path(parts->store, name);
+        g_autofree char *version_1_path = meta_statistics_path(name);
+        meta_storage_delete(parts->store->files->storage, path, NULL);
+        if (!table->config->read_only)
+            meta_storage_delete(table->storage, version_1_path, NULL);
     }
 }

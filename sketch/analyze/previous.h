@@ -1,21 +1,28 @@
-/* What an earlier run left for this one. */
+/* What an earlier run left for this one, in the store or in published statistics. */
 #pragma once
 
-#include "meta/statistics/statistics.h"
+#include "sketch/analyze/newest.h"
 #include "sketch/analyze/state.h"
 
 /* Zero it to start. */
 typedef struct {
-    MetaStatistics *statistics; /* the newest that the snapshot or one before it names, if they load */
-    SketchState *state;         /* theirs, verified and with every sketch; NULL if there is none to trust */
-    char *restart_reason;       /* why not; NULL if the table shows no sign of an earlier run */
+    SketchCandidates candidates;
+    MetaStatistics *statistics; /* those that `state` is of; without one, the newest that load */
+    SketchState *state;         /* verified and with every sketch; NULL if there is none to trust */
+    gboolean shares_history;    /* see sketch_shares_history() */
+    char *restart_reason;       /* why there is no state; NULL if the table shows no sign of an earlier run */
 } SketchPrevious;
 
-/* Fails only when cancelled: whatever cannot be read is a reason to start afresh. */
-gboolean sketch_previous_load(SketchPrevious *previous, const MetaSnapshot *snapshot, GError **error);
+/* An earlier run's files that cannot be read are no failure, but a reason to start afresh. */
+gboolean sketch_previous_load(SketchPrevious *previous, const MetaSnapshot *snapshot,
+                              const MetaSchema *schema, GError **error);
 void sketch_previous_clear(SketchPrevious *previous);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchPrevious, sketch_previous_clear)
 
-/* The state in our statistics; ENODATA if they are another writer's. */
-SketchState *sketch_statistics_state(MetaTable *table, const MetaStatistics *statistics,
-                                     SketchStateExtent extent, GError **error);
+/* Whether the earlier statistics have figures for the field. */
+gboolean sketch_previous_lists(const SketchPrevious *previous, const MetaField *field);
+
+/* The state in our statistics; ENODATA if they are another writer's. The whole is verified, sidecar and all.
+ */
+SketchState *sketch_statistics_state(const MetaStatistics *statistics, SketchStateExtent extent,
+                                     GError **error);

@@ -16,10 +16,17 @@ static gint64 merged_size(const SketchAnalysis *analysis)
     return (gint64)CLAMP(size, 0, 0x1p62);
 }
 
+MetaColumnStats sketch_analysis_stats(const SketchAnalysis *analysis G_GNUC_UNUSED, const MetaField *field,
+                                      const SketchSummary *total)
+{
+    MetaColumnStats stats = sketch_summary_stats(total, field);
+    return stats;
+}
+
 static SketchStoredColumn add_column(MetaDraft *draft, const SketchAnalysis *analysis, const MetaField *field)
 {
     g_autoptr(SketchSummary) total = sketch_analysis_total(analysis, field);
-    MetaColumnStats stats = sketch_summary_stats(total, field);
+    MetaColumnStats stats = sketch_analysis_stats(analysis, field, total);
     meta_draft_add_column(draft, &stats);
 
     char ndv[META_NUMBER_SIZE];
@@ -45,22 +52,39 @@ MetaDraft *sketch_analysis_draft(const SketchAnalysis *analysis, const GPtrArray
     return draft;
 }
 
-gboolean sketch_analysis_is_published(const SketchAnalysis *analysis, const GPtrArray *fields,
-                                      const SketchPrevious *previous)
+static gboolean has_same_columns(const SketchState *state, const SketchAnalysis *analysis,
+                                 const GPtrArray *fields, gboolean by_sequence)
 {
-    const MetaStatistics *statistics = previous->statistics;
-    if (previous->state == NULL || analysis->snapshot->statistics == NULL ||
-        statistics->schema_id != analysis->plan->schema->id ||
-        statistics->merged_record_count != sketch_analysis_row_count(analysis) ||
-        statistics->merged_record_size != merged_size(analysis) ||
-        previous->state->columns->len != fields->len)
-        return FALSE;
     for (guint i = 0; i < fields->len; i++) {
         const MetaField *field = fields->pdata[i];
-        const SketchStoredColumn *column = sketch_state_find_column(previous->state, field->id);
-        if (column == NULL ||
-            !sketch_fingerprint_equal(column->fingerprint, analysis->fingerprints[field->position]))
+        const SketchStoredColumn *column = sketch_state_find_column(state, field->id);
+        if (column == NULL || !sketch_fingerprints_match(
+                                  column->fingerprint, analysis->fingerprints[field->position], by_sequence))
             return FALSE;
     }
-    return TRUE;
+    return state->columns->len == fields->len;
+}
+
+/* By file alone, so that the entry still proves itself when its snapshot has expired. */
+gboolean sketch_draft_is_stored(const MetaDraft *draft, const SketchAnalysis *analysis,
+                                const GPtrArray *fields, const SketchPrevious *previous)
+{
+    return previous->state != NULL && previous->statistics == previous->candidates.stored &&
+           previous->candidates.is_own && !sketch_published_is_newer(&previous->candidates) &&
+           meta_draft_agrees(draft, META_FOR_PEOPLE, previous->statistics) &&
+           has_same_columns(previous->state, analysis, fields, FALSE);
+}
+
+gboolean sketch_draft_is_published(const MetaDraft *draft, MetaAudience audience,
+                                   const SketchAnalysis *analysis, const GPtrArray *fields,
+                                   const SketchPrevious *previous)
+{
+    const MetaStatistics *published = previous->candidates.published;
+    if (published == NULL || !meta_draft_agrees(draft, audience, published) ||
+        !meta_statistics_check(analysis->snapshot->branch, analysis->snapshot->statistics, NULL))
+        return FALSE;
+    if (audience == META_FOR_STRICT_ENGINES)
+        return TRUE;
+    g_autoptr(SketchState) state = sketch_statistics_state(published, SKETCH_STATE_WHOLE, NULL);
+    return state != NULL && has_same_columns(state, analysis, fields, TRUE);
 }

@@ -41,7 +41,8 @@ static SketchGroup *group_at(const Match *match, guint index)
 }
 
 /* Sets the match's `cells`. Returns a column that has the same rows and a lower watermark, or NULL. */
-static const MetaField *compare_fingerprints(const SketchAnalysis *analysis, Match *match)
+static const MetaField *compare_fingerprints(const SketchAnalysis *analysis, Match *match,
+                                             gboolean by_sequence)
 {
     /* A cell cannot be split between groups. */
     if (match->work->len == 0 || group_at(match, 0) != group_at(match, match->work->len - 1))
@@ -60,9 +61,9 @@ static const MetaField *compare_fingerprints(const SketchAnalysis *analysis, Mat
         const MetaField *field = meta_schema_field_with_id(analysis->plan->schema, cell->field_id);
         if (field == NULL || analysis->plan->skipped[field->position] != NULL)
             continue;
-        if (now[field->position].sequence < cell->fingerprint.sequence)
+        if (by_sequence && now[field->position].sequence < cell->fingerprint.sequence)
             return field;
-        if (sketch_fingerprint_equal(now[field->position], cell->fingerprint))
+        if (sketch_fingerprints_match(now[field->position], cell->fingerprint, by_sequence))
             g_ptr_array_add(match->cells, cell);
     }
     return NULL;
@@ -93,7 +94,8 @@ const MetaField *sketch_analysis_reuse(SketchAnalysis *analysis, const SketchSta
 {
     g_autoptr(GArray) matches = match_keys(analysis, state, which);
     for (guint i = 0; i < matches->len; i++) {
-        const MetaField *undone = compare_fingerprints(analysis, &g_array_index(matches, Match, i));
+        const MetaField *undone = compare_fingerprints(analysis, &g_array_index(matches, Match, i),
+                                                       (which & SKETCH_REUSE_BY_SEQUENCE) != 0);
         if (undone != NULL)
             return undone;
     }

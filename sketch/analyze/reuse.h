@@ -6,6 +6,7 @@
 typedef enum {
     SKETCH_REUSE_WANTED = 1 << 0, /* the wanted columns, and the row counts */
     SKETCH_REUSE_OTHERS = 1 << 1,
+    SKETCH_REUSE_BY_SEQUENCE = 1 << 2, /* the state is provably of this history */
 } SketchReuse;
 
 /*

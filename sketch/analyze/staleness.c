@@ -2,82 +2,100 @@
 
 #include "sketch/analyze/previous.h"
 
+typedef struct {
+    const MetaSnapshot *snapshot;
+    MetaSchema *schema;
+    const MetaStatistics *statistics;
+} Question;
+
 /* The ids of the fields that are not stale, in a g_atomic_rc_box. */
 typedef struct {
     gsize count;
     gint64 ids[];
 } Unchanged;
 
-static SketchFingerprint *fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
-                                               GError **error)
+/* What the columns were when analyzed. */
+typedef struct {
+    SketchFingerprint *columns; /* by field position; NULL if nothing can say */
+    gboolean shares_history;
+} Past;
+
+static gboolean recall_from_state(const Question *question, Past *past, GError **error)
 {
-    g_autoptr(SketchPlan) plan = sketch_plan_new(snapshot, schema, error);
-    g_autoptr(SketchFingerprinter) fingerprinter =
-        plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
-    return fingerprinter != NULL ? sketch_fingerprint_units(fingerprinter, NULL, NULL) : NULL;
+    g_autoptr(SketchState) state = sketch_statistics_state(question->statistics, SKETCH_STATE_HEAD, error);
+    if (state == NULL)
+        return FALSE;
+    const GPtrArray *fields = question->schema->fields;
+    past->columns = g_new0(SketchFingerprint, fields->len);
+    for (guint i = 0; i < fields->len; i++) {
+        const SketchStoredColumn *column =
+            sketch_state_find_column(state, ((const MetaField *)fields->pdata[i])->id);
+        if (column != NULL)
+            past->columns[i] = column->fingerprint;
+    }
+    return sketch_shares_history(question->snapshot, question->schema, question->statistics, state->snapshot,
+                                 &past->shares_history, error);
 }
 
-/*
- * What the columns were when analyzed: our own state says, and for another writer's statistics the analyzed
- * snapshot does while it lasts. NULL if neither can.
- */
-static SketchFingerprint *fingerprint_analyzed(const MetaSnapshot *snapshot, const MetaStatistics *statistics,
-                                               MetaSchema *schema)
+/* For another writer's statistics, while the analyzed snapshot lasts. */
+static gboolean recall_from_snapshot(const Question *question, Past *past, GError **error)
 {
-    MetaBranch *branch = snapshot->branch;
-    g_autoptr(SketchState) state =
-        sketch_statistics_state(branch->table, statistics, SKETCH_STATE_HEAD, NULL);
-    if (state == NULL) {
-        /* After a rollback, only a snapshot that is still in the branch is sure to share its history. */
-        g_autoptr(MetaSnapshot) twin = meta_snapshot_load(branch, snapshot->id, NULL);
-        g_autoptr(MetaSnapshot) analyzed = meta_snapshot_load(branch, statistics->snapshot_id, NULL);
-        gboolean comparable =
-            twin != NULL && analyzed != NULL && statistics->schema_id == schema->id &&
-            meta_hash_equal(sketch_snapshot_identity(twin), sketch_snapshot_identity(snapshot));
-        return comparable ? fingerprint_snapshot(analyzed, schema, NULL) : NULL;
-    }
-    SketchFingerprint *fingerprints = g_new0(SketchFingerprint, schema->fields->len);
-    for (guint i = 0; i < schema->fields->len; i++) {
-        const MetaField *field = schema->fields->pdata[i];
-        const SketchStoredColumn *column = sketch_state_find_column(state, field->id);
-        if (column != NULL)
-            fingerprints[i] = column->fingerprint;
-    }
-    return fingerprints;
+    MetaBranch *branch = question->snapshot->branch;
+    /* After a rollback, only a snapshot that is still in the branch is sure to share its history. */
+    g_autoptr(MetaSnapshot) twin = meta_snapshot_load(branch, question->snapshot->id, error);
+    g_autoptr(MetaSnapshot) analyzed =
+        twin != NULL ? meta_snapshot_load(branch, question->statistics->snapshot_id, error) : NULL;
+    if (analyzed == NULL)
+        return FALSE;
+    MetaHash identity = sketch_snapshot_identity(analyzed);
+    if (question->statistics->schema_id != question->schema->id ||
+        !meta_hash_equal(sketch_snapshot_identity(twin), sketch_snapshot_identity(question->snapshot)))
+        return TRUE;
+    past->columns = sketch_fingerprint_snapshot(analyzed, question->schema, error);
+    return past->columns != NULL &&
+           sketch_shares_history(question->snapshot, question->schema, question->statistics, identity,
+                                 &past->shares_history, error);
 }
 
 static gpointer load_unchanged(gpointer user, gsize *cost, GError **error)
 {
-    const MetaSnapshot *snapshot = user;
-    g_autoptr(MetaStatistics) statistics =
-        meta_statistics_load(snapshot->branch->table, snapshot->statistics, error);
-    g_autoptr(MetaSchema) schema =
-        statistics != NULL ? meta_schema_load(snapshot->branch, snapshot->schema_id, error) : NULL;
-    g_autofree SketchFingerprint *now = schema != NULL ? fingerprint_snapshot(snapshot, schema, error) : NULL;
-    if (now == NULL)
-        return NULL;
-    g_autofree SketchFingerprint *then = fingerprint_analyzed(snapshot, statistics, schema);
-    if (!meta_keep_going(error))
+    const Question *question = user;
+    const GPtrArray *fields = question->schema->fields;
+    Past past = {0};
+    gboolean recalled =
+        (sketch_state_find_blob(question->statistics) != NULL ? recall_from_state
+                                                              : recall_from_snapshot)(question, &past, error);
+    g_autofree SketchFingerprint *then = past.columns;
+    g_autofree SketchFingerprint *now = NULL;
+    if (!recalled || (then != NULL && (now = sketch_fingerprint_snapshot(question->snapshot, question->schema,
+                                                                         error)) == NULL))
         return NULL;
 
-    *cost = sizeof(Unchanged) + schema->fields->len * sizeof(gint64);
+    *cost = sizeof(Unchanged) + fields->len * sizeof(gint64);
     Unchanged *unchanged = g_atomic_rc_box_alloc0(*cost);
-    for (guint i = 0; then != NULL && i < schema->fields->len; i++)
-        if (sketch_fingerprint_equal(now[i], then[i]))
-            unchanged->ids[unchanged->count++] = ((const MetaField *)schema->fields->pdata[i])->id;
+    for (guint i = 0; then != NULL && i < fields->len; i++) {
+        const MetaField *field = fields->pdata[i];
+        if (!field->dedicated && sketch_fingerprints_match(now[i], then[i], past.shares_history))
+            unchanged->ids[unchanged->count++] = field->id;
+    }
     return unchanged;
 }
 
-gboolean sketch_column_is_stale(MetaSnapshot *snapshot, gint64 field_id)
+gboolean sketch_column_is_stale(MetaSnapshot *snapshot, MetaSchema *schema, const MetaStatistics *statistics,
+                                gint64 field_id, gboolean *stale, GError **error)
 {
     static const MetaCacheKind kind = {load_unchanged, g_atomic_rc_box_release};
-    g_autoptr(GError) error = NULL;
-    Unchanged *unchanged = meta_snapshot_cached(snapshot, &kind, &error);
+    const MetaHash versions[] = {snapshot->stored->hash, schema->stored->hash, statistics->stored->hash};
+    g_autofree char *key =
+        meta_hash_key(snapshot->path, meta_hash((MetaSlice){(const guint8 *)versions, sizeof versions}));
+    g_autoptr(GError) failure = NULL;
+    Unchanged *unchanged = meta_table_cached(snapshot->branch->table, &kind, key, META_FOREVER,
+                                             &(Question){snapshot, schema, statistics}, &failure);
+    *stale = TRUE;
     if (unchanged == NULL)
-        return TRUE;
-    gboolean stale = TRUE;
+        return meta_forgive_loss(failure, error);
     for (gsize i = 0; i < unchanged->count; i++)
-        stale &= unchanged->ids[i] != field_id;
+        *stale &= unchanged->ids[i] != field_id;
     g_atomic_rc_box_release(unchanged);
-    return stale;
+    return TRUE;
 }

@@ -1,10 +1,12 @@
-/* Whether a snapshot's statistics still describe its columns, from metadata alone. */
+/* Whether statistics still describe a snapshot's columns, from metadata alone. */
 #pragma once
 
+#include "meta/statistics/statistics.h"
 #include "meta/table/snapshot.h"
 
 /*
- * FALSE only if the field surely has the values that it had in the analyzed snapshot, so TRUE too where
- * metadata cannot be read. `snapshot` must name statistics.
+ * `*stale` is FALSE only if the field, read under `schema`, surely has the values that `statistics` describe.
+ * So it is TRUE where metadata is lost or damaged; a storage that fails is an error.
  */
-gboolean sketch_column_is_stale(MetaSnapshot *snapshot, gint64 field_id);
+gboolean sketch_column_is_stale(MetaSnapshot *snapshot, MetaSchema *schema, const MetaStatistics *statistics,
+                                gint64 field_id, gboolean *stale, GError **error);

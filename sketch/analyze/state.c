@@ -8,13 +8,21 @@
 
 #define WORD sizeof(guint64)
 #define CHECKSUM_SIZE (2 * WORD)
-/* "pfsstat1": the last character is the version. */
-#define MAGIC 0x3174617473736670
+/* Then the version, as one digit. */
+#define MAGIC "pfsstat"
+#define VERSION 2
 /* The head's words up to and including the number of columns, and those of each column. */
 #define HEAD_WORDS 5
-#define COLUMN_WORDS 6
+#define COLUMN_WORDS(version) ((version) == 1 ? 6 : 8)
 /* One group of 30,000 columns. */
 #define MAX_STATE_SIZE (1024 * META_MIB)
+
+const MetaBlob *sketch_state_find_blob(const MetaStatistics *statistics)
+{
+    const MetaBlob *blob = meta_statistics_find_blob(statistics, SKETCH_STATE_BLOB, META_ABSENT);
+    return blob != NULL ? blob
+                        : meta_statistics_find_blob(statistics, "paimonfs-analyze-state-v1", META_ABSENT);
+}
 
 static void put(GString *out, guint64 word)
 {
@@ -36,6 +44,7 @@ static void put_fingerprint(GString *out, SketchFingerprint fingerprint)
 {
     put_hash(out, fingerprint.content);
     put(out, fingerprint.sequence);
+    put_hash(out, fingerprint.files);
 }
 
 static void put_checksum(GString *out, gsize start)
@@ -100,9 +109,8 @@ static void put_group(GString *out, const SketchAnalysis *analysis, const Sketch
 
 GBytes *sketch_state_encode(const SketchAnalysis *analysis, GArray *columns)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(MAGIC G_STRINGIFY(VERSION));
     g_array_sort(columns, meta_compare_ids);
-    put(out, MAGIC);
     put_hash(out, sketch_snapshot_identity(analysis->snapshot));
     put(out, analysis->plan->schema->id);
     put(out, columns->len);
@@ -154,10 +162,12 @@ static MetaInt128 take_rank(Reader *reader)
     return (MetaInt128)((MetaUint128)halves.high << 64 | halves.low);
 }
 
-static SketchFingerprint take_fingerprint(Reader *reader)
+/* Version 1 has no `files`. Its `content` is the same hash wherever it rests on files alone. */
+static SketchFingerprint take_fingerprint(Reader *reader, int version)
 {
     MetaHash content = take_hash(reader);
-    return (SketchFingerprint){content, take(reader)};
+    gint64 sequence = take(reader);
+    return (SketchFingerprint){content, sequence, version == 1 ? content : take_hash(reader)};
 }
 
 static gboolean malformed(GError **error)
@@ -196,14 +206,14 @@ static void clear_group(gpointer data)
     g_array_unref(group->cells);
 }
 
-static gboolean take_group(Reader *reader, GArray *groups, GError **error)
+static gboolean take_group(Reader *reader, SketchState *state, GError **error)
 {
     SketchStoredGroup group = {.keys = g_array_new(FALSE, FALSE, sizeof(guint64)),
                                .cells = g_array_new(FALSE, FALSE, sizeof(SketchStoredCell))};
     g_array_set_clear_func(group.cells, clear_cell);
     group.rows = take_hash(reader);
     group.row_count = take(reader);
-    g_array_append_val(groups, group);
+    g_array_append_val(state->groups, group);
 
     MetaSlice keys = take_words(reader, take(reader));
     for (gsize at = 0; at < keys.size; at += WORD)
@@ -211,7 +221,7 @@ static gboolean take_group(Reader *reader, GArray *groups, GError **error)
     gint64 previous_id = G_MININT64;
     for (guint64 left = take(reader); left > 0; left--) {
         SketchStoredCell cell = {.field_id = take(reader), .summary = g_new0(SketchSummary, 1)};
-        cell.fingerprint = take_fingerprint(reader);
+        cell.fingerprint = take_fingerprint(reader, state->version);
         g_array_append_val(group.cells, cell);
         if (cell.field_id <= previous_id)
             return malformed(error);
@@ -240,17 +250,18 @@ static GBytes *read_section(MetaFile *file, gsize offset, gsize size, Reader *re
     return NULL;
 }
 
-static gboolean measure_head(MetaFile *file, gsize *size, GError **error)
+static gboolean measure_head(MetaFile *file, SketchState *state, gsize *size, GError **error)
 {
     guint8 start[HEAD_WORDS * WORD];
     if ((gsize)file->stat.size > MAX_STATE_SIZE)
         return meta_damaged(error, "the analyze state is over the limit of %zu bytes", MAX_STATE_SIZE);
     if (!meta_file_read(file, 0, sizeof start, start, error))
         return FALSE;
-    if (meta_load_le64(start) != MAGIC)
+    state->version = start[strlen(MAGIC)] - '0';
+    if (memcmp(start, MAGIC, strlen(MAGIC)) != 0 || state->version < 1 || state->version > VERSION)
         return meta_damaged(error, "the analyze state is damaged, or of an unknown version");
     guint64 count = meta_load_le64(start + sizeof start - WORD);
-    *size = sizeof start + MIN(count, MAX_STATE_SIZE) * COLUMN_WORDS * WORD + CHECKSUM_SIZE;
+    *size = sizeof start + MIN(count, MAX_STATE_SIZE) * COLUMN_WORDS(state->version) * WORD + CHECKSUM_SIZE;
     return TRUE;
 }
 
@@ -266,7 +277,7 @@ static gboolean read_head(MetaFile *file, gsize size, SketchState *state, GError
     take_words(&reader, 1);
     for (gint64 previous_id = G_MININT64; reader.rest.size > 0;) {
         SketchStoredColumn column = {.field_id = take(&reader)};
-        column.fingerprint = take_fingerprint(&reader);
+        column.fingerprint = take_fingerprint(&reader, state->version);
         column.blob_checksum = take_hash(&reader);
         if (column.field_id <= previous_id)
             return malformed(error);
@@ -283,7 +294,7 @@ static gboolean read_body(MetaFile *file, gsize offset, SketchState *state, GErr
     if (bytes == NULL)
         return FALSE;
     for (guint64 left = take(&reader); left > 0; left--)
-        if (!take_group(&reader, state->groups, error))
+        if (!take_group(&reader, state, error))
             return FALSE;
     return (!reader.overrun && reader.rest.size == 0) || malformed(error);
 }
@@ -295,7 +306,7 @@ SketchState *sketch_state_read(MetaFile *file, SketchStateExtent extent, GError 
                            .groups = g_array_new(FALSE, FALSE, sizeof(SketchStoredGroup))};
     g_array_set_clear_func(state->groups, clear_group);
     gsize head_size = 0;
-    if (measure_head(file, &head_size, error) && read_head(file, head_size, state, error) &&
+    if (measure_head(file, state, &head_size, error) && read_head(file, head_size, state, error) &&
         (extent == SKETCH_STATE_HEAD || read_body(file, head_size, state, error)))
         return g_steal_pointer(&state);
     meta_error_name_file(error, file->path);

@@ -1,10 +1,14 @@
 /* An analysis as stored, in a sidecar or in a shard's part. docs/analyze-state.md has the format. */
 #pragma once
 
+#include "meta/statistics/statistics.h"
 #include "sketch/analyze/analysis.h"
 
 #define SKETCH_NDV_BLOB "paimon-ndv-theta-sketch-v1"
-#define SKETCH_STATE_BLOB "paimonfs-analyze-state-v1"
+#define SKETCH_STATE_BLOB "paimonfs-analyze-state-v2"
+
+/* The state's blob, of any released version; NULL in another writer's statistics. */
+const MetaBlob *sketch_state_find_blob(const MetaStatistics *statistics);
 
 typedef struct {
     gint64 field_id;
@@ -26,6 +30,7 @@ typedef struct {
 } SketchStoredGroup;
 
 typedef struct {
+    int version;
     MetaHash snapshot; /* sketch_snapshot_identity() of the one analyzed */
     gint64 schema_id;
     GArray *columns; /* SketchStoredColumn, by ascending field id */

@@ -3,25 +3,30 @@
 
 load helpers
 
-# agrees NAME [SKIPPED-COLUMN...], on $BRANCH and with $OPTION if those are set.
+# agrees NAME [SKIPPED-COLUMN...], on $BRANCH if that is set. Unless $UNPUBLISHABLE is, the stored figures are
+# then published, which reads nothing.
 agrees() {
     local job directory=latest
+    echo "$1"
     use_table "$1"
-    job=$(paimonctl "$TABLE" analyze --branch "${BRANCH:-main}" ${OPTION:+"$OPTION"}) || true
+    job=$(paimonctl "$TABLE" analyze --branch "${BRANCH:-main}")
+    [ "$(jq .result.committed <<<"$job")" = false ]
+    if [[ -z ${UNPUBLISHABLE:-} ]]; then
+        job=$(paimonctl -o direct_commit "$TABLE" analyze --branch "${BRANCH:-main}")
+        [ "$(jq -c '.result | [.committed, .filesRead]' <<<"$job")" = '[true,0]' ]
+    fi
     [[ -z ${BRANCH:-} ]] || directory=branches/$BRANCH/latest
     mount_table ro
     python3 "$BATS_TEST_DIRNAME/compare-analysis.py" "$job" "$MNT/$directory" "$FIXTURES/expected/$1.json" \
-        "${BRANCH:-main}" "${@:2}" || { unmount_table && echo "in $1" && return 1; }
+        "${BRANCH:-main}" "${@:2}"
     unmount_table
-    [[ -n ${OPTION:-} || $(jq .result.committed <<<"$job") == true ]]
 }
 
 all_agree() {
-    local fixture failed=0
+    local fixture
     for fixture in "$@"; do
-        agrees "${fixture##*/}" || failed=1
+        agrees "${fixture##*/}"
     done
-    return $failed
 }
 
 @test "append tables, with and without deletion vectors" {
@@ -62,6 +67,6 @@ all_agree() {
     all_agree "$FIXTURES"/tables/release-{0.8,0.9,1.*}-*
 }
 
-@test "a dry run on tables that cannot be committed to" {
-    OPTION=--dry-run all_agree manifest-{orc,parquet} "$FIXTURES"/tables/release-{0.4,0.7}-*
+@test "tables that cannot be committed to" {
+    UNPUBLISHABLE=1 all_agree manifest-{orc,parquet} "$FIXTURES"/tables/release-{0.4,0.7}-*
 }

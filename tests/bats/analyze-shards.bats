@@ -15,7 +15,7 @@ run_shards() {
 }
 
 part_count() {
-    find "$TABLE/statistics" -name 'stat-part-*' | wc -l
+    find "$TABLE/paimonfs" -name 'stat-part-*' | wc -l
 }
 
 @test "merged shards are the bytes of a single run, and read each file once" {
@@ -23,7 +23,7 @@ part_count() {
     for fixture in orders append-dv64 append-truncated pk-deduplicate evolution-sequences types-parquet; do
         use_table "$fixture"
         analyze
-        single=$(published)
+        single=$(figures)
         files=$(jq .filesRead <<<"$RESULT")
         for count in 1 3 12; do
             use_table "$fixture"
@@ -31,12 +31,12 @@ part_count() {
             [ "$FILES" = "$files" ]
             [ "$(part_count)" = "$count" ]
             analyze --merge
-            result_is '[.committed, .filesRead]' '[true, 0]'
-            [ "$(published)" = "$single" ]
+            result_is '[.committed, .filesRead]' '[false, 0]'
+            [ "$(figures)" = "$single" ]
             [ "$(part_count)" = 0 ]
         done
         analyze
-        result_is '[.committed, .filesRead]' '[false, 0]'
+        result_is .filesRead 0
     done
 }
 
@@ -44,7 +44,7 @@ part_count() {
     run_shards 4 2
     analyze --snapshot 4 --shard 2/2
     [ -f "$TABLE/$(jq -r .part <<<"$RESULT")" ]
-    analyze --merge
+    publish --merge
     result_is '[.snapshotId, .analyzedSnapshotId, .mergedRecordCount]' '[7, 4, 7500]'
     [ "$(show latest/sketches/dt.json | jq .stale)" = true ]
 }
@@ -83,7 +83,7 @@ part_count() {
 
 @test "a damaged part is named, and a part in place of another is noticed" {
     run_shards 6 2
-    local parts=("$TABLE"/statistics/stat-part-*)
+    local parts=("$TABLE"/paimonfs/stat-part-*)
     cp "${parts[0]}" "${parts[1]}"
     refuses 1 'leave rows out' --merge
     flip_byte "${parts[0]}" 1000
@@ -94,7 +94,7 @@ part_count() {
     run_shards 6 2
     paimonctl "$TABLE" cleanup
     [ "$(part_count)" = 2 ]
-    touch -d '2 days ago' "$TABLE"/statistics/*
+    touch -d '2 days ago' "$TABLE"/paimonfs/*
     paimonctl "$TABLE" cleanup
     [ "$(part_count)" = 0 ]
 }

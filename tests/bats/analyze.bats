@@ -14,10 +14,10 @@ setup() {
     echo analyze >"$MNT/control"
     [ "$(jq .estimate "$MNT/latest/sketches/country.json")" = 8 ]
     [ "$(jq -c '[.result | .committed, .snapshotId, .analyzedSnapshotId, .filesRead, .restartReason]' \
-        "$MNT/jobs/last.json")" = '[true,7,6,4,null]' ]
+        "$MNT/jobs/last.json")" = '[false,null,6,4,null]' ]
     [ "$(jq -c .progress "$MNT/jobs/last.json")" = '{"done":9000,"total":9000,"unit":"rows"}' ]
     cmp "$MNT/latest/sketches/order_id.theta" "$MNT"/sidecars/*/0.bin
-    [ ! -e "$MNT/snapshots/6/sketches" ]
+    [ ! -e "$MNT/snapshots/5/sketches" ]
     [ ! -e "$MNT/latest/sketches/nobody.json" ]
     [ ! -e "$MNT/latest/sketches/%63ountry.json" ]
 }
@@ -25,10 +25,10 @@ setup() {
 @test "the result does not depend on the number of threads" {
     analyze
     local on_all
-    on_all=$(published)
+    on_all=$(figures)
     use_table orders
     taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" paimonctl "$TABLE" analyze
-    [ "$(published)" = "$on_all" ]
+    [ "$(figures)" = "$on_all" ]
 }
 
 @test "a dry run writes nothing" {
@@ -39,7 +39,7 @@ setup() {
     [ "$(table_digest)" = "$before" ]
 }
 
-@test "a table with no snapshot has nothing to commit" {
+@test "a table with no snapshot has nothing to analyze" {
     use_table no-snapshot
     analyze
     result_is '[.committed, .analyzedSnapshotId, .mergedRecordCount, .ndv]' '[false, null, 0, {}]'
@@ -48,7 +48,7 @@ setup() {
 @test "--columns takes spaces, repeats and escaped commas" {
     analyze --columns 'status, country,status'
     result_is '.ndv | keys' '["country", "status"]'
-    [ "$(show latest/statistics.json | jq -c '.colStats | keys')" = '["country","status"]' ]
+    [ "$(show latest/analysis.json | jq -c '.colStats | keys')" = '["country","status"]' ]
     use_table odd-column-names
     analyze --columns 'a\,b,back\slash'
     result_is '.ndv | keys' '["a,b", "back\\slash"]'
@@ -68,7 +68,7 @@ setup() {
     for fixture in pk-aggregation:compact manifest-orc:manifest.format release-0.7-append:0.7; do
         use_table "${fixture%:*}"
         find "$TABLE" -name 'data-*' -delete
-        refuses 1 "${fixture#*:}"
+        OPTIONS=direct_commit refuses 1 "${fixture#*:}"
     done
 }
 
@@ -83,7 +83,7 @@ setup() {
 
 @test "the sketches of a sidecar that is gone are listed, and give EIO" {
     analyze
-    rm "$(sidecar_path)"
+    rm "$TABLE/paimonfs/$(sidecar_name)"
     mount_table
     [ "$(find "$MNT/latest/sketches/" -type f | wc -l)" = 16 ]
     local name
@@ -95,11 +95,29 @@ setup() {
 }
 
 @test "another writer's sketches are shown, and compared with their snapshot while it lasts" {
-    analyze
-    sed -i s/paimonfs-analyze-state-v1/somebody-elses-index-v123/ "$TABLE"/statistics/*
+    publish
+    rm -r "$TABLE/paimonfs"
+    sed -i s/paimonfs-analyze-state-v2/somebody-elses-index-v123/ "$TABLE"/statistics/*
     [ "$(show latest/sketches/country.json | jq -c '[.estimate, .stale]')" = '[8,false]' ]
     rm "$TABLE/snapshot/snapshot-6"
     [ "$(show latest/sketches/country.json | jq -c '[.estimate, .stale]')" = '[8,true]' ]
+}
+
+@test "a failed read is not remembered as stale" {
+    publish
+    mount_table refresh=0
+    mv "$TABLE/manifest" "$TABLE/away"
+    [ "$(jq .stale "$MNT/latest/sketches/dt.json")" = true ]
+    mv "$TABLE/away" "$TABLE/manifest"
+    [ "$(jq .stale "$MNT/latest/sketches/dt.json")" = false ]
+
+    paimonctl -o direct_commit "$TABLE" drop-statistics
+    local sidecar
+    sidecar=$TABLE/paimonfs/$(sidecar_name)
+    flip_byte "$sidecar" "$(show latest/analysis.json | jq '.blobMetadata[-1].offset + 20')"
+    [ "$(jq .stale "$MNT/latest/sketches/dt.json")" = true ]
+    flip_byte "$sidecar" "$(show latest/analysis.json | jq '.blobMetadata[-1].offset + 20')"
+    [ "$(jq .stale "$MNT/latest/sketches/dt.json")" = false ]
 }
 
 @test "statistics without blobs have an empty sketches/" {

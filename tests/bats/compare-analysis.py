@@ -1,5 +1,5 @@
 """compare-analysis.py JOB DIRECTORY EXPECTED BRANCH [SKIPPED...]: holds an analyze job, and the snapshot
-directory that it committed if it did, against what Java Paimon and DataSketches made of the same rows."""
+directory that shows it, against what Java Paimon and DataSketches made of the same rows."""
 
 import hashlib
 import json
@@ -45,10 +45,33 @@ def compare_figures(name, got, want, kind):
         # With no values to measure, Spark gives its default size for the type.
         want["avgLen"] = want["maxLen"] = 20 if re.match("STRING|CHAR|VARCHAR", kind) else 100
     for key in ("min", "max"):
-        # Java prints timestamps of years that it cannot parse again.
-        if kind.startswith("TIMESTAMP") and not re.match(r"(?!0000)\d{4}-", want.get(key, "")):
+        # Java prints years that it cannot parse again, and in another way.
+        if kind.startswith("TIMESTAMP") and not is_readable(want.get(key, "")):
+            same(f"{name}: {key}", is_readable(got.pop(key, "")), False)
             want.pop(key, None)
     same(name, got, want)
+
+
+def is_readable(timestamp):
+    return bool(re.match(r"(?!0000)\d{4}-", timestamp))
+
+
+def compare_published(published, analysis, columns, withheld):
+    """Engines get the same figures but for those that stop them, and the result names each such column."""
+    for name, column in columns.items():
+        kind, want = column["type"], dict(analysis["colStats"][name])
+        bounds = {key: want[key] for key in ("min", "max") if key in want}
+        if kind.startswith("TIMESTAMP") and "ZONE" not in kind:
+            want = None
+        elif {"NaN", "Infinity", "-Infinity"} & set(bounds.values()) or "ORC" in withheld.get(name, ""):
+            del want["min"], want["max"]
+        elif kind.startswith("TIMESTAMP"):
+            want = {key: value for key, value in want.items() if key not in bounds or is_readable(value)}
+        same(f"{name} as published", published["colStats"].get(name), want)
+        same(f"{name} is withheld", name in withheld, want != analysis["colStats"][name])
+    for key in analysis.keys() - {"colStats", "blobMetadata"}:
+        same(f"{key} as published", published[key], analysis[key])
+    same("blobMetadata", published.get("blobMetadata", analysis["blobMetadata"]), analysis["blobMetadata"])
 
 
 def main():
@@ -62,10 +85,11 @@ def main():
     same("mergedRecordCount", result["mergedRecordCount"], want["mergedRecordCount"])
     same("skipped", sorted(result["skipped"]), sorted(want["skipped"]))
     same("ndv", result["ndv"], {name: column["sketch"]["estimate"] for name, column in columns.items()})
-    if not result["committed"]:
-        return
 
-    statistics = json.loads((directory / "statistics.json").read_text())
+    statistics = json.loads((directory / "analysis.json").read_text())
+    if result["committed"]:
+        published = json.loads((directory / "statistics.json").read_text())
+        compare_published(published, statistics, columns, result["withheld"])
     for key in ("snapshotId", "schemaId", "mergedRecordCount"):
         same(key, statistics[key], want[key])
     assert abs(statistics["mergedRecordSize"] - want["mergedRecordSize"]) <= 1, "mergedRecordSize"

@@ -66,7 +66,7 @@ java_says() {
     timeout 60 "$PROJECT/examples/follow.sh" "$MNT" $((latest - 1)) >"$BATS_TEST_TMPDIR/commits" 3>&- &
     follower=$!
     wait_until grep -q "^$latest" "$BATS_TEST_TMPDIR/commits"
-    paimonctl "$TABLE" analyze
+    paimonctl -o direct_commit "$TABLE" analyze
     wait_until grep -qP "^$((latest + 1))\t.*\tANALYZE\t0 rows" "$BATS_TEST_TMPDIR/commits"
     rm "$TABLE/snapshot/snapshot-$((latest + 1))"
     wait_until grep -q "rolled back to $latest" "$BATS_TEST_TMPDIR/commits"

@@ -19,7 +19,7 @@ mount_with_stand_in() {
 }
 
 @test "our own commit shows at once, whatever refresh is, and the record has the progress" {
-    mount_table refresh=3600
+    mount_table refresh=3600 direct_commit
     before=$(jq .id "$MNT/latest/snapshot.json")
     echo analyze >"$MNT/control"
     [ "$(jq .id "$MNT/latest/snapshot.json")" = $((before + 1)) ]
@@ -27,7 +27,7 @@ mount_with_stand_in() {
 }
 
 @test "--branch works on that branch, and a missing one is named" {
-    mount_table
+    mount_table direct_commit
     echo 'analyze --branch backfill' >"$MNT/control"
     [ "$(jq -r .commitKind "$MNT/branches/backfill/latest/snapshot.json")" = ANALYZE ]
     [ "$(jq -r .commitKind "$MNT/latest/snapshot.json")" != ANALYZE ]
@@ -247,7 +247,7 @@ mount_with_stand_in() {
 # analyze_until GLOB: starts a job that stands before the first such call until GATE is removed.
 analyze_until() {
     GATE=$BATS_TEST_TMPDIR/gate
-    FAULT_GATE=$GATE ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 with_fault hold "$1" 1 mount_table
+    FAULT_GATE=$GATE ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 with_fault hold "$1" 1 mount_table direct_commit
     write_control 'analyze --background --id held\n'
     wait_until test -e "$GATE"
     CHILD=$(pgrep -P "$DAEMON_PID" -x paimonctl)

@@ -115,7 +115,7 @@ unreadable() {
 
 @test "drop-statistics commits once, shows at once, and changes no file of the table" {
     use_table java-statistics
-    mount_table refresh=3600
+    mount_table refresh=3600 direct_commit
     files=$(cat "$MNT/latest/files.jsonl")
     echo drop-statistics >"$MNT/control"
     jq -e '.result == {committed: true, snapshotId: 6}' "$MNT/jobs/last.json"
@@ -125,7 +125,7 @@ unreadable() {
     [ -s "$MNT/snapshots/5/statistics.json" ]
 
     before=$(table_digest)
-    paimonctl "$TABLE" drop-statistics | jq -e '.result == {committed: false, snapshotId: null}'
+    paimonctl -o direct_commit "$TABLE" drop-statistics | jq -e '.result == {committed: false, snapshotId: null}'
     [ "$(table_digest)" = "$before" ]
 }
 
@@ -135,7 +135,7 @@ unreadable() {
     latest=$(<"$branch/LATEST")
     sed -i 's/^{/{"statistics":"stat-lost-0",/' "$branch/snapshot-$latest"
     main=$(cat "$TABLE"/snapshot/*)
-    paimonctl "$TABLE" drop-statistics --branch backfill
+    paimonctl -o direct_commit "$TABLE" drop-statistics --branch backfill
     [ "$(<"$branch/LATEST")" -eq $((latest + 1)) ]
     [ "$(cat "$TABLE"/snapshot/*)" = "$main" ]
     jq -e 'has("statistics") | not' "$branch/snapshot-$((latest + 1))"
@@ -144,7 +144,7 @@ unreadable() {
 @test "a read-only mount commits nothing" {
     use_table java-statistics
     before=$(table_digest)
-    mount_table ro
+    mount_table ro direct_commit
     run -1 tee "$MNT/control" <<<drop-statistics
     [[ $output == *"Read-only file system"* ]]
     [ "$(table_digest)" = "$before" ]
@@ -155,7 +155,7 @@ unreadable() {
     rm -r "$TABLE/statistics"
     find "$TABLE" -type d -exec chmod 2775 {} + -o -exec chmod 664 {} +
     chmod 666 "$TABLE/snapshot/LATEST"
-    (umask 077 && paimonctl "$TABLE" drop-statistics)
+    (umask 077 && paimonctl -o direct_commit "$TABLE" drop-statistics)
     [ "$(stat -c %a "$TABLE"/{statistics,snapshot/snapshot-6,snapshot/LATEST} | xargs)" = "2775 664 666" ]
     [ "$(stat -c %a "$TABLE"/manifest/* | sort -u)" = 664 ]
 }

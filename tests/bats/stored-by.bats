@@ -10,27 +10,45 @@ use_stored() {
     cp -r "$1/." "$TABLE"
 }
 
-matches_java() {
-    local job
-    job=$(paimonctl "$TABLE" analyze "$@")
-    [ "$(jq -c '.result | [.filesRead, .restartReason]' <<<"$job")" = '[0,null]' ]
+# shows_javas_figures JOB
+shows_javas_figures() {
     mount_table ro
-    python3 "$BATS_TEST_DIRNAME/compare-analysis.py" "$job" "$MNT/latest" "$FIXTURES/expected/${TABLE##*/}.json" main
-    [ "$(jq -s 'map(.stale) | unique == [false]' "$MNT"/latest/sketches/*.json)" = true ]
+    python3 "$BATS_TEST_DIRNAME/compare-analysis.py" "$1" "$MNT/latest" "$FIXTURES/expected/${TABLE##*/}.json" main
     unmount_table
     paimonctl "$TABLE" check
+}
+
+reuses_all() {
+    JOB=$(paimonctl -o "${OPTIONS:-}" "$TABLE" analyze "$@")
+    [ "$(jq -c '.result | [.filesRead, .restartReason]' <<<"$JOB")" = '[0,null]' ]
 }
 
 @test "statistics, sidecars and the state of analyze" {
     for stored in "$FIXTURES"/stored-by/*/{orders,pk-deduplicate,pk-dv64,evolution-sequences,types-orc}; do
         use_stored "$stored"
-        matches_java
+        reuses_all --dry-run
+        shows_javas_figures "$JOB"
+        reuses_all
+        [ -d "$TABLE/paimonfs" ]
+        stale_columns_are ""
     done
 }
 
 @test "the parts of shards" {
     for stored in "$FIXTURES"/stored-by/*/pk-orc; do
         use_stored "$stored"
-        matches_java --merge
+        reuses_all --merge
+        shows_javas_figures "$JOB"
+        [ -z "$(ls "$TABLE/statistics")" ]
     done
+}
+
+@test "published figures that stop Spark are replaced, and others are left" {
+    use_stored "$FIXTURES/stored-by/0.2.0/orders"
+    [ "$(show latest/statistics.json | jq '.colStats | has("ordered_at")')" = true ]
+    OPTIONS=direct_commit reuses_all
+    [ "$(show latest/statistics.json | jq '.colStats | has("ordered_at")')" = false ]
+    use_stored "$FIXTURES/stored-by/0.2.0/evolution-sequences"
+    publish
+    result_is .committed false
 }

@@ -162,9 +162,20 @@ def seed_sketches():
 def seed_statistics():
     table = copy("pk-avro", "-analyzed")
     paimonctl(table, "analyze")
-    snapshot = latest(table)
+    seed_analysis(table, *sorted(table.glob("paimonfs/*")))
+    paimonctl(table, "analyze", "--snapshot", str(latest(table)["id"]), "--shard", "1/1")
+    for path in table.glob("paimonfs/stat-part-*"):
+        seed_file("statistics", path, table, [ANALYZE + " --merge"], ["state", 0, 0])
+
+    table = copy("pk-avro", "-published")
+    paimonctl(table, "-o", "direct_commit", "analyze")
+    shutil.rmtree(table / "paimonfs")
     (sidecar,) = table.glob("statistics/stat-sidecar-*")
-    statistics = table / "statistics" / snapshot["statistics"]
+    seed_analysis(table, table / "statistics" / latest(table)["statistics"], sidecar)
+
+
+def seed_analysis(table, statistics, sidecar):
+    snapshot = latest(table)
     for actions in [
         [f"snapshots/{snapshot['id']}/sketches", f"sidecars/{sidecar.name}"],
         ["!check", CLEANUP],
@@ -177,11 +188,8 @@ def seed_statistics():
             seed("values", ["sketch"], sidecar.read_bytes()[blob["offset"] :][: blob["length"]])
         else:
             harness = ["state", blob["offset"], sidecar.stat().st_size - blob["offset"] - blob["length"]]
-            for actions in [[ANALYZE], ["!check"], [f"snapshots/{snapshot['id']}/statistics.json"]]:
+            for actions in [[ANALYZE], ["!check"], [f"snapshots/{snapshot['id']}/sketches"]]:
                 seed_file("statistics", sidecar, table, actions, harness)
-    paimonctl(table, "analyze", "--snapshot", str(snapshot["id"]), "--shard", "1/1")
-    for path in table.glob("statistics/stat-part-*"):
-        seed_file("statistics", path, table, [ANALYZE + " --merge"], ["state", 0, 0])
 
 
 def seed_text():

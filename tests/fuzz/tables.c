@@ -144,12 +144,12 @@ static void correct_checksum(guint8 *section, gsize size)
 void fuzz_state(char **arguments, MetaSlice body)
 {
     const gsize fixed_size = 40;
-    const gsize column_size = 48;
     g_autofree guint8 *content = g_memdup2(body.data, body.size);
     gsize start = g_ascii_strtoull(arguments[0], NULL, 10);
     gsize around = start + g_ascii_strtoull(arguments[1], NULL, 10);
     gsize size = body.size - MIN(around, body.size);
     gsize columns = size >= fixed_size ? meta_load_le32(content + start + fixed_size - sizeof(guint64)) : 0;
+    gsize column_size = size >= fixed_size && content[start + strlen("pfsstat")] == '1' ? 48 : 64;
     gsize head_size = fixed_size + columns * column_size + sizeof(MetaHash);
     if (head_size + sizeof(MetaHash) <= size) {
         correct_checksum(content + start, head_size);

@@ -30,7 +30,7 @@ latest_key() {
 
 @test "check finds fault with exactly the statistics that stop Java" {
     use_table types-avro
-    paimonctl "$TABLE" analyze
+    paimonctl -o direct_commit "$TABLE" analyze
     file=statistics/$(latest_key "$TABLE" statistics)
     TABLES=()
     while IFS='|' read -r type text; do
@@ -108,11 +108,11 @@ handed_over() {
 }
 
 commit_after_root() {
-    (umask 777 && ./paimonctl "$TABLE" analyze)
+    (umask 777 && ./paimonctl -o direct_commit "$TABLE" analyze)
     [[ -z $(find "$TABLE" -not -user 4001 -o -not -group 4000 -o -perm /077) ]]
     as 4001 java/run commit "$TABLE"
     [[ $(<"$TABLE/snapshot/LATEST") == 4 ]]
-    as 4001 ./paimonctl "$TABLE" drop-statistics
+    as 4001 ./paimonctl -o direct_commit "$TABLE" drop-statistics
     as 4001 java/run expire "$TABLE"
     [[ $(ls "$TABLE/statistics") == stat-sidecar-+([-0-9a-f]) ]]
 }
@@ -125,11 +125,11 @@ commit_as_member() {
     local before message
     chmod g-w "$TABLE/snapshot/LATEST"
     before=$(table_digest)
-    message=$(as 4002 ./paimonctl "$TABLE" analyze 2>&1) && return 1
+    message=$(as 4002 ./paimonctl -o direct_commit "$TABLE" analyze 2>&1) && return 1
     [[ $message == *"would lose access"* && $(table_digest) == "$before" ]]
 
     chmod g+w "$TABLE/snapshot/LATEST"
-    as 4002 ./paimonctl "$TABLE" analyze
+    as 4002 ./paimonctl -o direct_commit "$TABLE" analyze
     as 4001 java/run commit "$TABLE"
     [[ $(<"$TABLE/snapshot/LATEST") == 4 ]]
 }

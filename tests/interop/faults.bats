@@ -11,7 +11,7 @@ load faults
 list_faults() {
     local log=$BATS_TEST_TMPDIR/calls probe=$BATS_TEST_TMPDIR/probe
     cp -a "$TABLE" "$probe"
-    FAULT_LOG=$log with_fault eio "* $probe/*" 0 paimonctl "$probe" "$@" >/dev/null
+    FAULT_LOG=$log with_fault eio "* $probe/*" 0 paimonctl -o direct_commit "$probe" "$@" >/dev/null
     awk '{ print "kill", NR; print "eio", NR }
          /^(openat64|write|fsync|mkdirat|linkat|renameat)/ { print "full", NR }
          /^(openat64|write|fsync|mkdirat|linkat|renameat|unlinkat)/ { print "late-eio", NR }' "$log"
@@ -37,7 +37,7 @@ injure() {
     while read -r kind at; do
         copy=$BATS_TEST_TMPDIR/$kind-$at
         cp -a "$TABLE" "$copy"
-        run with_fault "$kind" "* $copy/*" "$at" paimonctl "$copy" "${@:2}"
+        run with_fault "$kind" "* $copy/*" "$at" paimonctl -o direct_commit "$copy" "${@:2}"
         echo "$kind at call $at: status $status"
         if [[ $kind == kill ]]; then
             [ "$status" -eq 137 ]
@@ -76,8 +76,10 @@ judge_analyze() {
     if (($2 == 0)); then
         paimonctl "$1" cat latest/sketches/id.theta >/dev/null
     elif (($2 == 1)) && [[ $3 != *"may or may not be committed"* ]]; then
-        diff <(visible_files "$TABLE") <(visible_files "$1")
+        diff <(visible_files "$TABLE" | grep -v ^./paimonfs/) <(visible_files "$1" | grep -v ^./paimonfs/)
     fi
+    # Figures that show at all are whole.
+    [[ $(paimonctl "$1" ls latest) != *sketches* ]] || paimonctl "$1" cat latest/sketches/id.json >/dev/null
 }
 
 @test "after any fault in analyze, Java reads and writes the table, and a rerun succeeds" {
@@ -88,7 +90,7 @@ judge_analyze() {
 
 @test "the same where analyze goes on from its stored state" {
     use_table manifest-zstd
-    paimonctl "$TABLE" analyze
+    paimonctl -o direct_commit "$TABLE" analyze
     java_tool commit "$TABLE"
     FAULT_COUNT=${FAULT_COUNT:-15} injure judge_analyze analyze
     recover analyze
@@ -101,10 +103,10 @@ judge_cleanup() {
 
 @test "after any fault in cleanup, nothing live is gone, and a rerun succeeds" {
     use_table manifest-zstd
-    paimonctl "$TABLE" analyze
+    paimonctl -o direct_commit "$TABLE" analyze
     mkdir "$TABLE/tag"
     cp "$TABLE/snapshot/snapshot-3" "$TABLE/tag/tag-kept"
-    paimonctl "$TABLE" analyze --full
+    paimonctl -o direct_commit "$TABLE" analyze --full
     java_tool expire "$TABLE"
     visible_files "$TABLE" >"$BATS_TEST_TMPDIR/live"
     touch "$TABLE"/statistics/{stat-orphan-0,stat-sidecar-orphan-0}

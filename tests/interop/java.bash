@@ -21,11 +21,11 @@ use_tables() {
     ((${#TABLES[@]} > 0))
 }
 
-# Runs a paimonctl command on each of TABLES, and names every one on which it fails.
+# Runs a paimonctl command on each of TABLES with the authority to commit, and names every one on which it fails.
 on_each_table() {
     local table failed=0
     for table in "${TABLES[@]}"; do
-        if ! paimonctl "$table" "$@" >/dev/null; then
+        if ! paimonctl -o direct_commit "$table" "$@" >/dev/null; then
             echo "paimonctl ${table##*/} $* failed"
             failed=1
         fi

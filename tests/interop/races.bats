@@ -46,7 +46,7 @@ race_through_mount() {
 race_through_paimonctl() {
     while [[ -e $BATS_TEST_TMPDIR/racing ]]; do
         paimonctl "$TABLE" cleanup --older-than 0 --force 2>/dev/null || (($? == 1))
-        paimonctl "$TABLE" analyze 2>/dev/null || (($? == 1))
+        paimonctl -o direct_commit "$TABLE" analyze 2>/dev/null || (($? == 1))
         latest_has_its_files || echo '{"state": "failed", "error": "a live file was deleted"}'
     done
 }
@@ -65,9 +65,9 @@ latest_has_its_files() {
 @test "analyze and cleanup race a Java writer and each other, and nothing is lost" {
     before=$(row_count)
     # Its snapshot soon expires, and then only the tag keeps its statistics from cleanup.
-    paimonctl "$TABLE" analyze
+    paimonctl -o direct_commit "$TABLE" analyze
     install -D -m 644 "$TABLE/snapshot/snapshot-3" "$TABLE/tag/tag-kept"
-    mount_table
+    mount_table direct_commit
     touch "$BATS_TEST_TMPDIR/racing"
     start mount.jobs race_through_mount
     start paimonctl.jobs race_through_paimonctl
@@ -86,7 +86,7 @@ latest_has_its_files() {
         jq -se 'map(.error // empty | select(test("No such file|rolled back or replaced|came first") | not)) | debug == []' "$log"
     done
     jq -se 'any(.result.removed[0])' "$BATS_TEST_TMPDIR"/*.jobs
-    paimonctl "$TABLE" analyze
+    paimonctl -o direct_commit "$TABLE" analyze
     java_tool check-statistics "$TABLE"
 }
 
@@ -109,7 +109,7 @@ finish() {
 
 @test "when Java renames its snapshot over ours, we notice and commit again" {
     before=$(row_count)
-    hold ours "linkat $TABLE/snapshot/snapshot-3" paimonctl "$TABLE" analyze
+    hold ours "linkat $TABLE/snapshot/snapshot-3" paimonctl -o direct_commit "$TABLE" analyze
     hold java "rename $TABLE/snapshot/snapshot-3" java_tool commit "$TABLE"
     release ours
     wait_until test -e "$TABLE/snapshot/snapshot-3"
@@ -126,7 +126,7 @@ finish() {
     before=$(row_count)
     # shellcheck disable=SC2016 # for the inner shell
     hold first "linkat $TABLE/snapshot/snapshot-3" \
-        bash -c 'echo $$ >"$0.pid" && exec paimonctl "$0" analyze' "$TABLE"
+        bash -c 'echo $$ >"$0.pid" && exec paimonctl -o direct_commit "$0" analyze' "$TABLE"
     hold java "rename $TABLE/snapshot/snapshot-3" java_tool commit "$TABLE"
     release first
     wait_until test -e "$TABLE/snapshot/snapshot-3"
@@ -135,7 +135,7 @@ finish() {
 
     # It has looked at Java's temporary file several times by now, and has not gone on.
     FAULT_GATE=$BATS_TEST_TMPDIR/second.gate \
-        start second.out with_fault hold "openat2 $TABLE/snapshot/.snapshot-3.????????-*" 5 paimonctl "$TABLE" drop-statistics
+        start second.out with_fault hold "openat2 $TABLE/snapshot/.snapshot-3.????????-*" 5 paimonctl -o direct_commit "$TABLE" drop-statistics
     wait_until test -e "$BATS_TEST_TMPDIR/second.gate"
     [ ! -e "$TABLE/snapshot/snapshot-4" ]
     release java

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# examples/spark-analyze.py on real Spark, with two executor processes on this machine.
+# Real Spark: examples/spark-analyze.py with two executor processes, and its optimizer on our statistics.
 
 load ../bats/helpers
 load ../bats/analyze
@@ -22,7 +22,7 @@ SCRIPT
     programs=$("$PROJECT/scripts/python-env" spark "$BATS_TEST_DIRNAME/spark-requirements.txt")
     use_table orders
     analyze
-    single=$(published)
+    single=$(figures)
     use_table orders
     make_unreliable_paimonctl
 
@@ -37,11 +37,22 @@ SCRIPT
         --conf spark.driver.host=127.0.0.1 --conf spark.driver.bindAddress=127.0.0.1 \
         --conf spark.scheduler.minRegisteredResourcesRatio=1 --conf spark.cores.max=2 \
         --conf spark.scheduler.maxRegisteredResourcesWaitingTime=300s \
-        "$PROJECT/examples/spark-analyze.py" "$TABLE" --shards 4 -o refresh=0 >job 3>&-
+        "$PROJECT/examples/spark-analyze.py" "$TABLE" --shards 4 -o direct_commit >job 3>&-
 
     cat attempts
     [ "$(cut -d' ' -f1 attempts | sort | xargs)" = "1/4 2/4 2/4 3/4 4/4" ]
     [ "$(cut -d' ' -f2- attempts | sort -u | wc -l)" = 2 ]
     [ "$(jq -c '[.result.committed, .result.filesRead]' job)" = '[true,0]' ]
-    [ "$(published)" = "$single" ]
+    [ "$(figures)" = "$single" ]
+}
+
+@test "Spark's optimizer plans every type on our statistics, and its orphan cleaning spares our sketches" {
+    local programs warehouse=$BATS_TEST_TMPDIR/warehouse
+    programs=$("$PROJECT/scripts/python-env" spark "$BATS_TEST_DIRNAME/spark-requirements.txt")
+    PAIMON_SPARK_JAR=$("$PROJECT/scripts/fetch-paimon-spark")
+    export PAIMON_SPARK_JAR JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
+    mkdir -p "$warehouse/default.db"
+    cp -r "$FIXTURES/tables/types-parquet" "$warehouse/default.db/by_java"
+    cd "$BATS_TEST_TMPDIR"
+    PYTHONPATH=$PROJECT/bench/analyze "$programs/python" "$BATS_TEST_DIRNAME/spark-optimizer.py" "$warehouse" 3>&-
 }

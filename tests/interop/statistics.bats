@@ -69,7 +69,7 @@ same_rows_as_twins() {
 
 @test "Java reads the statistics of a branch, and commits to it" {
     use_table orders
-    paimonctl "$TABLE" analyze --branch backfill
+    paimonctl -o direct_commit "$TABLE" analyze --branch backfill
     java_tool check-statistics "$TABLE" --branch backfill
     java_tool commit "$TABLE" --branch backfill
     [[ $(java_tool rows "$TABLE" --branch backfill) == "4501 "* ]]
@@ -82,7 +82,7 @@ same_rows_as_twins() {
     for each in "${TABLES[@]}"; do
         run paimonctl "$each" analyze
         [[ $status -eq 1 && $output == *"$external"* ]]
-        paimonctl -o "external=$external" "$each" analyze
+        paimonctl -o "direct_commit,external=$external" "$each" analyze
     done
     java_tool check-statistics "${TABLES[@]}"
 }
@@ -95,12 +95,13 @@ same_rows_as_twins() {
 
 @test "each changed type that we analyze is cast as Java casts it" {
     use_table schema-casts
-    paimonctl "$TABLE" analyze | jq -e '.result.ndv | has("int_bigint") and has("decimal_narrower")'
+    paimonctl -o direct_commit "$TABLE" analyze | jq -e '.result.ndv | has("int_bigint") and has("decimal_narrower")'
     java_tool check-statistics "$TABLE" --some-columns
 }
 
 @test "earlier releases commit on top of our snapshot" {
-    for release in 0.8.2 1.0.1; do
+    for release in 0.8.0 0.8.2 1.0.1; do
+        rm -rf "$BATS_TEST_TMPDIR"/release-*
         use_tables "release-${release%.*}-append"
         on_each_table analyze
         java_tool commit "${TABLES[@]}" --release "$release"

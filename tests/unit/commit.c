@@ -137,8 +137,8 @@ static const Case cases[] = {
      .events = {.before = "[ $(<snapshot/LATEST) = 2 ]"}, .id = 3},
     {"hint-before-a-gap", .setup = RIVAL(5) "printf 2 >snapshot/LATEST", .code = META_DAMAGED,
      .message = "snapshots are missing between 2,* and 5"},
-    {"hint-past-the-end", .setup = "printf 4 >snapshot/LATEST", .check = "[ $(<snapshot/LATEST) = 3 ]",
-     .id = 3},
+    {"hint-past-the-end", .setup = "printf 3 >snapshot/LATEST", .code = META_DAMAGED,
+     .message = "snapshot/snapshot-3: *it is lost*", .check = "[ $(<snapshot/LATEST) = 3 ]"},
     {"future-clock", .setup = "sed -i -E 's/(timeMillis\" : )[0-9]+/\\19000000000000/' snapshot/snapshot-2",
      .id = 3, .check = "grep -q '\"timeMillis\": 9000000000000' snapshot/snapshot-3"},
     {"state-is-inherited",
@@ -160,8 +160,6 @@ static const Case cases[] = {
      .message = "snapshot/snapshot-3: *its id is 2"},
     {"newer-version", .setup = "sed -i 's/\"version\" : 3/\"version\" : 4/' snapshot/snapshot-2",
      .code = ENOTSUP, .message = "*snapshot version 4*"},
-    {"lock-enabled", .setup = OPTION("lock.enabled", "TRUE"), .code = ENOTSUP,
-     .message = "*lock.enabled*direct_commit"},
     {"iceberg", .setup = OPTION("metadata.iceberg.storage", "hadoop-catalog"), .code = ENOTSUP,
      .message = "*Iceberg*"},
     {"iceberg-of-0.9", .setup = OPTION("metadata.iceberg-compatible", "true"), .code = ENOTSUP,
@@ -228,21 +226,21 @@ static void test_refusals(void)
     static const struct {
         const char *fixture;
         gboolean read_only;
-        gboolean remote;
+        gboolean direct_commit;
         int code;
         const char *message;
     } refusals[] = {
-        {"manifest-zstd", TRUE, FALSE, EROFS, "*-o ro"},
-        {"manifest-zstd", FALSE, TRUE, ENOTSUP, "*object store*direct_commit*"},
-        {"manifest-orc", FALSE, FALSE, ENOTSUP, "*manifest.format is orc*"},
-        {"release-0.7-append", FALSE, FALSE, ENOTSUP, "*Paimon 0.7 or older*"},
-        {"no-snapshot", FALSE, FALSE, ENODATA, "*no snapshot yet"},
+        {"manifest-zstd", TRUE, TRUE, EROFS, "*-o ro"},
+        {"manifest-zstd", FALSE, FALSE, EPERM, "*needs -o direct_commit*"},
+        {"manifest-orc", FALSE, TRUE, ENOTSUP, "*manifest.format is orc*"},
+        {"release-0.7-append", FALSE, TRUE, ENOTSUP, "*Paimon 0.7 or older*"},
+        {"no-snapshot", FALSE, TRUE, ENODATA, "*no snapshot yet"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(refusals); i++) {
         g_autoptr(Scratch) scratch = scratch_new(refusals[i].fixture);
         g_autoptr(GError) error = NULL;
         scratch->config.read_only = refusals[i].read_only;
-        scratch->table->storage->remote = refusals[i].remote;
+        scratch->config.direct_commit = refusals[i].direct_commit;
         g_assert_false(meta_commit_check(scratch->branch, &error));
         assert_fails_with(error, refusals[i].code, refusals[i].message);
     }
@@ -253,7 +251,7 @@ static void test_direct_commit(void)
     g_autoptr(Scratch) scratch = scratch_new("manifest-zstd");
     scratch_run(scratch, OPTION("lock.enabled", "true"));
     g_autofree char *before = scratch_output(scratch, FILES);
-    scratch->config.direct_commit = scratch->table->storage->remote = TRUE;
+    scratch->table->storage->remote = TRUE;
     g_assert_true(meta_commit_check(scratch->branch, NULL));
     g_autofree char *after = scratch_output(scratch, FILES);
     g_assert_cmpstr(before, ==, after);

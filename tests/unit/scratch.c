@@ -38,6 +38,7 @@ Scratch *scratch_new(const char *fixture)
     g_autofree char *copy = g_strdup_printf("cp -r \"$FIXTURES/%s/.\" . && mkdir -p statistics", fixture);
     scratch_run(scratch, copy);
     scratch->config.cache = meta_cache_new(16 * META_MIB);
+    scratch->config.direct_commit = TRUE;
     scratch->table = meta_table_open(&scratch->config, scratch->path, &error);
     g_assert_no_error(error);
     scratch->branch = meta_branch_new(scratch->table, META_MAIN_BRANCH);

@@ -31,12 +31,13 @@ static void test_sidecar(void)
     g_assert_cmpint(blobs[0].sequence_number, ==, 9007199254740993);
     g_assert_cmpstr(meta_blob_property(&blobs[0], "k"), ==, "v");
     g_assert_null(meta_blob_property(&blobs[1], "k"));
-    g_autoptr(GBytes) payload = meta_blob_read(scratch->table, &blobs[0], 3, NULL);
+    const MetaStatistics listing = {.table = scratch->table, .path = "statistics/stat"};
+    g_autoptr(GBytes) payload = meta_blob_read(&listing, &blobs[0], 3, NULL);
     g_assert_true(meta_slice_equal(meta_slice_of_bytes(payload), LITERAL("cde")));
-    g_autoptr(GBytes) empty = meta_blob_read(scratch->table, &blobs[1], 3, NULL);
+    g_autoptr(GBytes) empty = meta_blob_read(&listing, &blobs[1], 3, NULL);
     g_assert_cmpuint(g_bytes_get_size(empty), ==, 0);
     g_autoptr(GError) error = NULL;
-    g_assert_null(meta_blob_read(scratch->table, &blobs[0], 2, &error));
+    g_assert_null(meta_blob_read(&listing, &blobs[0], 2, &error));
     assert_fails_with(error, META_DAMAGED, "statistics/s: *over the limit of 2");
 }
 
@@ -45,8 +46,8 @@ static void assert_sidecar_refused(const Scratch *scratch, const char *message)
     g_autoptr(GError) error = NULL;
     g_autoptr(MetaSidecar) sidecar = meta_sidecar_load(scratch->table, "s", &error);
     if (sidecar != NULL)
-        g_assert_null(
-            meta_blob_open(scratch->table, "s", &g_array_index(sidecar->blobs, MetaBlob, 0), &error));
+        g_assert_null(meta_blob_open(scratch->table, "statistics/s",
+                                     &g_array_index(sidecar->blobs, MetaBlob, 0), &error));
     assert_fails_with(error, META_DAMAGED, message);
     g_assert_cmpstr(meta_error_file(error), ==, "statistics/s");
 }
@@ -133,23 +134,29 @@ static void test_written_bounds(void)
     static const struct {
         MetaType type;
         MetaValue value;
-        const char *text; /* NULL: left out */
+        const char *text;  /* NULL: left out */
+        gboolean withheld; /* from engines */
     } cases[] = {
-        {{.kind = META_BOOLEAN}, {.integer = 1}, "true"},
-        {{.kind = META_DATE}, {.integer = -3}, "-3"},
-        {{.kind = META_BIGINT}, {.integer = G_MININT64}, "-9223372036854775808"},
-        {{.kind = META_DOUBLE}, {.real = 1e10}, "1.0E10"},
-        {{.kind = META_FLOAT}, {.real = -__builtin_inf()}, "-Infinity"},
-        {{.kind = META_DECIMAL, .precision = 9, .scale = 5}, {.unscaled = 1230000}, "12.30000"},
-        {{.kind = META_TIMESTAMP}, {.timestamp = {1704164645000, 0}}, "2024-01-02 03:04:05"},
-        {{.kind = META_TIMESTAMP, .precision = 2}, {.timestamp = {1, 200000}}, "1970-01-01 00:00:00.0012"},
+        {{.kind = META_BOOLEAN}, {.integer = 1}, "true", FALSE},
+        {{.kind = META_DATE}, {.integer = -3}, "-3", FALSE},
+        {{.kind = META_BIGINT}, {.integer = G_MININT64}, "-9223372036854775808", FALSE},
+        {{.kind = META_DOUBLE}, {.real = 1e10}, "1.0E10", FALSE},
+        {{.kind = META_DOUBLE}, {.real = __builtin_nan("")}, "NaN", TRUE},
+        {{.kind = META_FLOAT}, {.real = -__builtin_inf()}, "-Infinity", TRUE},
+        {{.kind = META_DECIMAL, .precision = 9, .scale = 5}, {.unscaled = 1230000}, "12.30000", FALSE},
+        {{.kind = META_TIMESTAMP}, {.timestamp = {1704164645000, 0}}, "2024-01-02 03:04:05", TRUE},
+        {{.kind = META_TIMESTAMP_LTZ, .precision = 2},
+         {.timestamp = {1, 200000}},
+         "1970-01-01 00:00:00.0012",
+         FALSE},
         {{.kind = META_TIMESTAMP_LTZ, .precision = 3},
          {.timestamp = {-62135596800000, 0}},
-         "0001-01-01 00:00:00.000"},
-        {{.kind = META_TIMESTAMP}, {.timestamp = {-62135596801000, 0}}, NULL},
-        {{.kind = META_TIMESTAMP}, {.timestamp = {253402300800000, 0}}, NULL},
-        {{.kind = META_VARBINARY}, {.bytes = {(const guint8 *)"a", 1}}, NULL},
-        {{.kind = META_INT}, {.is_null = TRUE}, NULL},
+         "0001-01-01 00:00:00.000",
+         FALSE},
+        {{.kind = META_TIMESTAMP_LTZ}, {.timestamp = {-62135596801000, 0}}, "0000-12-31 23:59:59", TRUE},
+        {{.kind = META_TIMESTAMP_LTZ}, {.timestamp = {253402300800000, 0}}, "+10000-01-01 00:00:00", TRUE},
+        {{.kind = META_VARBINARY}, {.bytes = {(const guint8 *)"a", 1}}, NULL, FALSE},
+        {{.kind = META_INT}, {.is_null = TRUE}, NULL, FALSE},
     };
     g_autoptr(Scratch) scratch = scratch_new("java-statistics");
     g_autoptr(MetaSnapshot) snapshot = meta_snapshot_load(scratch->branch, 1, NULL);
@@ -159,11 +166,13 @@ static void test_written_bounds(void)
         const MetaField field = {.name = "c", .type = cases[i].type};
         meta_draft_add_column(
             draft, &(MetaColumnStats){.field = &field, .min = cases[i].value, .max.is_null = TRUE});
-        g_autoptr(GBytes) written = meta_draft_encode_statistics(draft, NULL);
-        g_autoptr(cJSON) json = meta_json_parse(meta_slice_of_bytes(written), NULL);
-        const cJSON *column = meta_json_get(meta_json_get(json, "colStats"), "c");
-        g_assert_nonnull(column);
-        g_assert_cmpstr(cJSON_GetStringValue(meta_json_get(column, "min")), ==, cases[i].text);
+        for (MetaAudience audience = META_FOR_PEOPLE; audience <= META_FOR_ENGINES; audience++) {
+            g_autoptr(GBytes) written = meta_draft_encode_statistics(draft, audience, NULL);
+            g_autoptr(cJSON) json = meta_json_parse(meta_slice_of_bytes(written), NULL);
+            const cJSON *column = meta_json_get(meta_json_get(json, "colStats"), "c");
+            const char *want = audience == META_FOR_ENGINES && cases[i].withheld ? NULL : cases[i].text;
+            g_assert_cmpstr(cJSON_GetStringValue(meta_json_get(column, "min")), ==, want);
+        }
     }
 }
 

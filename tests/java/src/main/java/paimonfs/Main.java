@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.disk.IOManager;
 import paimonfs.fixtures.Fixtures;
+import paimonfs.live.Histories;
 import paimonfs.live.Lifecycles;
 import paimonfs.live.RandomWalk;
 import paimonfs.live.ReadingCases;
@@ -34,6 +35,7 @@ public final class Main {
         new Tool("check-system-tables", "TABLE...", SystemTableCheck::run),
         new Tool("check-statistics", "TABLE... [--branch NAME] [--some-columns]", StatisticsCheck::run),
         new Tool("check-sketches", "TABLE DIRECTORY", SketchCheck::run),
+        new Tool("histories", "DIRECTORY", Histories::run),
         new Tool("reading-cases", "DIRECTORY", ReadingCases::write),
         new Tool("random-walk", "DIRECTORY [KIND...] --seed S --steps N", RandomWalk::run));
 

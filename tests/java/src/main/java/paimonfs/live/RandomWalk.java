@@ -1,31 +1,15 @@
 package paimonfs.live;
 
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.TreeSet;
 import paimonfs.Arguments;
 import paimonfs.Failures;
-import paimonfs.Json;
-import paimonfs.Shell;
-import paimonfs.table.TestTable;
 
-/**
- * Changes a table at random; after each step, an incremental analyze must equal a full one, and Java's rows.
- */
+/** Changes a table at random, with an {@link AnalyzeCheck} after each step. One run in four publishes. */
 public final class RandomWalk {
-    private final TestTable table;
-    private final TestTable copy;
-    private long filesRead;
-    private long filesReadInFull;
-
-    private RandomWalk(TestTable table) {
-        this.table = table;
-        copy = TestTable.open(Path.of(table.directory() + ".full"));
-    }
-
     public static void run(Arguments arguments) throws Exception {
         Path directory = Files.createDirectories(arguments.path(0));
         long seed = arguments.number("--seed");
@@ -38,39 +22,19 @@ public final class RandomWalk {
             }
             failures.attempt(kind + " with seed " + seed, () -> {
                 RandomChanges changes = new RandomChanges(directory.resolve(kind), kind, seed);
-                new RandomWalk(changes.table).walk(kind, changes, steps);
+                walk(kind, changes, new Random(seed), steps);
             });
         }
         failures.finish();
     }
 
-    private void walk(String kind, RandomChanges changes, long steps) throws Exception {
+    private static void walk(String kind, RandomChanges changes, Random random, long steps) throws Exception {
+        AnalyzeCheck check = new AnalyzeCheck(changes.table);
         for (int step = 1; step <= steps; step++) {
             System.err.printf("%s, step %d: %s%n", kind, step, changes.next());
-            compare();
+            check.run(random.nextInt(4) == 0);
         }
-        System.out.printf("%s: read %d files, full runs %d%n", kind, filesRead, filesReadInFull);
-    }
-
-    private void compare() throws Exception {
-        Shell.copy(table.directory(), copy.directory());
-        filesReadInFull += filesRead(Shell.run("paimonctl", copy.directory(), "analyze", "--full"));
-        filesRead += filesRead(Shell.run("paimonctl", table.directory(), "analyze"));
-        StatisticsCheck.check(copy, true);
-        StatisticsCheck.Stored full = StatisticsCheck.Stored.read(copy);
-        StatisticsCheck.Stored incremental = StatisticsCheck.Stored.read(table);
-        for (String key : List.of("schemaId", "mergedRecordCount", "mergedRecordSize", "colStats")) {
-            Failures.expectEqual("incremental " + key, incremental.json().get(key), full.json().get(key));
-        }
-        Failures.expectEqual("incremental sketches", incremental.sketches().keySet(),
-                             full.sketches().keySet());
-        for (int id : full.sketches().keySet()) {
-            int at = Arrays.mismatch(incremental.sketches().get(id), full.sketches().get(id));
-            Failures.expectEqual("first differing byte in the sketch of field " + id, at, -1);
-        }
-    }
-
-    private static long filesRead(String job) throws IOException {
-        return Json.MAPPER.readTree(job).requiredAt("/result/filesRead").asLong();
+        System.out.printf("%s: %d sketches stayed fresh; read %d files, full runs %d%n", kind,
+                          check.freshSketches, check.filesRead, check.filesReadInFull);
     }
 }
