@@ -3,7 +3,7 @@
 #include "fs/jobs/child.h"
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
-#include "meta/storage/s3/http.h"
+#include "meta/storage/s3/sign.h"
 #include "meta/storage/s3/xml.h"
 #include "meta/storage/storage.h"
 #include "tests/fuzz/harness.h"
@@ -84,11 +84,14 @@ void fuzz_s3_store(char **arguments, MetaSlice body)
                                                {"AWS_ACCESS_KEY_ID", "id"},
                                                {"AWS_SECRET_ACCESS_KEY", "secret"},
                                                {"AWS_ENDPOINT_URL_S3", "http://127.0.0.1"},
-                                               {"AWS_MAX_ATTEMPTS", "1"}};
+                                               {"AWS_MAX_ATTEMPTS", "1"},
+                                               {"PAIMONFS_S3_TIMEOUT", "1"}};
     for (gsize i = 0; i < G_N_ELEMENTS(variables); i++)
         g_setenv(variables[i][0], variables[i][1], TRUE);
     g_autoptr(MetaStorage) storage = meta_storage_new("s3://bucket/table", NULL);
     g_assert_nonnull(storage);
+    /* Moves the clock past the rest that an earlier input may have earned the store. */
+    g_usleep(G_USEC_PER_SEC);
     script = body;
     (g_str_equal(arguments[0], "list") ? list_directory : read_object)(storage);
 }
@@ -121,8 +124,13 @@ void fuzz_s3_config(char **arguments, MetaSlice body)
     g_autofree char *url = settings != NULL ? meta_s3_url(settings, "bucket", "a b/c") : NULL;
     g_autoptr(MetaS3Credentials) credentials = meta_s3_credentials_find(profile, &error);
     g_assert_true((credentials == NULL) == (error != NULL));
-    if (credentials != NULL && credentials->token != NULL)
-        g_assert_null(strpbrk(credentials->token, "\r\n"));
+    if (url == NULL || credentials == NULL)
+        return;
+    g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(0);
+    g_auto(GStrv) headers =
+        meta_s3_sign(&(MetaS3Request){.method = "GET", .url = url}, settings->region, credentials, now);
+    for (char **header = headers; *header != NULL; header++)
+        g_assert_null(strpbrk(*header, "\r\n"));
 }
 
 void fuzz_child(char **arguments, MetaSlice body)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Reading from S3: the answers, what they cost, the configuration, and a store that fails.
+# Reading from S3: the answers, what they cost, and the configuration.
 # shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load s3/s3
@@ -47,6 +47,33 @@ setup_file() {
     analysis() { paimonctl "$1" analyze --dry-run | jq -ce .result.ndv; }
     [[ $(analysis "$TABLE") == "$(analysis "$FIXTURES/tables/partition-escaped")" ]]
     [[ $(paimonctl oss://lake/house cat tables.jsonl | jq -cs 'map([.table, .error])') == '[["a+b %41=é",null],["orders",null]]' ]]
+}
+
+@test "every request is signed as botocore signs it" {
+    key='a+b %2B=é~*'
+    upload "$FIXTURES/tables/partition-escaped" "$key"
+    TABLE=s3://lake/$key
+    paimonctl -o direct_commit "$TABLE" analyze
+    printf '[default]\nregion = eu-west-3\ns3 =\n  addressing_style = virtual\n' >"$HOME/virtual"
+    AWS_CONFIG_FILE=$HOME/virtual AWS_ENDPOINT_URL=http://LocalHost:$PORT paimonctl "$TABLE" check
+    logged 'map(.request[:3]) | unique == ["DEL", "GET", "PUT"]'
+    logged 'any(.headers.range) and any(.headers["if-none-match"]) and any(.headers.host | startswith("lake."))'
+    (($(python3 "$S3_TOOLS/signatures.py" "$PROXY/requests") > 30))
+
+    # What this store would not take.
+    faults '{"match": "continuation-token", "status": 403}' \
+        '{"match": "long/snapshot/", "edit": ["(<NextContinuationToken>)[^<]*", "\\1a+b//c d%2Bé~&amp;=="]}' \
+        '{"match": "//base", "status": 403}'
+    TABLE=s3://lake/long fails_with 'access denied' ls snapshots
+    AWS_ENDPOINT_URL=$AWS_ENDPOINT_URL/the//base AWS_SESSION_TOKEN='token-secret+/  ==' fails_with 'access denied' ls /
+    logged 'any(.request | contains("token=a+b//c d%2Bé~&==&")) and any(.headers["x-amz-security-token"])'
+    python3 "$S3_TOOLS/signatures.py" "$PROXY/requests"
+}
+
+@test "a redirect is not followed" {
+    faults "{\"status\": 307, \"headers\": {\"Location\": \"http://localhost:$PORT/elsewhere\"}}"
+    AWS_SESSION_TOKEN=token-secret fails_with 'wrong region or endpoint' ls /
+    [[ $(requests) == 1 ]]
 }
 
 @test "listings are paged, and latest needs none" {
@@ -107,17 +134,6 @@ setup_file() {
         (.authorization | contains("x-amz-security-token")))'
 }
 
-@test "throttling, failures and broken answers are retried, but not for ever" {
-    faults '{"match": "snapshot-2", "status": 503, "code": "SlowDown", "times": 1}' \
-        '{"match": "snapshot-2", "status": 500, "times": 1}' '{"match": "snapshot-2", "cut": "body", "times": 1}'
-    paimonctl -o refresh=60 "$TABLE" cat snapshots/2/snapshot.json | cmp - "$FIXTURES/tables/orders/snapshot/snapshot-2"
-    faults '{"status": 503, "code": "SlowDown"}'
-    AWS_MAX_ATTEMPTS=3 fails_with 'after 3 attempts: the store is throttling' ls /
-    [[ $(requests) == 3 ]]
-    faults '{"hold": "never"}'
-    AWS_MAX_ATTEMPTS=1 PAIMONFS_S3_TIMEOUT=1 fails_with 'timed out' ls /
-}
-
 @test "a failed or partial listing is an error" {
     TABLE=s3://lake/long
     for fault in '"status": 403' '"status": 404, "code": "NoSuchKey"' '"status": 200' '"cut": "body"' \
@@ -125,15 +141,6 @@ setup_file() {
         faults "{\"match\": \"continuation-token\", $fault}"
         AWS_MAX_ATTEMPTS=1 fails_with 'snapshot: ' ls snapshots
     done
-}
-
-@test "a job that waits for the store can be cancelled" {
-    mount_table
-    faults '{"match": "manifest-list", "hold": "never"}'
-    echo 'check --background --id slow' >"$MNT/control"
-    wait_until test -e "$PROXY/never.reached"
-    echo 'cancel slow' >"$MNT/control"
-    wait_until jq -e '.state == "cancelled" and (.error | contains("killed") | not)' "$MNT/jobs/slow.json"
 }
 
 @test "a daemon and its jobs follow a profile: virtual hosts, and a credential_process that is renewed" {
@@ -157,6 +164,22 @@ END
     cat "$MNT/latest/files.jsonl" >/dev/null
     echo check >"$MNT/control"
     logged "all(.headers | .host == \"lake.localhost:$PORT\" and (.authorization | test(\"=renewed/.*/eu-west-3/\")))"
+}
+
+@test "when the profile is turned to another store, no job goes there and none of its keys comes here" {
+    profile() {
+        printf '[default]\nendpoint_url = %s\naws_access_key_id = %s\naws_secret_access_key = %s\n' "$@" >"$HOME/.aws/config"
+    }
+    unset "${!AWS_@}"
+    profile "http://127.0.0.1:$PORT" writer "$SECRET"
+    mount_table refresh=0
+    profile "http://localhost:$PORT" renewed renewed-secret
+    faults
+    run -1 tee "$MNT/control" <<<check
+    jq -e '.error | contains("mount it again")' "$MNT/jobs/last.json"
+    faults '{"status": 403, "code": "InvalidAccessKeyId"}'
+    run -1 cat "$MNT/table.json"
+    logged 'length > 0 and all(.headers.authorization | contains("=writer/"))'
 }
 
 @test "a store's certificate must be trusted" {

@@ -1,6 +1,7 @@
-/* The AWS configuration, and the URLs that follow from it. Nothing here makes a request. */
+/* The AWS configuration, and the URLs and signatures that follow from it. Nothing here makes a request. */
 #include "meta/storage/s3/credentials.h"
 #include "meta/storage/s3/settings.h"
+#include "meta/storage/s3/sign.h"
 
 #include <glib/gstdio.h>
 
@@ -64,6 +65,7 @@ static void test_urls(void)
          "https://lake.oss-cn-hangzhou.aliyuncs.com/k", "lake"},
         {"AWS_ENDPOINT_URL=store:9000", "", "", "must have the form", "lake"},
         {"AWS_ENDPOINT_URL=http://me:hush@store", "", "", "must have the form", "lake"},
+        {"AWS_ENDPOINT_URL=http://a%0D%0Ab", "", "", "must have the form", "lake"},
         {"AWS_REGION=a/b", "", "", "not the name of a region", "lake"},
         {"AWS_PROFILE=absent", "", "", "\"absent\" is in neither", "lake"},
         {"", "", "[default]\nhush\n", "credentials: line 2", "lake"},
@@ -108,10 +110,31 @@ static void test_credentials(void)
     }
 }
 
+/* Hosts that no test can reach. The signatures are those of botocore's S3SigV4Auth. */
+static void test_signatures(void)
+{
+    static const char *const cases[][2] = {
+        {"https://lake.s3.eu-west-3.amazonaws.com/a%2Bb",
+         "94975659027bc3bc113387c9d5c3df0dc25f995cd5d86924e9aa28b255edb141"},
+        {"https://store:443/lake/a%2Bb", "8eeb045185f25bfb39b468500017fff6d3a2f16092f7bdc2076443de6c2ad2b6"},
+        {"http://store:80/lake/a%2Bb", "8eeb045185f25bfb39b468500017fff6d3a2f16092f7bdc2076443de6c2ad2b6"},
+        {"https://store:80/lake/a%2Bb", "1810ab3278b9804707f354ec5de4078d48ff1b2cf1321e407abbf94c6d06d425"},
+        {"http://[::1]:9000/lake/a%2Bb", "bc40da6ae5097b05ea8c5d2370be4dda7917a70bb5c32a57c972105254662104"},
+    };
+    const MetaS3Credentials credentials = {.key_id = "id", .secret = "hush"};
+    g_autoptr(GDateTime) now = g_date_time_new_utc(2024, 1, 31, 10, 0, 5);
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(GStrv) headers = meta_s3_sign(&(MetaS3Request){.method = "GET", .url = cases[i][0]},
+                                             "eu-west-3", &credentials, now);
+        g_assert_cmpstr(strrchr(headers[g_strv_length(headers) - 1], '=') + 1, ==, cases[i][1]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/s3/urls", test_urls);
     g_test_add_func("/s3/credentials", test_credentials);
+    g_test_add_func("/s3/signatures", test_signatures);
     return g_test_run();
 }

@@ -2,6 +2,7 @@
 
 #include "meta/base/json.h"
 #include "meta/storage/s3/process.h"
+#include "meta/storage/s3/settings.h"
 
 #define RENEWAL_MARGIN (15 * G_TIME_SPAN_MINUTE)
 /* So that many rejected requests do not each run a credential_process. */
@@ -136,7 +137,9 @@ static gboolean renew(GError **error)
 {
     g_auto(GStrv) environment = g_get_environ();
     g_autoptr(MetaS3Profile) profile = meta_s3_profile_load(environment, error);
-    MetaS3Credentials *found = profile != NULL ? meta_s3_credentials_find(profile, error) : NULL;
+    /* If the profile has been turned to another store, its keys are not for this one. */
+    g_autoptr(MetaS3Settings) settings = profile != NULL ? meta_s3_settings_new(profile, error) : NULL;
+    MetaS3Credentials *found = settings != NULL ? meta_s3_credentials_find(profile, error) : NULL;
     if (found != NULL) {
         g_clear_pointer(&current.credentials, meta_s3_credentials_unref);
         current.credentials = found;

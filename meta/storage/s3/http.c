@@ -1,21 +1,24 @@
 #include "meta/storage/s3/http.h"
 
 #include "meta/base/limits.h"
+#include "meta/storage/s3/sign.h"
 
 #include <curl/curl.h>
 #include <gmodule.h>
 
 #define LIBRARY "libcurl.so.4"
-#define FIRST_VERSION_THAT_SIGNS_FOR_S3 0x075800
 /* Requests in flight in the whole process, however the callers' parallel loops nest. */
 #define MAX_CONNECTIONS 64
 #define MAX_ERROR_SIZE META_MIB
 #define POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
+/* A slower transfer counts as standing still. */
+#define MIN_BYTES_PER_SECOND 1024
+/* A transfer that has moved more recently than this goes on, whatever has happened to others. */
+#define MAX_GAP (500 * G_TIME_SPAN_MILLISECOND)
 
 /* Loaded on first use: libcurl needs thirty other libraries, which would slow the start for a local table. */
 #define CURL_FUNCTIONS(X) \
     X(global_init);       \
-    X(version_info);      \
     X(easy_init);         \
     X(easy_reset);        \
     X(easy_setopt);       \
@@ -34,6 +37,8 @@ static struct {
 
 /* A handle keeps its connection open. The one used last is at the front. */
 static GAsyncQueue *idle_handles;
+/* When any transfer last moved. To wait for a handle behind those that do is not to wait for the store. */
+static _Atomic gint64 last_movement;
 
 /* Returns why it failed, or NULL. */
 static gpointer load_library(gpointer unused G_GNUC_UNUSED)
@@ -43,8 +48,6 @@ static gpointer load_library(gpointer unused G_GNUC_UNUSED)
     CURL_FUNCTIONS(RESOLVE);
     if (!found)
         return g_strdup(g_module_error());
-    if (curl.version_info(CURLVERSION_NOW)->version_num < FIRST_VERSION_THAT_SIGNS_FOR_S3)
-        return "this one is older";
     if (curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return "it failed to start";
     idle_handles = g_async_queue_new();
@@ -53,26 +56,52 @@ static gpointer load_library(gpointer unused G_GNUC_UNUSED)
     return NULL;
 }
 
-static CURL *take_handle(const MetaS3Request *request, GError **error)
+typedef struct {
+    const MetaS3Request *request;
+    MetaS3Response *response;
+    CURL *handle;
+    gint64 moved_at;
+    curl_off_t moved; /* bytes, by then */
+    GError *stop;     /* why it was stopped from here */
+    char reason[CURL_ERROR_SIZE];
+} Transfer;
+
+static char *host_of(const Transfer *transfer)
+{
+    char *host = NULL;
+    g_uri_split_network(transfer->request->url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
+    return host;
+}
+
+static gboolean keep_waiting(const Transfer *transfer, GError **error)
+{
+    const MetaS3Request *request = transfer->request;
+    GTimeSpan still = g_get_monotonic_time() - transfer->moved_at;
+    if ((!request->despite_cancellation && !meta_keep_going(error)) ||
+        (request->health != NULL && still > MAX_GAP &&
+         !meta_s3_health_check(request->health, request->method, request->url, error)))
+        return FALSE;
+    if (still < request->patience)
+        return TRUE;
+    g_autofree char *host = host_of(transfer);
+    transfer->response->transient = TRUE;
+    return meta_fail(error, ETIMEDOUT, "timed out waiting for %s; PAIMONFS_S3_TIMEOUT sets the seconds",
+                     host);
+}
+
+static gboolean take_handle(Transfer *transfer, GError **error)
 {
     static GOnce once = G_ONCE_INIT;
     const char *failure = g_once(&once, load_library, NULL);
-    if (failure != NULL) {
-        meta_fail(error, ENOTSUP, "S3 needs libcurl 7.88 or later: %s", failure);
-        return NULL;
+    if (failure != NULL)
+        return meta_fail(error, ENOTSUP, "S3 needs libcurl 7.88 or later: %s", failure);
+    transfer->moved_at = g_get_monotonic_time();
+    while (transfer->handle == NULL && keep_waiting(transfer, error)) {
+        transfer->handle = g_async_queue_timeout_pop(idle_handles, POLL_INTERVAL);
+        transfer->moved_at = MAX(transfer->moved_at, last_movement);
     }
-    CURL *handle = NULL;
-    while (handle == NULL && (request->despite_cancellation || meta_keep_going(error)))
-        handle = g_async_queue_timeout_pop(idle_handles, POLL_INTERVAL);
-    return handle;
+    return transfer->handle != NULL;
 }
-
-typedef struct {
-    CURL *handle;
-    const MetaS3Request *request;
-    MetaS3Response *response;
-    char reason[CURL_ERROR_SIZE];
-} Transfer;
 
 static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *user)
 {
@@ -91,47 +120,39 @@ static size_t receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *
 }
 
 /* libcurl calls this at least once a second, on the caller's thread. */
-static int should_stop(void *user G_GNUC_UNUSED, curl_off_t to_get G_GNUC_UNUSED,
-                       curl_off_t got G_GNUC_UNUSED, curl_off_t to_send G_GNUC_UNUSED,
-                       curl_off_t sent G_GNUC_UNUSED)
+static int should_stop(void *user, curl_off_t to_get G_GNUC_UNUSED, curl_off_t got,
+                       curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent)
 {
-    return !meta_keep_going(NULL);
+    Transfer *transfer = user;
+    gint64 now = g_get_monotonic_time();
+    if (got + sent - transfer->moved >
+        (now - transfer->moved_at) * MIN_BYTES_PER_SECOND / G_TIME_SPAN_SECOND) {
+        transfer->moved = got + sent;
+        last_movement = transfer->moved_at = now;
+    }
+    return transfer->stop != NULL || !keep_waiting(transfer, &transfer->stop);
 }
 
-static void add_header(struct curl_slist **headers, const char *name, const char *value)
+static struct curl_slist *make_headers(const MetaS3Settings *settings, const MetaS3Credentials *credentials,
+                                       const MetaS3Request *request)
 {
-    g_autofree char *line = g_strconcat(name, ": ", value, NULL);
-    *headers = curl.slist_append(*headers, line);
-}
-
-static struct curl_slist *make_headers(const MetaS3Request *request, const MetaS3Credentials *credentials)
-{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_auto(GStrv) lines = meta_s3_sign(request, settings->region, credentials, now);
     struct curl_slist *headers = NULL;
-    g_autofree char *digest =
-        g_compute_checksum_for_data(G_CHECKSUM_SHA256, request->body.data, request->body.size);
-    add_header(&headers, "x-amz-content-sha256", digest);
-    if (credentials->token != NULL)
-        add_header(&headers, "x-amz-security-token", credentials->token);
-    if (request->body.data != NULL)
-        add_header(&headers, "Content-Type", "application/octet-stream");
-    if (request->only_if_absent)
-        add_header(&headers, "If-None-Match", "*");
+    for (char **line = lines; *line != NULL; line++)
+        headers = curl.slist_append(headers, *line);
     return headers;
 }
 
-static void set_connection(CURL *handle, const MetaS3Settings *settings, const MetaS3Credentials *credentials)
+static void set_connection(CURL *handle, const MetaS3Settings *settings)
 {
-    g_autofree char *scope = g_strconcat("aws:amz:", settings->region, ":s3", NULL);
-    curl.easy_setopt(handle, CURLOPT_AWS_SIGV4, scope);
-    curl.easy_setopt(handle, CURLOPT_USERNAME, credentials->key_id);
-    curl.easy_setopt(handle, CURLOPT_PASSWORD, credentials->secret);
     curl.easy_setopt(handle, CURLOPT_USERAGENT, "paimonfs/" PAIMONFS_VERSION);
     curl.easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl.easy_setopt(handle, CURLOPT_MAXCONNECTS, 2L);
     curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)settings->timeout_seconds);
-    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)settings->timeout_seconds);
-    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1024L);
+    /* Otherwise a transfer that is stopped still waits for its name lookup. */
+    curl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
     if (settings->ca_bundle != NULL) {
         curl.easy_setopt(handle, CURLOPT_CAINFO, settings->ca_bundle);
         curl.easy_setopt(handle, CURLOPT_CAPATH, NULL);
@@ -150,13 +171,15 @@ static void set_request(Transfer *transfer)
         curl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body.data);
     }
     /* When a reused connection dies, libcurl silently sends the request again, which would meet itself. */
-    curl.easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)request->only_if_absent);
+    curl.easy_setopt(handle, CURLOPT_FRESH_CONNECT,
+                     (long)(request->only_if_absent || request->new_connection));
     curl.easy_setopt(handle, CURLOPT_FILETIME, 1L);
     curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->reason);
     curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
     curl.easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     curl.easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, should_stop);
-    curl.easy_setopt(handle, CURLOPT_NOPROGRESS, (long)request->despite_cancellation);
+    curl.easy_setopt(handle, CURLOPT_XFERINFODATA, transfer);
+    curl.easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
 }
 
 static const char *get_header(CURL *handle, const char *name)
@@ -188,38 +211,48 @@ static gboolean take_answer(const Transfer *transfer, GError **error)
 
 static gboolean explain_failure(const Transfer *transfer, CURLcode code, GError **error)
 {
+    if (transfer->stop != NULL) {
+        g_propagate_error(error, g_error_copy(transfer->stop));
+        return FALSE;
+    }
     gboolean untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
-    g_autofree char *host = NULL;
-    if (code == CURLE_ABORTED_BY_CALLBACK)
-        return meta_keep_going(error);
+    g_autofree char *host = host_of(transfer);
     transfer->response->transient = !untrusted;
-    g_uri_split_network(transfer->request->url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
-    return meta_fail(error, code == CURLE_OPERATION_TIMEDOUT ? ETIMEDOUT : EIO, "%s %s: %s%s",
-                     code == CURLE_OPERATION_TIMEDOUT ? "timed out waiting for" : "no answer from", host,
+    return meta_fail(error, untrusted ? EIO : EHOSTUNREACH, "no answer from %s: %s%s", host,
                      *transfer->reason != '\0' ? transfer->reason : curl.easy_strerror(code),
                      untrusted ? "; AWS_CA_BUNDLE names the certificates to trust" : "");
+}
+
+static gboolean perform(Transfer *transfer, const MetaS3Settings *settings,
+                        const MetaS3Credentials *credentials, GError **error)
+{
+    MetaS3Response *response = transfer->response;
+    struct curl_slist *headers = make_headers(settings, credentials, transfer->request);
+    response->body = g_string_new(NULL);
+    set_connection(transfer->handle, settings);
+    set_request(transfer);
+    curl.easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, headers);
+
+    CURLcode code = curl.easy_perform(transfer->handle);
+    response->sent = code != CURLE_COULDNT_RESOLVE_PROXY && code != CURLE_COULDNT_RESOLVE_HOST &&
+                     code != CURLE_COULDNT_CONNECT;
+    gboolean answered = code == CURLE_OK || response->oversized ? take_answer(transfer, error)
+                                                                : explain_failure(transfer, code, error);
+    if (answered)
+        last_movement = g_get_monotonic_time();
+    curl.easy_reset(transfer->handle);
+    curl.slist_free_all(headers);
+    g_async_queue_push_front(idle_handles, transfer->handle);
+    return answered;
 }
 
 gboolean meta_s3_exchange(const MetaS3Settings *settings, const MetaS3Credentials *credentials,
                           const MetaS3Request *request, MetaS3Response *response, GError **error)
 {
-    Transfer transfer = {take_handle(request, error), request, response, ""};
-    if (transfer.handle == NULL)
-        return FALSE;
-    struct curl_slist *headers = make_headers(request, credentials);
-    response->body = g_string_new(NULL);
-    set_connection(transfer.handle, settings, credentials);
-    set_request(&transfer);
-    curl.easy_setopt(transfer.handle, CURLOPT_HTTPHEADER, headers);
-
-    CURLcode code = curl.easy_perform(transfer.handle);
-    response->sent = code != CURLE_COULDNT_RESOLVE_PROXY && code != CURLE_COULDNT_RESOLVE_HOST &&
-                     code != CURLE_COULDNT_CONNECT;
-    gboolean answered = code == CURLE_OK || response->oversized ? take_answer(&transfer, error)
-                                                                : explain_failure(&transfer, code, error);
-    curl.easy_reset(transfer.handle);
-    curl.slist_free_all(headers);
-    g_async_queue_push_front(idle_handles, transfer.handle);
+    Transfer transfer = {.request = request, .response = response};
+    gboolean answered = take_handle(&transfer, error) && perform(&transfer, settings, credentials, error);
+    response->waited = g_get_monotonic_time() - transfer.moved_at;
+    g_clear_error(&transfer.stop);
     return answered;
 }
 

@@ -3,16 +3,23 @@
 
 #include "meta/base/slice.h"
 #include "meta/storage/s3/credentials.h"
+#include "meta/storage/s3/health.h"
 #include "meta/storage/s3/settings.h"
 
 typedef struct {
     const char *method;
-    const char *url;   /* a query must be sorted and encoded, since libcurl signs it as it is */
+    const char *path;  /* in the storage, for messages */
+    const char *url;   /* it is signed as it is, so it must be encoded, and its query sorted */
     const char *range; /* "FIRST-LAST" or "-COUNT"; NULL for all */
     MetaSlice body;    /* of a PUT */
     gboolean only_if_absent;
     gboolean despite_cancellation;
     gsize limit; /* of a successful answer's body */
+
+    /* Of one attempt. */
+    GTimeSpan patience;   /* how long it may go without bytes moving */
+    MetaS3Health *health; /* if set, it stops waiting once another request finds the store down */
+    gboolean new_connection;
 } MetaS3Request;
 
 typedef struct {
@@ -22,7 +29,8 @@ typedef struct {
     char *etag;
     char *content_range;
     char *bucket_region;
-    gint64 mtime; /* µs since 1970, or 0 */
+    gint64 mtime;     /* µs since 1970, or 0 */
+    GTimeSpan waited; /* at its end, without bytes moving */
 
     /* Of a failure. */
     gboolean sent;      /* the store may have seen the request */

@@ -75,7 +75,8 @@ static void note_element(const char *path, const char *text, gpointer user)
 }
 
 typedef struct {
-    const MetaS3Storage *s3;
+    MetaS3Storage *s3;
+    const char *path;
     const char *prefix; /* "", or it ends in "/" */
     MetaDirSink *sink;
     GHashTable *directories; /* a store may repeat one on the next page */
@@ -119,8 +120,9 @@ static gboolean list_page(Listing *listing, GError **error)
 {
     g_autofree char *url = page_url(listing);
     g_auto(MetaS3Response) response = {0};
-    if (!meta_s3_send(listing->s3, &(MetaS3Request){.method = "GET", .url = url, .limit = MAX_PAGE_SIZE},
-                      &response, error)) {
+    const MetaS3Request request = {
+        .method = "GET", .path = listing->path, .url = url, .limit = MAX_PAGE_SIZE};
+    if (!meta_s3_send(listing->s3, &request, &response, error)) {
         /* Callers take ENOENT for an absence, but an absent directory is an empty page. */
         if (error != NULL && meta_error_is_missing(*error)) {
             g_clear_error(error);
@@ -149,14 +151,14 @@ static gboolean list_page(Listing *listing, GError **error)
 gboolean meta_s3_list(MetaStorage *storage, const char *path, MetaListDetail detail G_GNUC_UNUSED,
                       MetaDirSink *sink, GError **error)
 {
-    const MetaS3Storage *s3 = (MetaS3Storage *)storage;
+    MetaS3Storage *s3 = (MetaS3Storage *)storage;
     g_autofree char *key = meta_s3_key(s3, path, error);
     if (key == NULL)
         return FALSE;
     g_autofree char *prefix = g_strconcat(key, *key != '\0' ? "/" : "", NULL);
     g_autoptr(GHashTable) directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) tokens = g_hash_table_new_similar(directories);
-    Listing listing = {s3, prefix, sink, directories, tokens, NULL};
+    Listing listing = {s3, path, prefix, sink, directories, tokens, NULL};
     do {
         if (!list_page(&listing, error))
             return FALSE;

@@ -46,12 +46,13 @@ static gboolean parse_content_range(Piece *piece, gint64 received)
            g_ascii_string_to_signed(words[1], 10, 0, piece->object_size - received, &piece->start, NULL);
 }
 
-static gboolean fetch(const MetaS3Storage *s3, const char *url, const char *range, gsize limit, Piece *piece,
+static gboolean fetch(MetaS3Storage *s3, const char *path, const char *range, gsize limit, Piece *piece,
                       GError **error)
 {
     MetaS3Response *response = &piece->response;
-    if (!meta_s3_send(s3, &(MetaS3Request){.method = "GET", .url = url, .range = range, .limit = limit},
-                      response, error))
+    g_autofree char *url = meta_s3_object_url(s3, path, error);
+    const MetaS3Request request = {.method = "GET", .path = path, .url = url, .range = range, .limit = limit};
+    if (url == NULL || !meta_s3_send(s3, &request, response, error))
         return FALSE;
     if (response->oversized)
         return range != NULL ? meta_fail(error, EIO, "the store sent more than the range that was asked for")
@@ -64,14 +65,14 @@ static gboolean fetch(const MetaS3Storage *s3, const char *url, const char *rang
 }
 
 /* For an object of unknown size: no range fits an empty one. */
-static gboolean fetch_first(const MetaS3Storage *s3, const char *url, const char *range, Piece *piece,
+static gboolean fetch_first(MetaS3Storage *s3, const char *path, const char *range, Piece *piece,
                             GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    if (fetch(s3, url, range, TAIL_SIZE, piece, &failure))
+    if (fetch(s3, path, range, TAIL_SIZE, piece, &failure))
         return TRUE;
     if (g_error_matches(failure, META_ERROR, ERANGE))
-        return fetch(s3, url, NULL, TAIL_SIZE, piece, error);
+        return fetch(s3, path, NULL, TAIL_SIZE, piece, error);
     g_propagate_error(error, g_steal_pointer(&failure));
     return FALSE;
 }
@@ -81,9 +82,8 @@ gboolean meta_s3_stat(MetaStorage *storage, const char *path, MetaStat *stat, GE
     *stat = meta_s3_make_stat(TRUE, 0, 0);
     if (*path == '\0')
         return TRUE;
-    g_autofree char *url = meta_s3_object_url((MetaS3Storage *)storage, path, error);
     g_auto(Piece) piece = {0};
-    if (url == NULL || !fetch_first((MetaS3Storage *)storage, url, "0-0", &piece, error))
+    if (!fetch_first((MetaS3Storage *)storage, path, "0-0", &piece, error))
         return FALSE;
     *stat = stat_of(&piece);
     return TRUE;
@@ -91,9 +91,8 @@ gboolean meta_s3_stat(MetaStorage *storage, const char *path, MetaStat *stat, GE
 
 GBytes *meta_s3_read(MetaStorage *storage, const char *path, gsize limit, MetaStat *stat, GError **error)
 {
-    g_autofree char *url = meta_s3_object_url((MetaS3Storage *)storage, path, error);
     g_auto(Piece) piece = {0};
-    if (url == NULL || !fetch((MetaS3Storage *)storage, url, NULL, limit, &piece, error))
+    if (!fetch((MetaS3Storage *)storage, path, NULL, limit, &piece, error))
         return NULL;
     *stat = stat_of(&piece);
     /* Without the buffer's spare room, which the cache would not count. */
@@ -104,7 +103,6 @@ GBytes *meta_s3_read(MetaStorage *storage, const char *path, gsize limit, MetaSt
 typedef struct {
     MetaFile file;
     MetaS3Storage *s3;
-    char *url;
     Piece tail; /* its version is the file's */
 
     GMutex lock;  /* guards the rest; held while a small read is fetched, for which others may be waiting */
@@ -123,7 +121,7 @@ static gboolean fetch_range(const Object *object, gint64 start, gint64 end, Piec
 {
     g_autofree char *range = g_strdup_printf("%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT, start, end - 1);
     g_autoptr(GError) failure = NULL;
-    gboolean fetched = fetch(object->s3, object->url, range, end - start, piece, &failure);
+    gboolean fetched = fetch(object->s3, object->file.path, range, end - start, piece, &failure);
     if (fetched ? !is_same_version(piece, &object->tail) : g_error_matches(failure, META_ERROR, ERANGE))
         return meta_fail(error, EIO, "the object was replaced while it was being read");
     if (!fetched) {
@@ -185,7 +183,6 @@ static void object_clear(MetaFile *file)
 {
     Object *object = (Object *)file;
     meta_storage_unref(&object->s3->storage);
-    g_free(object->url);
     piece_clear(&object->tail);
     piece_clear(&object->window);
     piece_clear(&object->behind);
@@ -197,12 +194,10 @@ MetaFile *meta_s3_open(MetaStorage *storage, const char *path, GError **error)
     Object *object = g_atomic_rc_box_new(Object);
     *object = (Object){.file = {object_read, object_clear, g_strdup(path), .fd = -1},
                        .s3 = (MetaS3Storage *)g_atomic_rc_box_acquire(storage),
-                       .url = meta_s3_object_url((MetaS3Storage *)storage, path, error),
                        .stray_end = META_ABSENT};
     g_mutex_init(&object->lock);
     g_autoptr(MetaFile) file = &object->file;
-    if (object->url == NULL ||
-        !fetch_first(object->s3, object->url, "-" G_STRINGIFY(TAIL_SIZE), &object->tail, error))
+    if (!fetch_first(object->s3, path, "-" G_STRINGIFY(TAIL_SIZE), &object->tail, error))
         return NULL;
     file->stat = stat_of(&object->tail);
     return g_steal_pointer(&file);

@@ -3,10 +3,6 @@
 #include "meta/base/name.h"
 #include "meta/storage/s3/xml.h"
 
-#define FIRST_PAUSE (200 * G_TIME_SPAN_MILLISECOND)
-#define MAX_DOUBLINGS 6
-#define POLL_INTERVAL (20 * G_TIME_SPAN_MILLISECOND)
-
 char *meta_s3_key(const MetaS3Storage *s3, const char *path, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
@@ -70,9 +66,11 @@ static const Meaning *meaning_of(long status, const char *code)
         {NULL, 408, ETIMEDOUT, TRANSIENT, "the store timed out"},
         {NULL, 412, EEXIST, FINAL, "it exists already"},
         {NULL, 416, ERANGE, FINAL, "the range is outside the object"},
-        {NULL, 429, EIO, TRANSIENT, "the store is throttling requests"},
+        {NULL, 429, EHOSTUNREACH, TRANSIENT, "the store is throttling requests"},
         {NULL, 501, ENOTSUP, FINAL, "the store does not support the request"},
-        {NULL, 503, EIO, TRANSIENT, "the store is throttling requests or unavailable"},
+        {NULL, 502, EHOSTUNREACH, TRANSIENT, "a gateway cannot reach the store"},
+        {NULL, 503, EHOSTUNREACH, TRANSIENT, "the store is throttling requests or unavailable"},
+        {NULL, 504, ETIMEDOUT, TRANSIENT, "a gateway timed out waiting for the store"},
     };
     static const Meaning failed = {NULL, 0, EIO, TRANSIENT, "the store failed"};
     static const Meaning refused = {NULL, 0, EIO, FINAL, "the store refused the request"};
@@ -122,41 +120,7 @@ static gboolean explain_refusal(const MetaS3Storage *s3, const MetaS3Request *re
 gboolean meta_s3_try(const MetaS3Storage *s3, const MetaS3Request *request, MetaS3Response *response,
                      GError **error)
 {
-    meta_s3_response_clear(response);
     g_autoptr(MetaS3Credentials) credentials = meta_s3_credentials(error);
     return credentials != NULL && meta_s3_exchange(s3->settings, credentials, request, response, error) &&
            (response->status / 100 == 2 || explain_refusal(s3, request, credentials, response, error));
-}
-
-gboolean meta_s3_back_off(const MetaS3Storage *s3, guint attempt, const MetaS3Response *response,
-                          GError **failure)
-{
-    if (!response->transient)
-        return FALSE;
-    if (attempt >= s3->settings->max_attempts) {
-        if (attempt > 1)
-            g_prefix_error(failure, "after %u attempts: ", attempt);
-        return FALSE;
-    }
-    g_clear_error(failure);
-    /* Random, so that the requests of one parallel loop do not all return at once. */
-    double pause = (double)(FIRST_PAUSE << MIN(attempt - 1, MAX_DOUBLINGS)) * g_random_double_range(0.5, 1);
-    for (gint64 end = g_get_monotonic_time() + (gint64)pause; g_get_monotonic_time() < end;
-         g_usleep(POLL_INTERVAL))
-        if (!meta_keep_going(failure))
-            return FALSE;
-    return TRUE;
-}
-
-gboolean meta_s3_send(const MetaS3Storage *s3, const MetaS3Request *request, MetaS3Response *response,
-                      GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    for (guint attempt = 1; !meta_s3_try(s3, request, response, &failure); attempt++) {
-        if (!meta_s3_back_off(s3, attempt, response, &failure)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
-    }
-    return TRUE;
 }

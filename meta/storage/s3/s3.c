@@ -34,10 +34,11 @@ MetaStorage *meta_s3_new(const char *location, GError **error)
         return NULL;
     }
     MetaS3Storage *s3 = g_atomic_rc_box_new(MetaS3Storage);
-    *s3 = (MetaS3Storage){{.ops = &s3_ops, .location = g_strdup(location), .remote = TRUE},
-                          settings,
-                          g_strdup(parts[0]),
-                          g_strdup(parts[1] != NULL ? parts[1] : "")};
+    *s3 = (MetaS3Storage){.storage = {.ops = &s3_ops, .location = g_strdup(location), .remote = TRUE},
+                          .settings = settings,
+                          .bucket = g_strdup(parts[0]),
+                          .prefix = g_strdup(parts[1] != NULL ? parts[1] : ""),
+                          .health = meta_s3_health_of(parts[0])};
     return &s3->storage;
 }
 
@@ -49,8 +50,10 @@ gboolean meta_s3_has_scheme(const char *scheme)
     return settings != NULL && !meta_s3_is_amazon(settings);
 }
 
-void meta_s3_anchor_environment(void)
+void meta_s3_anchor_environment(const MetaStorage *storage)
 {
+    if (storage->ops == &s3_ops)
+        meta_s3_settings_pin(((const MetaS3Storage *)storage)->settings);
     static const char *const variables[] = {"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE",
                                             "AWS_CA_BUNDLE"};
     for (gsize i = 0; i < G_N_ELEMENTS(variables); i++) {

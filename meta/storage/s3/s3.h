@@ -10,7 +10,7 @@ MetaStorage *meta_s3_new(const char *location, GError **error);
 gboolean meta_s3_has_scheme(const char *scheme);
 
 /*
- * Makes the paths in AWS_* variables absolute, for a process that will change directory and start others.
- * Call it before any thread starts.
+ * For a process that has opened `storage`, and will change directory and start others: makes the paths in
+ * AWS_* variables absolute, and holds them all to the same store. Call it before any thread starts.
  */
-void meta_s3_anchor_environment(void);
+void meta_s3_anchor_environment(const MetaStorage *storage);

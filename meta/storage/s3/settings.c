@@ -4,8 +4,9 @@
 
 #define DEFAULT_REGION "us-east-1"
 #define DEFAULT_ATTEMPTS 5
-#define DEFAULT_TIMEOUT_SECONDS 30
+#define DEFAULT_TIMEOUT_SECONDS 20
 #define MAX_COUNT 3600
+#define MOUNTED_STORE_VARIABLE "PAIMONFS_S3_MOUNTED_STORE"
 
 gboolean meta_s3_is_word(const char *word)
 {
@@ -64,6 +65,12 @@ static char *amazon_endpoint(const MetaS3Profile *profile, const char *region)
         region, ".amazonaws.com", g_str_has_prefix(region, "cn-") ? ".cn" : "", NULL);
 }
 
+static gboolean is_host(const char *host)
+{
+    return host != NULL &&
+           (meta_s3_is_word(host) || (g_hostname_is_ip_address(host) && strchr(host, '%') == NULL));
+}
+
 static gboolean read_endpoint(MetaS3Settings *settings, const MetaS3Profile *profile, GError **error)
 {
     const char *given = given_endpoint(profile);
@@ -72,9 +79,29 @@ static gboolean read_endpoint(MetaS3Settings *settings, const MetaS3Profile *pro
     settings->endpoint_is_given = given != NULL;
     /* The message does not quote it, since it may hold a password. */
     return (uri != NULL && g_strv_contains((const char *[]){"http", "https", NULL}, g_uri_get_scheme(uri)) &&
-            g_uri_get_host(uri) != NULL && *g_uri_get_host(uri) != '\0' && g_uri_get_userinfo(uri) == NULL &&
-            g_uri_get_query(uri) == NULL && g_uri_get_fragment(uri) == NULL) ||
+            is_host(g_uri_get_host(uri)) && g_uri_get_userinfo(uri) == NULL && g_uri_get_query(uri) == NULL &&
+            g_uri_get_fragment(uri) == NULL) ||
            meta_fail(error, EINVAL, "the S3 endpoint must have the form http[s]://HOST[:PORT][/PATH]");
+}
+
+static char *name_of_store(const MetaS3Settings *settings)
+{
+    return settings->endpoint_is_given ? g_uri_to_string(settings->endpoint) : g_strdup("Amazon S3");
+}
+
+void meta_s3_settings_pin(const MetaS3Settings *settings)
+{
+    g_autofree char *name = name_of_store(settings);
+    g_setenv(MOUNTED_STORE_VARIABLE, name, TRUE);
+}
+
+static gboolean check_pin(const MetaS3Settings *settings, const MetaS3Profile *profile, GError **error)
+{
+    const char *mounted = meta_s3_profile_get(profile, MOUNTED_STORE_VARIABLE, NULL);
+    g_autofree char *name = name_of_store(settings);
+    return mounted == NULL || g_str_equal(mounted, name) ||
+           meta_fail(error, EINVAL, "the AWS profile now names %s, but this mount is of %s; mount it again",
+                     name, mounted);
 }
 
 static gboolean read_addressing(MetaS3Settings *settings, const MetaS3Profile *profile, GError **error)
@@ -97,7 +124,7 @@ MetaS3Settings *meta_s3_settings_new(const MetaS3Profile *profile, GError **erro
     g_autofree char *expanded = bundle != NULL ? meta_s3_profile_expand(profile, bundle) : NULL;
     settings->ca_bundle = expanded != NULL ? g_canonicalize_filename(expanded, NULL) : NULL;
     return read_region(settings, profile, error) && read_endpoint(settings, profile, error) &&
-                   read_addressing(settings, profile, error) &&
+                   check_pin(settings, profile, error) && read_addressing(settings, profile, error) &&
                    get_count(profile, "AWS_MAX_ATTEMPTS", "max_attempts", &settings->max_attempts, error) &&
                    get_count(profile, "PAIMONFS_S3_TIMEOUT", NULL, &settings->timeout_seconds, error)
                ? g_steal_pointer(&settings)

@@ -22,6 +22,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaS3Settings, meta_s3_settings_free)
 /* Those of this process, read on first use and never freed. */
 const MetaS3Settings *meta_s3_settings(GError **error);
 
+/*
+ * From now on meta_s3_settings_new() refuses a profile that names another store, here and in child processes.
+ * Call it before any thread starts.
+ */
+void meta_s3_settings_pin(const MetaS3Settings *settings);
+
 gboolean meta_s3_is_amazon(const MetaS3Settings *settings);
 
 /* Whether `word` can stand in a host name, a signature and a message, as a bucket or a region must. */

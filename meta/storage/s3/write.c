@@ -7,35 +7,37 @@ static gboolean confirm(const MetaNewFile *file, GError **error)
     return file->confirm == NULL || file->confirm(file->user, error);
 }
 
-static MetaS3Request put_request(const char *url, MetaSlice bytes)
+static MetaS3Request put_request(const char *url, const MetaNewFile *file)
 {
     return (MetaS3Request){.method = "PUT",
+                           .path = file->path,
                            .url = url,
-                           .body = bytes.data != NULL ? bytes : meta_slice_of_string(""),
+                           .body = file->bytes.data != NULL ? file->bytes : meta_slice_of_string(""),
                            .limit = META_MIB};
 }
 
 typedef enum { FOUND_OURS, FOUND_ANOTHER, FOUND_NOTHING, FOUND_NO_ANSWER } Finding;
 
-static Finding read_back(const MetaS3Storage *s3, const MetaS3Request *put)
+static Finding read_back(MetaS3Storage *s3, const MetaS3Request *put)
 {
     g_auto(MetaS3Response) response = {0};
     g_autoptr(GError) failure = NULL;
-    if (!meta_s3_send(s3, &(MetaS3Request){.method = "GET", .url = put->url, .limit = put->body.size},
-                      &response, &failure))
+    const MetaS3Request get = {.method = "GET", .path = put->path, .url = put->url, .limit = put->body.size};
+    if (!meta_s3_send(s3, &get, &response, &failure))
         return meta_error_is_missing(failure) ? FOUND_NOTHING : FOUND_NO_ANSWER;
     return !response.oversized && meta_slice_equal(meta_slice_of_text(response.body), put->body)
                ? FOUND_OURS
                : FOUND_ANOTHER;
 }
 
-static MetaCreation create(const MetaS3Storage *s3, const MetaNewFile *file, const MetaS3Request *put,
+static MetaCreation create(MetaS3Storage *s3, const MetaNewFile *file, const MetaS3Request *put,
                            GError **failure)
 {
     g_auto(MetaS3Response) response = {0};
     gboolean in_doubt = FALSE;
-    for (guint attempt = 1; confirm(file, failure); attempt++) {
-        if (meta_s3_try(s3, put, &response, failure))
+    MetaS3Attempts attempts = {.s3 = s3, .request = put};
+    while (confirm(file, failure)) {
+        if (meta_s3_attempt(&attempts, &response, failure))
             return META_CREATED;
         gboolean taken = g_error_matches(*failure, META_ERROR, EEXIST);
         gboolean unclear = response.sent &&
@@ -55,7 +57,7 @@ static MetaCreation create(const MetaS3Storage *s3, const MetaNewFile *file, con
         }
         if (taken || finding == FOUND_NO_ANSWER)
             return META_MAYBE_CREATED;
-        if (!meta_s3_back_off(s3, attempt, &response, failure))
+        if (!meta_s3_back_off(&attempts, &response, failure))
             break;
     }
     return in_doubt ? META_MAYBE_CREATED : META_NOT_CREATED;
@@ -66,7 +68,7 @@ MetaCreation meta_s3_create(MetaStorage *storage, const MetaNewFile *file, GErro
     g_autofree char *url = meta_s3_object_url((MetaS3Storage *)storage, file->path, error);
     if (url == NULL)
         return META_NOT_CREATED;
-    MetaS3Request put = put_request(url, file->bytes);
+    MetaS3Request put = put_request(url, file);
     put.only_if_absent = TRUE;
     GError *failure = NULL;
     MetaCreation outcome = create((MetaS3Storage *)storage, file, &put, &failure);
@@ -78,7 +80,7 @@ MetaCreation meta_s3_create(MetaStorage *storage, const MetaNewFile *file, GErro
 gboolean meta_s3_replace(MetaStorage *storage, const MetaNewFile *file, GError **error)
 {
     g_autofree char *url = meta_s3_object_url((MetaS3Storage *)storage, file->path, error);
-    const MetaS3Request put = put_request(url, file->bytes);
+    const MetaS3Request put = put_request(url, file);
     g_auto(MetaS3Response) response = {0};
     return url != NULL && confirm(file, error) &&
            meta_s3_send((MetaS3Storage *)storage, &put, &response, error);
@@ -89,7 +91,7 @@ gboolean meta_s3_remove(MetaStorage *storage, const char *path, GError **error)
     g_autofree char *url = meta_s3_object_url((MetaS3Storage *)storage, path, error);
     /* A cancelled job still takes back what it wrote. */
     const MetaS3Request request = {
-        .method = "DELETE", .url = url, .despite_cancellation = TRUE, .limit = META_MIB};
+        .method = "DELETE", .path = path, .url = url, .despite_cancellation = TRUE, .limit = META_MIB};
     g_auto(MetaS3Response) response = {0};
     g_autoptr(GError) failure = NULL;
     if (url == NULL)

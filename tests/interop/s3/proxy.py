@@ -4,7 +4,8 @@ proxy.py STORE-PORT DIRECTORY [CERTIFICATE]
 
 It writes its port to DIRECTORY/port, and a JSON line for each request to DIRECTORY/requests. Each line of
 DIRECTORY/faults is a JSON object; the first whose `match` is found in "METHOD decoded-target" applies, for
-`times` requests or for ever. Its other keys:
+`times` requests or for ever; with `having`, only to requests with that header. So Aliyun OSS is
+{"match": "^PUT", "having": "If-None-Match", "status": 501, "code": "NotImplemented"}. Its other keys:
 
   delay    seconds to wait first
   hold     wait until a file of this name exists in DIRECTORY; NAME.reached tells that a request does
@@ -14,9 +15,13 @@ DIRECTORY/faults is a JSON object; the first whose `match` is found in "METHOD d
   edit     [pattern, replacement] for the answer's body
   headers  to set in the answer
   cut      "answer" closes the connection without one, "body" half-way through
+  trickle  [bytes, seconds]: send the body in pieces of that size, with that pause before each
+
+A request is logged once it has been answered, and in DIRECTORY/arrivals as soon as it comes.
 """
 
 import contextlib
+import hashlib
 import http.client
 import json
 import re
@@ -78,7 +83,7 @@ class Handler(BaseHTTPRequestHandler):
     def relay(self):
         request = f"{self.command} {unquote(self.path)}"
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        fault = self.server.choose_fault(request)
+        fault = self.server.choose_fault(request, self.headers)
         self.wait(fault)
         for _ in range(fault.get("forward", "status" not in fault)):
             status, headers, content = self.ask_store(fault, body)
@@ -88,6 +93,8 @@ class Handler(BaseHTTPRequestHandler):
             content = re.sub(fault["edit"][0], fault["edit"][1], content.decode()).encode()
         self.server.log(
             request=request,
+            target=self.path,
+            digest=hashlib.sha256(body).hexdigest(),
             status=status,
             size=len(content),
             connection=self.client_address[1],
@@ -102,7 +109,13 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         with contextlib.suppress(ConnectionError):
             self.end_headers()
-            self.wfile.write(content[: len(content) // 2] if "cut" in fault else content)
+            self.send_body(content[: len(content) // 2] if "cut" in fault else content, fault)
+
+    def send_body(self, content, fault):
+        size, pause = fault.get("trickle", (len(content) + 1, 0))
+        for start in range(0, len(content), size):
+            time.sleep(pause)
+            self.wfile.write(content[start : start + size])
 
     do_GET = do_PUT = do_DELETE = relay
 
@@ -117,11 +130,15 @@ class Proxy(ThreadingHTTPServer):
         self.lock = threading.Lock()
         self.used = Counter()
 
-    def choose_fault(self, request):
-        with self.lock:
+    def choose_fault(self, request, headers):
+        with self.lock, (self.directory / "arrivals").open("a") as arrivals:
+            arrivals.write(json.dumps(request) + "\n")
             for line in (self.directory / "faults").read_text().splitlines():
                 fault = json.loads(line)
-                if re.search(fault.get("match", ""), request) and self.used[line] != fault.get("times"):
+                applies = (
+                    re.search(fault.get("match", ""), request) and fault.get("having", "Host") in headers
+                )
+                if applies and self.used[line] != fault.get("times"):
                     self.used[line] += 1
                     return fault
         return {}
@@ -132,7 +149,7 @@ class Proxy(ThreadingHTTPServer):
 
 
 def main(store_port, directory, certificate=None):
-    for name in ("faults", "requests"):
+    for name in ("arrivals", "faults", "requests"):
         Path(directory, name).touch()
     proxy = Proxy(int(store_port), Path(directory))
     if certificate:

@@ -58,11 +58,12 @@ teardown() {
     return $status
 }
 
-# faults [JSON...]: replaces the proxy's faults (see proxy.py), and empties its log.
+# faults [JSON...]: replaces the proxy's faults (see proxy.py), and empties its logs.
 faults() {
     jq -c . <<<"$*" >"$PROXY/faults.new"
     mv "$PROXY/faults.new" "$PROXY/faults"
     : >"$PROXY/requests"
+    : >"$PROXY/arrivals"
 }
 
 # logged FILTER: runs jq on the array of the requests so far.
@@ -73,6 +74,11 @@ logged() {
 # requests [PATTERN]: how many there were.
 requests() {
     logged "map(select(.request | test(\"${1:-}\"))) | length"
+}
+
+# arrivals [PATTERN]: the same, with those that have no answer yet.
+arrivals() {
+    jq -s "map(select(test(\"${1:-}\"))) | length" "$PROXY/arrivals"
 }
 
 # fails_with TEXT ARG...: paimonctl fails on TABLE with TEXT in its message, and no secret.
