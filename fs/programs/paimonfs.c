@@ -66,6 +66,8 @@ static gboolean run(GStrv *arguments, GError **error)
         closefrom(STDERR_FILENO + 1);
     g_autoptr(FsOptions) options = fs_options_parse((const char *const *)option_lists, error);
     g_autoptr(FsMount) mount = options != NULL ? fs_mount_new(options, (*arguments)[1], error) : NULL;
+    if (mount != NULL)
+        meta_s3_anchor_environment(mount->top->meta->storage);
     g_autofree char *mountpoint =
         mount != NULL ? check_mountpoint((*arguments)[2], mount->top->meta->storage, error) : NULL;
     return mountpoint != NULL && fs_daemon_run(mount, mountpoint, foreground, error);
@@ -74,7 +76,6 @@ static gboolean run(GStrv *arguments, GError **error)
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     fs_program_init("paimonfs");
-    meta_s3_anchor_environment();
     g_auto(GStrv) arguments = fs_program_arguments(argv);
     g_autoptr(GError) error = NULL;
     return run(&arguments, &error) ? EXIT_SUCCESS : fs_program_fail(error);

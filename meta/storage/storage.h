@@ -83,6 +83,9 @@ struct MetaStorage {
     const MetaStorageOps *ops;
     char *location;  /* as meta_location_normalize() gives it */
     gboolean remote; /* each call is a request that takes time and costs money */
+    /* Optional, and set before the first call: hears of a failure at once, while its caller still waits. */
+    void (*on_retry)(gpointer listener, const GError *failure);
+    gpointer listener;
 };
 
 /*
