@@ -89,3 +89,21 @@ gboolean meta_type_parse(const cJSON *json, MetaType *type, const char **name, G
         type->kind = META_BLOB;
     return TRUE;
 }
+
+gboolean meta_type_keeps_values(const MetaType *from, const MetaType *to)
+{
+    if (from->kind == to->kind && from->precision == to->precision && from->scale == to->scale)
+        return meta_type_is_scalar(to);
+    if (meta_type_has_bytes(from) && meta_type_has_bytes(to)) {
+        /* Java does not cut or pad bytes that become a string. */
+        if (!meta_type_is_text(from) && meta_type_is_text(to))
+            return TRUE;
+        /* Writers do not enforce a length, so even a greater one can cut a value. */
+        return (to->kind == META_VARCHAR || to->kind == META_VARBINARY) && to->precision == G_MAXINT;
+    }
+    if (from->kind == to->kind)
+        return (to->kind == META_DECIMAL || meta_type_is_timestamp(to)) && from->scale == to->scale &&
+               from->precision < to->precision;
+    return (from->kind < to->kind && to->kind <= META_BIGINT) ||
+           (from->kind == META_FLOAT && to->kind == META_DOUBLE);
+}

@@ -38,5 +38,29 @@ static inline gboolean meta_type_is_scalar(const MetaType *type)
     return type->kind < META_BLOB;
 }
 
+static inline gboolean meta_type_is_real(const MetaType *type)
+{
+    return type->kind == META_FLOAT || type->kind == META_DOUBLE;
+}
+
+static inline gboolean meta_type_is_text(const MetaType *type)
+{
+    return type->kind == META_CHAR || type->kind == META_VARCHAR;
+}
+
+/* Text or a binary. */
+static inline gboolean meta_type_has_bytes(const MetaType *type)
+{
+    return type->kind >= META_CHAR && type->kind <= META_VARBINARY;
+}
+
+static inline gboolean meta_type_is_timestamp(const MetaType *type)
+{
+    return type->kind == META_TIMESTAMP || type->kind == META_TIMESTAMP_LTZ;
+}
+
+/* Whether Java reads every value that was written as `from` unchanged, in a column that is now `to`. */
+gboolean meta_type_keeps_values(const MetaType *from, const MetaType *to);
+
 /* `*name` is borrowed: the type as the schema spells it, or "ARRAY" and the like for a nested one. */
 gboolean meta_type_parse(const cJSON *json, MetaType *type, const char **name, GError **error);

@@ -19,6 +19,14 @@ typedef struct {
 /* Paimon's order: null first, -0.0 below 0.0, NaN last. */
 int meta_value_compare(const MetaType *type, const MetaValue *a, const MetaValue *b);
 
+/* A CHAR as SQL compares it. */
+static inline MetaSlice meta_without_padding(MetaSlice text)
+{
+    while (text.size > 0 && text.data[text.size - 1] == ' ')
+        text.size--;
+    return text;
+}
+
 /* Writes the value as JSON, in the manner of out.h. */
 void meta_out_value(GString *out, const char *key, const MetaType *type, const MetaValue *value);
 

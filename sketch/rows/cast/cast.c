@@ -23,24 +23,6 @@ static gboolean is(const MetaType *type, guint kinds)
     return (KIND(type->kind) & kinds) != 0;
 }
 
-static gboolean keeps_values(const MetaType *from, const MetaType *to)
-{
-    gboolean wider = to->precision >= from->precision && to->scale == from->scale;
-    if (from->kind == to->kind && !is(to, STRINGS | BINARIES | KIND(META_TIME)))
-        return wider;
-    /* Writers do not enforce a length, so even a greater one can cut a value. */
-    if (from->kind == to->kind && from->precision == to->precision)
-        return TRUE;
-    if (is(from, INTEGERS | KIND(META_BOOLEAN)) && is(to, INTEGERS))
-        return to->kind > from->kind;
-    /* Java does not cut or pad bytes that become a string. */
-    if (is(from, BINARIES) && is(to, STRINGS))
-        return TRUE;
-    if (is(from, STRINGS | BINARIES) && is(to, KIND(META_VARCHAR) | KIND(META_VARBINARY)))
-        return to->precision == G_MAXINT;
-    return from->kind == META_FLOAT && to->kind == META_DOUBLE;
-}
-
 SketchCastKind sketch_cast_kind(const MetaType *from, const MetaType *to)
 {
     static const struct {
@@ -57,7 +39,7 @@ SketchCastKind sketch_cast_kind(const MetaType *from, const MetaType *to)
     };
     if (!meta_type_is_scalar(from) || !meta_type_is_scalar(to))
         return SKETCH_CAST_UNKNOWN;
-    if (keeps_values(from, to))
+    if (meta_type_keeps_values(from, to))
         return SKETCH_CAST_NONE;
     if (is(to, KIND(META_CHAR) | KIND(META_BINARY)) && to->precision > MAX_PADDED_LENGTH)
         return SKETCH_CAST_UNKNOWN;
