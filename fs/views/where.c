@@ -1,18 +1,18 @@
 /* where/: the files of a snapshot that may hold certain rows. */
 #include "fs/views/record.h"
 #include "fs/views/views.h"
-#include "meta/files/condition.h"
+#include "meta/files/pruner.h"
 
 static const char readme[] =
     "CONDITION.jsonl here has the record of each file that may hold such a row. It is not listed; ask by "
     "name:\n"
     "\n"
     "  jq -r .path id=12345.jsonl\n"
-    "  jq -r .path 'dt=2024-01-31,price>=12.50.jsonl'\n"
+    "  jq -r .path \"dt IN ('2024-01-30', '2024-01-31') AND price>=12.50.jsonl\"\n"
     "\n"
-    "Join comparisons (= < <= > >=) with commas; all must hold. Spell a value as files.jsonl would, and "
-    "write\n"
-    "%2C for a comma in it, %2F for a slash and %25 for a percent sign. A file with unknown bounds is kept.\n"
+    "As in SQL, there are = != < <= > >= IN, BETWEEN, IS NULL, NOT, AND, OR and parentheses.\n"
+    "Spell a value as files.jsonl would, in 'quotes' if it could be misread; write %2F for a slash\n"
+    "and %25 for a percent sign. A file with unknown bounds is kept.\n"
     "After \"Input/output error\", errors.jsonl at the top of the mount says what is wrong.\n";
 
 static gboolean bind_condition(FsNode *node, const char *stem, GError **error)
@@ -27,15 +27,16 @@ static gboolean bind_condition(FsNode *node, const char *stem, GError **error)
 static gboolean matching_line(FsRecordWriter *writer, const MetaEntry *entry, GError **error)
 {
     gboolean admits = FALSE;
-    return meta_condition_test(writer->user, writer->resolver, entry, &admits, error) &&
+    return meta_pruner_test(writer->user, writer->resolver, entry, &admits, error) &&
            (!admits || fs_write_file_line(writer, entry, error));
 }
 
 static gboolean render_matches(const FsNode *node, FsOutput *out, GError **error)
 {
     g_autoptr(MetaCondition) condition = meta_condition_parse(node->item, node->schema, error);
-    return condition != NULL &&
-           fs_render_live_lines(node, (FsLines){.line = matching_line, .user = condition}, out, error);
+    g_autoptr(MetaPruner) pruner = condition != NULL ? meta_pruner_new(condition, node->schema) : NULL;
+    return pruner != NULL &&
+           fs_render_live_lines(node, (FsLines){.line = matching_line, .user = pruner}, out, error);
 }
 
 const FsSpec fs_where_rows[] = {

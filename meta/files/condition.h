@@ -1,19 +1,41 @@
-/* Comparisons of columns with values, all of which must hold, and which data files may have such a record. */
+/* A condition on a table's rows, like the WHERE of SQL, from text to a tree. pruner.h applies it to files. */
 #pragma once
 
-#include "meta/manifest/resolver.h"
+#include "meta/table/schema.h"
+#include "meta/types/value.h"
 
-/* Immutable. */
-typedef struct MetaCondition MetaCondition;
+#define META_MAX_CONDITION_SIZE 4096
+/* Of parentheses and NOTs. */
+#define META_MAX_CONDITION_DEPTH 32
 
-/* `text` is like "dt=2024-01-31,id>=5", with percent-encoding. Whatever is wrong with it is EINVAL. */
-MetaCondition *meta_condition_parse(const char *text, MetaSchema *schema, GError **error);
+/* How a column's value can stand to a given one. A null stands in none of these. */
+typedef enum {
+    META_BELOW = 1 << 0,
+    META_EQUAL = 1 << 1,
+    META_ABOVE = 1 << 2,
+    META_UNORDERED = 1 << 3, /* one of them is NaN */
+} MetaRelations;
+
+/* IN is an OR of comparisons, and BETWEEN an AND. */
+typedef enum {
+    META_CONDITION_AND,
+    META_CONDITION_OR,
+    META_CONDITION_NOT,
+    META_CONDITION_IS_NULL,
+    META_CONDITION_COMPARE,
+} MetaConditionKind;
+
+/* Immutable once parsed. As in SQL it is true, false or unknown of a row, and only true is a match. */
+typedef struct {
+    MetaConditionKind kind;
+    GPtrArray *operands;    /* MetaCondition, for AND, OR and NOT; else empty */
+    const MetaField *field; /* for IS_NULL and COMPARE; borrowed from the schema */
+    MetaRelations accepts;  /* in which a COMPARE is true */
+    MetaValue value;        /* of the field's type, never null, and without a CHAR's padding */
+    char *text;             /* what `value` borrows from */
+} MetaCondition;
+
+/* docs/queries.md has the grammar. Whatever is wrong with `text`, or ambiguous, is EINVAL. */
+MetaCondition *meta_condition_parse(const char *text, const MetaSchema *schema, GError **error);
 void meta_condition_free(MetaCondition *condition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaCondition, meta_condition_free)
-
-/*
- * Clears `*admits` only where the entry's partition, keys or bounds prove that none of its records meets the
- * condition. `resolver` must read with the condition's schema.
- */
-gboolean meta_condition_test(const MetaCondition *condition, MetaResolver *resolver, const MetaEntry *entry,
-                             gboolean *admits, GError **error);

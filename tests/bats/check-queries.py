@@ -78,6 +78,13 @@ def may_hold(kind, file, stats, column, sign, value):
     return bound is None or OPERATORS[sign](bound, value)
 
 
+def is_approximate(kind, file, column):
+    """Whether Java can read a value outside the bounds, as interop/bounds.bats shows."""
+    return (
+        column not in file["partition"] and file["path"].endswith(".orc") and re.match("CHAR|TIMESTAMP", kind)
+    )
+
+
 def check_conditions(mount, expected):
     rows = expected["analyze"]["main"]
     directory = f"snapshots/{rows['snapshotId']}"
@@ -111,8 +118,11 @@ def check_conditions(mount, expected):
                 wanted = {
                     f["path"] for f in files if may_hold(kind, f, stats[f["path"]], column, sign, value)
                 }
-                is_key = column in schema["primaryKeys"]
-                yield condition, ask(condition) <= wanted if is_key else ask(condition) == wanted
+                if column in schema["primaryKeys"]:
+                    yield condition, ask(condition) <= wanted
+                else:
+                    doubted = {f["path"] for f in files if is_approximate(kind, f, column)}
+                    yield condition, wanted <= ask(condition) <= wanted | doubted
 
     # Keys can tell more than bounds do, but a file's least and greatest key are records of it.
     for file, end in itertools.product(files, ("minKey", "maxKey")):

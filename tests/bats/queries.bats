@@ -14,6 +14,11 @@ answers_as_java() {
     return $failed
 }
 
+# Like use_table, without a copy.
+read_fixture() {
+    TABLE=$FIXTURES/tables/$1
+}
+
 where() {
     paimonctl "$TABLE" cat "latest/where/$1.jsonl"
 }
@@ -72,7 +77,7 @@ refused() {
 }
 
 @test "where/ tells apart integers and decimals that are one double" {
-    TABLE=$FIXTURES/tables/types-parquet
+    read_fixture types-parquet
     finds 1 'c_bigint<-9223372036854775807'
     finds 0 'c_bigint<-9223372036854775808'
     finds 2 'c_decimal38>9999999999999999999999999999.9999999998'
@@ -80,7 +85,7 @@ refused() {
 }
 
 @test "where/ uses the whole least and greatest key where each column's bounds would keep the file" {
-    TABLE=$FIXTURES/tables/pk-deduplicate
+    read_fixture pk-deduplicate
     # Two files: keys (30, n0) to (35, n2), and (32, n2) to (39, n0); in both, names run from n0 to n2.
     finds 2 'region=west,id=33,name=n0'
     finds 1 'region=west,id=32,name=n0'
@@ -89,10 +94,10 @@ refused() {
 }
 
 @test "where/ keeps a file with unknown bounds, but not one written before the column was added" {
-    TABLE=$FIXTURES/tables/stats-modes
+    read_fixture stats-modes
     finds 1 'id=999'
     finds 3 'counted=999'
-    TABLE=$FIXTURES/tables/schema-columns
+    read_fixture schema-columns
     finds 1 'city=Lima'
     finds 2 'city>A,id<=4'
 }
@@ -103,12 +108,74 @@ refused() {
     [ "$(jq .rowCount <<<"$output")" = 150 ]
 }
 
+@test "where/ keeps a file whose row groups may hide values without a sign, and no other" {
+    use_table release-1.3-row-ids
+    # As Java stores it if the group without statistics is not the first.
+    manifest=$(paimonctl "$TABLE" cat snapshots/1/manifests.jsonl | jq -r .fileName)
+    "$BATS_TEST_DIRNAME/patch-manifest.py" "$TABLE" "$manifest" 'records[0]["_FILE"]["_VALUE_STATS"]["_NULL_COUNTS"][1] = 0'
+    finds 1 'id<150 and text>w'
+    finds 1 'id<150 and text is null'
+    sed -i 's/"parquet.block.size"/"unused"/' "$TABLE/schema/schema-0"
+    finds 0 'id<150 and (text>w or text is null)'
+}
+
+@test "where/ keeps the file whose values are cut by a greater length" {
+    use_table schema-lengths
+    jq '.schemaId = 1' "$FIXTURES/tables/schema-lengths/snapshot/snapshot-1" >"$TABLE/snapshot/snapshot-1"
+    for column in text data; do
+        for end in min max; do
+            finds 1 "$column=$(jq -r ".analyze.main.columns.$column.$end" "$FIXTURES/expected/schema-lengths.json")"
+        done
+    done
+    finds 0 'kept=b or invalid<a'
+}
+
+@test "where/ keeps the files from which a merge makes a row that none of them has" {
+    read_fixture pk-partial-update
+    finds 2 'id=15 and name=name15 and score=15'
+    read_fixture pk-aggregation
+    finds 2 'id=15 and score=115'
+    finds 1 'id=25 and score=100'
+}
+
+@test "where/ allows for a NaN that the bounds do not show" {
+    read_fixture types-orc
+    finds 0 'c_double>Infinity'
+    finds 2 'not c_double<=Infinity'
+    finds 2 'c_double not between -Infinity and Infinity'
+}
+
+@test "where/ agrees with SQLite on random conditions and rows" {
+    for kind in append keyed; do
+        use_table pk-deduplicate
+        python3 "$BATS_TEST_DIRNAME/check-conditions.py" write "$kind" "$TABLE"
+        mount_table ro
+        python3 "$BATS_TEST_DIRNAME/check-conditions.py" ask "$kind" "$MNT"
+        unmount_table
+    done
+}
+
+@test "where/ takes any column name in quotes, and values with their type" {
+    read_fixture odd-column-names
+    for name in '"say ""hi"""' "\`say \"hi\"\`" 'say "hi"' "it's" '"a,b"' a%2Cb '"a%2Fb"' 'größe 名' 'BACK\slash'; do
+        [ "$(where "$name is null or $name>-1000")" = "$(paimonctl "$TABLE" cat latest/files.jsonl)" ]
+        finds 0 "$name<-1000"
+    done
+    read_fixture types-parquet
+    finds 1 "c_date>DATE '1970-01-01'"
+    finds 1 "c_timestamp3<date'1969-01-01'"
+    finds 1 "c_timestamp3 between TIMESTAMP '2025-01-01 10:00:00' and 2026-01-01 10:00"
+    finds 0 "c_time3<time '00:00'"
+    finds 2 'c_array is null'
+}
+
 @test "where/ takes a condition as people type it" {
-    TABLE=$FIXTURES/tables/pk-deduplicate
-    for condition in region=west ' region = west ' "region='west'" 'region="west"' region=we%73t 'region=west, id>=+030'; do
+    read_fixture pk-deduplicate
+    for condition in region=west ' region = west ' "region='west'" 'region="west"' region=we%73t 'region=west, id>=+030' \
+        $'REGION\t==west\r\n' 'region=west and(id>=30)' 'region in(west,nowhere)' 'not(region<>west)'; do
         finds 2 "$condition"
     done
-    TABLE=$FIXTURES/tables/partition-types
+    read_fixture partition-types
     run -0 where 'c_ltz9=2024-07-01T12:00:00.123456789Z'
     [ -n "$output" ]
     [ "$(where 'c_ltz9=2024-07-01 20:00:00.123456789+08:00')" = "$output" ]
@@ -116,11 +183,23 @@ refused() {
 }
 
 @test "where/ refuses what it could only answer by guessing" {
-    TABLE=$FIXTURES/tables/types-parquet
+    read_fixture types-parquet
     refused nothing=1 'schema 0 has no column "nothing"'
-    for condition in id 'id==1' 'id!=1' 'id<>1' 'c_string=>a' 'id=1,'; do
-        refused "$condition" 'expected a column, one of = < <= > >=, and a value'
+    for condition in id 'id===1' 'id<=>1' 'c_string=>a'; do
+        refused "$condition" 'expected one of = != < <= > >= IN BETWEEN IS'
     done
+    for condition in 'id=1,' 'id=1 or' 'not' '()' '=1'; do
+        refused "$condition" 'expected a column'
+    done
+    refused '(id=1' 'expected AND, OR or ) at the end'
+    refused 'id in (1' 'expected a comma or )'
+    refused 'id between 1' 'expected the AND of BETWEEN'
+    refused "c_string='a' && id=1" 'expected AND or OR at: && id=1'
+    refused 'c_string in ()' 'a value is missing'
+    refused "upper(c_string)='A'" 'there are no functions'
+    refused "c_string=DATE '2024-01-31'" 'c_string is STRING, not DATE'
+    refused "c_string not like 'a%'" "write c_string>='ab' AND c_string<'ac'"
+    refused 'id=1,id=2 or id=3' 'a comma beside an OR'
     refused id= 'is not a 64-bit integer'
     refused id=1.5 'is not a 64-bit integer'
     refused c_bigint=9223372036854775808 'is not a 64-bit integer'
@@ -134,8 +213,35 @@ refused() {
     refused c_ltz9=2024-01-31T10:00 'is not a timestamp with a zone'
     refused c_bytes=abc 'is not base64'
     refused c_string=100% 'write %25'
-    refused "c_string='a,b'" 'a quote is not closed'
+    refused "c_string='a''b" 'a quote is not closed'
     refused c_array=1 'cannot be compared'
+}
+
+@test "where/ refuses text that may be meant as more, and shows the quotes with which it is text" {
+    read_fixture orders
+    for text in null NULL coupon 'a&amount>5' 'a && amount>5' 'a|b' 'a;' 'a amount>5' 'a+amount>5' 'a amuont=5' \
+        'Trinidad and Tobago' 'a or b' a,b 'a coupon is null' 'a coupon in (b)' 'a limit 5' 'not a' 'a)' 'today()' \
+        $'a\xc2\xa0' current_date '2024-01-*' '[a]' "‘a’" "it's and so"; do
+        quoted="'${text//\'/\'\'}'"
+        refused "dt=$text" "$quoted for "
+        finds 0 "dt=$quoted"
+    done
+    refused 'dt in (a b)' "write 'a b' for"
+    refused 'dt not in (a, null)' 'write IS NULL'
+    refused 'dt="coupon"' 'coupon is a column'
+    for text in 'New York' "O'Brien" 'Made in China' 'Acme (UK)' 'a=b' 'YQ==' OR 'a%26b' '%6Eull'; do
+        finds 3 "dt>=2024-01-30,dt<$text"
+    done
+}
+
+@test "where/ limits the size and the depth of a condition" {
+    read_fixture orders
+    repeat() { printf "%0.s$2" $(seq "$1"); }
+    finds 2 "$(repeat 32 '(')dt=2024-01-31$(repeat 32 ')')"
+    refused "$(repeat 33 '(')dt=2024-01-31$(repeat 33 ')')" 'nested more than 32 deep'
+    refused "$(repeat 1000 'not ')dt=a" 'nested more than 32 deep'
+    finds 2 "dt in ($(repeat 2000 a,)2024-01-31)"
+    refused "dt in ($(repeat 2100 a,)a)" 'at most 4096 bytes'
 }
 
 @test "where/ lists only its README, in tags and branches too, and errors.jsonl explains a wrong condition" {

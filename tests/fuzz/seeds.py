@@ -208,6 +208,11 @@ def seed_text():
         paths += [f"diff/1..{number}.jsonl", f"backup/{number}/snapshot"]
         for column, value in (record["partition"] | (record["maxKey"] or {})).items():
             paths.append(f"snapshots/{number}/where/{column}>={value},{column}<%31.jsonl")
+            tests = f"not(`{column}` in ('{value}',{value}) or \"{column}\" is not null)"
+            paths.append(
+                f"snapshots/{number}/where/{tests} and {column} between date'{value}' and {value}.jsonl"
+            )
+            paths.append(f"snapshots/{number}/where/{tests}.jsonl")
         for path in paths:
             seed("text", ["path", table], path.encode())
 
