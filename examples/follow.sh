@@ -8,7 +8,7 @@ while true; do
     latest=$(jq '.latestSnapshotId // 0' table.json)
     ((latest >= seen)) || echo "rolled back to $latest"
     for ((id = seen + 1; id <= latest; id++)); do
-        jq -r '[.id, (.timeMillis / 1000 | floor | todate), .commitKind, "\(.deltaRecordCount) rows"] | @tsv' \
+        jq -r '[.id, (.timeMillis / 1000 | floor | todate), (.commitKind | @uri), "\(.deltaRecordCount) rows"] | @tsv' \
             "snapshots/$id/snapshot.json" || echo "$id has expired or cannot be read"
     done
     seen=$latest

@@ -9,5 +9,6 @@ table=$(realpath -m "${2:?usage: restore.sh BACKUP TABLE}")
 partial=$(mktemp -d "${table%/*}/.partial-XXXXXX")
 trap 'rm -rf "$partial"' EXIT
 cp -a "$backup/." "$partial"
-paimonctl "$partial" check | jq -r '.result.problems[]? | "\(.path): \(.message)"' >&2
+paimonctl "$partial" check | jq -r '.result.problems[]? | "\(.path): \(.message)"
+    | gsub("(?<control>\\p{Cc})"; .control | @uri)' >&2
 mv -T "$partial" "$table"

@@ -9,4 +9,4 @@ jq -r '"\(.smallFileCount) of \(.fileCount) files are small",
 
 printf '\nsmall\tfiles\tbytes\tbucket\tpartition\n'
 jq -rs 'map(select(.smallFileCount > 0)) | sort_by(-.smallFileCount, -.fileSize)[:10][]
-        | "\(.smallFileCount)\t\(.fileCount)\t\(.fileSize)\t\(.bucket)\t\(.partition)"' buckets.jsonl
+        | "\(.smallFileCount)\t\(.fileCount)\t\(.fileSize)\t\(.bucket)\t\(.partition | tojson | gsub("(?<control>\\p{Cc})"; .control | @uri))"' buckets.jsonl

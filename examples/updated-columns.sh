@@ -14,6 +14,7 @@ for ((id = since + 1; id <= latest; id++)); do
     jq -r --argjson id "$id" --argjson first_new "$first_new" --slurpfile schema ../schemas/latest.json '
         select(.firstRowId != null and .firstRowId < $first_new) | "\(.firstRowId)-\(.firstRowId + .rowCount - 1)" as $rows
         | (.columns[] | select(.sequenceNumber == $id).fieldId) as $field
-        | [$id, $rows, ($schema[0].fields[] | select(.id == $field).name) // "(dropped)"] | @tsv' \
+        | [$id, $rows, ($schema[0].fields[] | select(.id == $field).name) // "(dropped)"]
+        | .[2] |= gsub("(?<control>\\p{Cc})"; .control | @uri) | @tsv' \
         "$id/column-sequences.jsonl"
 done

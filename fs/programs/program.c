@@ -1,14 +1,12 @@
 #include "fs/programs/program.h"
 
+#include "meta/base/terminal.h"
+
 #include <stdio.h>
 
-/* A message can quote a table's text, which must not drive the terminal. */
 static void print_message(const char *message)
 {
-    g_autofree char *safe = g_utf8_make_valid(message, -1);
-    for (char *at = safe; *at != '\0'; at++)
-        if (g_ascii_iscntrl(*at))
-            *at = '?';
+    g_autofree char *safe = meta_printable(meta_slice_of_string(message));
     (void)fprintf(stderr, "%s: %s\n", g_get_prgname(), safe);
 }
 

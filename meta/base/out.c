@@ -10,7 +10,7 @@ static inline gboolean needs_care(guint64 bytes)
     const guint64 ones = G_GUINT64_CONSTANT(0x0101010101010101);
     guint64 below =
         (bytes - ones * 0x20) | ((bytes ^ (ones * '"')) - ones) | ((bytes ^ (ones * '\\')) - ones);
-    return ((below | bytes) & (ones * 0x80)) != 0;
+    return ((below | bytes | (bytes + ones)) & (ones * 0x80)) != 0;
 }
 
 static gsize plain_prefix(MetaSlice text)
@@ -20,29 +20,35 @@ static gsize plain_prefix(MetaSlice text)
         at += 8;
     if (at + 8 > text.size && text.size >= 8 && !needs_care(meta_load_le64(text.data + text.size - 8)))
         return text.size;
-    while (at < text.size && text.data[at] >= 0x20 && text.data[at] < 0x80 && text.data[at] != '"' &&
+    while (at < text.size && text.data[at] >= 0x20 && text.data[at] < 0x7f && text.data[at] != '"' &&
            text.data[at] != '\\')
         at++;
     return at;
 }
 
-/* Writes the character that plain_prefix() stopped at, and returns its length. */
+/*
+ * Writes the character that plain_prefix() stopped at, and returns its length. JSON allows DEL and the C1
+ * controls as they are, but they would drive a terminal.
+ */
 static gsize escape_one(GString *out, MetaSlice text)
 {
     guint8 first = text.data[0];
-    if (first >= 0x80) {
-        gboolean valid = g_utf8_get_char_validated((const char *)text.data, (gssize)text.size) <= 0x10ffff;
-        gsize size = valid ? (gsize)g_utf8_skip[first] : 1;
-        meta_out_append(out, valid ? (const char *)text.data : "\xef\xbf\xbd", valid ? size : 3);
-        return size;
+    gunichar character =
+        first < 0x80 ? first : g_utf8_get_char_validated((const char *)text.data, (gssize)text.size);
+    if (character > 0x10ffff) {
+        meta_out_append(out, "\xef\xbf\xbd", 3);
+        return 1;
     }
-    if (first >= 0x20)
+    gsize size = (gsize)g_utf8_skip[first];
+    if (character >= 0xa0)
+        meta_out_append(out, text.data, size);
+    else if (first == '"' || first == '\\')
         g_string_append_c(g_string_append_c(out, '\\'), (char)first);
     else if (first == '\n')
         g_string_append(out, "\\n");
     else
-        g_string_append_printf(out, "\\u%04x", first);
-    return 1;
+        g_string_append_printf(out, "\\u%04x", character);
+    return size;
 }
 
 void meta_out_escaped(GString *out, MetaSlice text)

@@ -1,5 +1,6 @@
 /* paimon-sketch: distinct counts from the .theta files of a mount, alone or combined. */
 #include "meta/base/out.h"
+#include "meta/base/terminal.h"
 #include "sketch/theta/sketch.h"
 
 #include <locale.h>
@@ -115,8 +116,8 @@ static gboolean print(const char *text, GError **error)
 
 static int report(const GError *error, int status)
 {
-    g_printerr("paimon-sketch: %s\n%s", error->message,
-               status == EXIT_USAGE ? "See paimon-sketch --help.\n" : "");
+    g_autofree char *message = meta_printable(meta_slice_of_string(error->message));
+    g_printerr("paimon-sketch: %s\n%s", message, status == EXIT_USAGE ? "See paimon-sketch --help.\n" : "");
     return status;
 }
 

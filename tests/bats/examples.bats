@@ -117,3 +117,22 @@ java_says() {
     [[ $output == *index/index-* ]]
     [ ! -e again ]
 }
+
+@test "the examples encode a table's control characters" {
+    text='é\\u001b[2J\\u009bé'
+    use_table evolution-sequences
+    sed -i "s/\"title\"/\"$text\"/" "$TABLE/schema/$(find "$TABLE/schema" -type f -printf '%f\n' | sort -V | tail -1)"
+    sed -i "s/paimonfs-tests/$text/" "$TABLE"/snapshot/snapshot-*
+    mount_table
+    example updated-columns "$MNT" 1 | grep -F 'é%1B[2J%C2%9Bé'
+    example who-removed "$MNT" "$(jq -rs last.fileName "$MNT/latest/files.jsonl")" | grep -F 'user é%1B[2J%C2%9Bé,'
+    unmount_table
+
+    use_table orders
+    sed -i 's/"dt"/"é\\u009b"/' "$TABLE"/schema/*
+    mount_table
+    example small-files "$MNT" | grep -F '{"é%C2%9B":'
+    unmount_table
+    run ! example restore "$TABLE" "$BATS_TEST_TMPDIR/restored"
+    [[ $output == *é%C2%9B=* ]]
+}

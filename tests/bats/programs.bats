@@ -102,3 +102,28 @@ setup() {
     run -1 bash -c "paimonctl '$TABLE' cat README >/dev/full"
     [[ $output == *"No space left"* ]]
 }
+
+# on_terminal COMMAND...: what it shows there, without the terminal's own carriage returns.
+on_terminal() {
+    SHELL=$BASH script -qc "${*@Q}" /dev/null </dev/null 3>&- | sed 's/\r$//'
+}
+
+@test "a table's control characters reach a pipe, but never a terminal" {
+    name=$'é\e[2J\xc2\x9b\x7f\r'
+    shown='é\u001b[2J\u009b\u007f\u000d'
+    jq --arg name "$name" '.commitUser = $name' "$TABLE/tag/tag-month-end" | sed 's/\\u007f/\x7f/' >"$TABLE/tag/tag-$name"
+    paimonctl "$TABLE" ls tags | grep -xF "$name"
+    on_terminal paimonctl "$TABLE" ls tags | grep -xF "$shown"
+    on_terminal paimonctl "$TABLE" ls "tags/$name/snapshot.json" | grep -xF "tags/$shown/snapshot.json"
+
+    paimonctl "$TABLE" cat "tags/$name/snapshot.json" | cmp - "$TABLE/tag/tag-$name"
+    run -0 on_terminal paimonctl "$TABLE" cat "tags/$name/snapshot.json"
+    [[ $output == *'\u009b\u007f'* ]]
+    [ "$(jq -c . <<<"$output")" = "$(jq -c . "$TABLE/tag/tag-$name")" ]
+
+    paimonctl "$TABLE" cat tags.jsonl | grep -F "$shown"
+    run -1 paimonctl "$TABLE" cat "tags/$name/"$'\x9b'
+    [ "$output" = "paimonctl: tags/$shown/�: No such file or directory" ]
+    run -1 paimon-sketch estimate "$name"
+    [[ $output == *"u001b[2J\u009b"* ]]
+}
