@@ -46,6 +46,7 @@ meta_sources = files(
   'base/number.c',
   'base/out.c',
   'base/parallel.c',
+  'base/terminal.c',
 
   'check/branches.c',
   'check/check.c',
@@ -68,11 +69,14 @@ meta_sources = files(
   'deletion/deletions.c',
   'deletion/vector.c',
 
+  'files/condition-words.c',
   'files/condition.c',
   'files/digest.c',
+  'files/extent.c',
   'files/file-set.c',
   'files/file-tree.c',
   'files/lineage.c',
+  'files/pruner.c',
   'files/row-range.c',
   'files/row-windows.c',
   'files/totals.c',

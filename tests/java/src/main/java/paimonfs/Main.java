@@ -5,6 +5,7 @@ import java.util.Optional;
 import org.apache.paimon.disk.IOManager;
 import paimonfs.fixtures.Fixtures;
 import paimonfs.live.Histories;
+import paimonfs.live.Edges;
 import paimonfs.live.Lifecycles;
 import paimonfs.live.RandomWalk;
 import paimonfs.live.ReadingCases;
@@ -36,6 +37,7 @@ public final class Main {
         new Tool("check-statistics", "TABLE... [--branch NAME] [--some-columns]", StatisticsCheck::run),
         new Tool("check-sketches", "TABLE DIRECTORY", SketchCheck::run),
         new Tool("histories", "DIRECTORY", Histories::run),
+        new Tool("edges", "DIRECTORY RELEASE", Edges::write),
         new Tool("reading-cases", "DIRECTORY", ReadingCases::write),
         new Tool("random-walk", "DIRECTORY [KIND...] --seed S --steps N", RandomWalk::run));
 
