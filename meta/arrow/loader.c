@@ -9,18 +9,18 @@ typedef struct {
     char *failure;
 } Loaded;
 
-/* A program at the top of a build tree, or in a directory of it, takes that tree's file. */
+/*
+ * Only where the program itself lies decides, never what lies around it: that may be someone else's, and is
+ * about to be run.
+ */
 char *meta_private_file_path(const char *built_in, const char *name)
 {
+    static const char *const built_programs[] = {META_BUILD_DIRECTORY, META_BUILD_DIRECTORY "/tests", NULL};
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *directory = g_path_get_dirname(program != NULL ? program : "/");
-    static const char *const tops[] = {".", ".."};
-    for (gsize i = 0; i < G_N_ELEMENTS(tops); i++) {
-        g_autofree char *marker = g_build_filename(directory, tops[i], "meson-private", NULL);
-        if (g_file_test(marker, G_FILE_TEST_IS_DIR))
-            return g_build_filename(directory, tops[i], built_in, name, NULL);
-    }
-    return g_build_filename(META_MODULE_DIRECTORY, name, NULL);
+    return g_strv_contains(built_programs, directory)
+               ? g_build_filename(META_BUILD_DIRECTORY, built_in, name, NULL)
+               : g_build_filename(META_MODULE_DIRECTORY, name, NULL);
 }
 
 static gpointer load(gpointer data)
