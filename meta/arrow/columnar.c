@@ -45,20 +45,19 @@ static gboolean open_reader(MetaColumnar *columnar, MetaArrowReader *reader, Met
 {
     close_reader(columnar, reader);
     reader->file = file;
-    return columnar->arrow->open(&(MetaArrowInput){read_input, reader, file->stat.size, columnar->verifies},
+    return columnar->arrow->open(&(MetaArrowInput){read_input, reader, file->stat.size},
                                  columnar->orc != NULL ? META_ORC : META_PARQUET, &reader->handle) ||
            meta_columnar_fail(columnar, error);
 }
 
 MetaColumnar *meta_columnar_open(MetaFile *file, MetaColumnarFormat format, MetaOrcTimestamps timestamps,
-                                 gboolean verifies, gsize request_size, GError **error)
+                                 gsize request_size, GError **error)
 {
     g_autoptr(MetaColumnar) columnar = g_new(MetaColumnar, 1);
     *columnar = (MetaColumnar){.file = request_size > 0 ? meta_read_ahead_new(file, request_size)
                                                         : meta_file_ref(file),
                                .arrow = meta_arrow_load(error),
                                .reads_ahead = request_size > 0,
-                               .verifies = verifies,
                                .group_starts = g_array_new(FALSE, FALSE, sizeof(gint64))};
     if (columnar->arrow == NULL)
         return NULL;
@@ -96,6 +95,15 @@ void meta_columnar_free(MetaColumnar *columnar)
     meta_file_unref(columnar->file);
     g_array_unref(columnar->group_starts);
     g_free(columnar);
+}
+
+GPtrArray *meta_columnar_names(const MetaColumnar *columnar)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (const char *name = NULL;
+         (name = columnar->arrow->column_name(columnar->reader.handle, names->len)) != NULL;)
+        g_ptr_array_add(names, (gpointer)name);
+    return names;
 }
 
 static gboolean is_wanted(const MetaColumnar *columnar, const MetaOrcStream *stream, const int *columns,

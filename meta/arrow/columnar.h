@@ -15,7 +15,6 @@ typedef struct {
     MetaFile *file;
     const MetaArrow *arrow;
     gboolean reads_ahead;
-    gboolean verifies;     /* as in MetaArrowInput */
     MetaOrcLayout *orc;    /* NULL for Parquet */
     MetaOrcStripe *stripe; /* the one last entered */
     MetaArrowReader reader;
@@ -25,9 +24,12 @@ typedef struct {
 
 /* Errors here do not blame the file. `request_size` is 0 for a local file: see read-ahead.h. */
 MetaColumnar *meta_columnar_open(MetaFile *file, MetaColumnarFormat format, MetaOrcTimestamps timestamps,
-                                 gboolean verifies, gsize request_size, GError **error);
+                                 gsize request_size, GError **error);
 void meta_columnar_free(MetaColumnar *columnar);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaColumnar, meta_columnar_free)
+
+/* Those of the top-level columns, in order. The strings are borrowed. */
+GPtrArray *meta_columnar_names(const MetaColumnar *columnar);
 
 static inline guint meta_columnar_group_count(const MetaColumnar *columnar)
 {

@@ -14,7 +14,6 @@ typedef struct {
     bool (*read)(void *user, int64_t offset, int64_t size, void *buffer);
     void *user;
     int64_t size;
-    bool verifies; /* the checksums of Parquet's pages, where they have one */
 } MetaArrowInput;
 
 typedef struct {
@@ -54,10 +53,21 @@ typedef struct {
     int32_t dictionary_size;
 } MetaParquetRows;
 
+/* The libraries whose statistics are known to be right. Their early releases count as others. */
+typedef enum { META_WRITER_OTHER, META_WRITER_JAVA, META_WRITER_CPP } MetaColumnarWriter;
+
+/* What the footer says of a Parquet chunk. It lasts as long as the chunk. */
+typedef struct {
+    MetaColumnarWriter writer;
+    int64_t null_count;     /* negative if it does not say */
+    MetaParquetRows bounds; /* the least and the greatest value, or no rows */
+} MetaParquetStatistics;
+
 typedef struct MetaArrowFile MetaArrowFile;
 typedef struct MetaArrowChunk MetaArrowChunk;
 
-/* A function that returns false has failed, and failure() on the same thread says why. Nothing throws. */
+/* A function that returns false has failed, and failure() on the same thread says why. Nothing throws.
+ * A Parquet page that has a checksum is always verified. */
 typedef struct {
     const char *(*failure)(void);
 
@@ -70,6 +80,9 @@ typedef struct {
     int64_t (*group_rows)(const MetaArrowFile *file, int group);
     /* The number by which to ask for a top-level column; -1 if there is none. */
     int (*find_column)(const MetaArrowFile *file, const char *name);
+    /* Of each top-level column in turn, nested ones too; NULL after the last. It lasts as long as the file.
+     */
+    const char *(*column_name)(const MetaArrowFile *file, size_t place);
     /* One group in validated batches: the given columns in the file's order, or all if there are none. */
     bool (*stream)(MetaArrowFile *file, int group, const int *columns, size_t column_count, int batch_rows,
                    struct ArrowArrayStream *stream);
@@ -80,6 +93,7 @@ typedef struct {
      */
     bool (*chunk_range)(MetaArrowFile *file, int group, int column, MetaByteRange *range);
     bool (*chunk_open)(MetaArrowFile *file, int group, int column, int batch_rows, MetaArrowChunk **chunk);
+    const MetaParquetStatistics *(*chunk_statistics)(const MetaArrowChunk *chunk);
     /* No rows at the end. */
     bool (*chunk_read)(MetaArrowChunk *chunk, MetaParquetRows *rows);
     void (*chunk_close)(MetaArrowChunk *chunk);
@@ -91,4 +105,4 @@ typedef struct {
 /* NOLINTEND(modernize-*, performance-enum-size) */
 
 /* The module's one symbol, a MetaArrow. Its number changes with anything in this file. */
-#define META_ARROW_SYMBOL meta_arrow_2
+#define META_ARROW_SYMBOL meta_arrow_3

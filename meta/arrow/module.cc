@@ -12,6 +12,7 @@
 
 #include "meta/arrow/hadoop-lz4.h"
 #include "meta/arrow/interface.h"
+#include "meta/arrow/parquet-footer.h"
 
 namespace
 {
@@ -126,18 +127,19 @@ struct MetaArrowFile {
     arrow::ProxyMemoryPool counted{arrow::system_memory_pool()};
     arrow::CappedMemoryPool pool{&counted, memory_limit};
     std::shared_ptr<Input> input;
-    bool verifies = false;
     std::unique_ptr<arrow::adapters::orc::ORCFileReader> orc;
     std::unique_ptr<parquet::ParquetFileReader> parquet;
     std::unique_ptr<parquet::arrow::FileReader> parquet_as_arrow;
     std::vector<int64_t> group_rows;
     std::unordered_map<std::string, int> columns;
+    std::vector<std::string> names;
 };
 
 struct MetaArrowChunk {
     std::shared_ptr<parquet::ColumnReader> reader;
     bool has_dictionary;
     MetaParquetRows rows;
+    ChunkStatistics statistics;
     std::vector<int16_t> levels;
     std::vector<MetaParquetBytes> values; // no value or index is wider
 };
@@ -150,7 +152,7 @@ parquet::ReaderProperties reader_properties(MetaArrowFile &file)
     parquet::ReaderProperties properties(&file.pool);
     properties.enable_buffered_stream();
     properties.set_buffer_size(read_size);
-    properties.set_page_checksum_verification(file.verifies);
+    properties.set_page_checksum_verification(true);
     return properties;
 }
 
@@ -172,6 +174,8 @@ void open_parquet(MetaArrowFile &file)
             column->max_repetition_level() == 0)
             file.columns.emplace(column->name(), i);
     }
+    for (int i = 0; i < metadata->schema()->group_node()->field_count(); i++)
+        file.names.push_back(metadata->schema()->group_node()->field(i)->name());
 }
 
 void open_orc(MetaArrowFile &file)
@@ -182,6 +186,7 @@ void open_orc(MetaArrowFile &file)
     auto schema = take(file.orc->ReadSchema());
     for (int i = 0; i < schema->num_fields(); i++)
         file.columns.emplace(schema->field(i)->name(), i);
+    file.names = schema->field_names();
 }
 
 bool open(const MetaArrowInput *input, MetaColumnarFormat format, MetaArrowFile **opened)
@@ -189,7 +194,6 @@ bool open(const MetaArrowInput *input, MetaColumnarFormat format, MetaArrowFile 
     return guarded([&] {
         auto file = std::make_unique<MetaArrowFile>();
         file->input = std::make_shared<Input>(*input, &file->pool);
-        file->verifies = input->verifies;
         (format == META_ORC ? open_orc : open_parquet)(*file);
         *opened = file.release();
     });
@@ -280,33 +284,6 @@ std::shared_ptr<parquet::ColumnReader> open_hadoop_lz4(MetaArrowFile &file,
         &column, std::make_unique<HadoopLz4Pages>(std::move(stored), &file.pool), &file.pool);
 }
 
-int fraction_digits(const parquet::LogicalType &type)
-{
-    using Unit = parquet::LogicalType::TimeUnit;
-    if (type.is_decimal())
-        return dynamic_cast<const parquet::DecimalLogicalType &>(type).scale();
-    if (!type.is_timestamp() && !type.is_time())
-        return -1;
-    Unit::unit unit = type.is_time() ? dynamic_cast<const parquet::TimeLogicalType &>(type).time_unit()
-                                     : dynamic_cast<const parquet::TimestampLogicalType &>(type).time_unit();
-    return unit == Unit::MILLIS ? 3 : unit == Unit::MICROS ? 6 : 9;
-}
-
-MetaParquetRows describe(const parquet::ColumnDescriptor &column)
-{
-    const parquet::LogicalType &type = *column.logical_type();
-    MetaParquetRows rows{};
-    rows.type = static_cast<MetaParquetType>(column.physical_type());
-    rows.width = column.type_length();
-    rows.digits = fraction_digits(type);
-    rows.precision = type.is_decimal() ? column.type_precision() : -1;
-    if (type.is_int()) {
-        rows.precision = dynamic_cast<const parquet::IntLogicalType &>(type).bit_width();
-        rows.is_unsigned = !dynamic_cast<const parquet::IntLogicalType &>(type).is_signed();
-    }
-    return rows;
-}
-
 bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, MetaArrowChunk **opened)
 {
     return guarded([&] {
@@ -319,6 +296,7 @@ bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, Meta
         if (stored->compression() == arrow::Compression::LZ4_HADOOP)
             chunk->reader = open_hadoop_lz4(*file, *stored, *chunk->reader->descr());
         chunk->rows = describe(*chunk->reader->descr());
+        chunk->statistics.read(file->parquet->metadata()->writer_version(), *stored, chunk->rows);
         chunk->levels.resize(batch_rows);
         chunk->values.resize(batch_rows);
         *opened = chunk.release();
@@ -391,9 +369,14 @@ extern "C" __attribute__((visibility("default"))) const MetaArrow META_ARROW_SYM
     .group_count = [](const MetaArrowFile *file) { return static_cast<int>(file->group_rows.size()); },
     .group_rows = [](const MetaArrowFile *file, int group) { return file->group_rows[group]; },
     .find_column = find_column,
+    .column_name =
+        [](const MetaArrowFile *file, size_t place) {
+            return place < file->names.size() ? file->names[place].c_str() : nullptr;
+        },
     .stream = stream,
     .chunk_range = chunk_range,
     .chunk_open = chunk_open,
+    .chunk_statistics = [](const MetaArrowChunk *chunk) { return chunk->statistics.get(); },
     .chunk_read = chunk_read,
     .chunk_close = [](MetaArrowChunk *chunk) { delete chunk; },
     .orc_inflate = orc_inflate,

@@ -127,12 +127,43 @@ MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, int column)
     }
 }
 
+/* Java's statistics of strings, dates and decimals have been right since its writer's version 7. */
+static MetaColumnarWriter identify_writer(const MetaOrcLayout *layout)
+{
+    guint64 writer = integer_field(slice_of_array(layout->footer), FOOTER_WRITER, WRITER_JAVA);
+    guint64 version = integer_field(meta_slice_of_bytes(layout->postscript), POSTSCRIPT_WRITER_VERSION, 0);
+    if (writer == WRITER_JAVA && version >= 7)
+        return META_WRITER_JAVA;
+    return writer == WRITER_CPP ? META_WRITER_CPP : META_WRITER_OTHER;
+}
+
+static void collect_fields(GArray *slices, MetaSlice message, guint64 number)
+{
+    Field field;
+    for (MetaCursor cursor = meta_cursor_of(message); next_field(&cursor, &field);)
+        if (field.number == number)
+            g_array_append_val(slices, field.bytes);
+}
+
+/* The statistics of a lone stripe are the file's, which the footer has. */
+static gboolean read_metadata(MetaOrcLayout *layout, gint64 end, GError **error)
+{
+    guint64 size = integer_field(meta_slice_of_bytes(layout->postscript), POSTSCRIPT_METADATA_SIZE, 0);
+    if (layout->stripe_footers->len <= 1 || size == 0)
+        return TRUE;
+    layout->metadata = read_inflated(layout, (MetaByteRange){(gint64)(end - size), (gint64)size}, error);
+    if (layout->metadata != NULL)
+        collect_fields(layout->stripe_statistics, slice_of_array(layout->metadata), METADATA_STRIPE);
+    return layout->metadata != NULL;
+}
+
 MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GError **error)
 {
     g_autoptr(MetaOrcLayout) layout = g_new(MetaOrcLayout, 1);
     *layout = (MetaOrcLayout){.file = meta_file_ref(file),
                               .arrow = arrow,
                               .stripe_footers = g_array_new(FALSE, FALSE, sizeof(MetaByteRange)),
+                              .stripe_statistics = g_array_new(FALSE, FALSE, sizeof(MetaSlice)),
                               .stripe_offsets = g_array_new(FALSE, FALSE, sizeof(gint64)),
                               .column_types = g_array_new(FALSE, FALSE, sizeof(guint64)),
                               .type_kinds = g_array_new(FALSE, FALSE, sizeof(guint64))};
@@ -153,7 +184,8 @@ MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GErr
             add_type(layout, field.bytes);
         layout->proleptic |= field.number == FOOTER_CALENDAR && field.integer == CALENDAR_PROLEPTIC;
     }
-    return g_steal_pointer(&layout);
+    layout->writer = identify_writer(layout);
+    return read_metadata(layout, range.offset, error) ? g_steal_pointer(&layout) : NULL;
 }
 
 void meta_orc_layout_free(MetaOrcLayout *layout)
@@ -161,6 +193,8 @@ void meta_orc_layout_free(MetaOrcLayout *layout)
     meta_file_unref(layout->file);
     g_clear_pointer(&layout->postscript, g_bytes_unref);
     g_clear_pointer(&layout->footer, g_byte_array_unref);
+    g_clear_pointer(&layout->metadata, g_byte_array_unref);
+    g_array_unref(layout->stripe_statistics);
     g_array_unref(layout->stripe_footers);
     g_array_unref(layout->stripe_offsets);
     g_array_unref(layout->column_types);
@@ -210,7 +244,13 @@ MetaOrcStripe *meta_orc_stripe_read(const MetaOrcLayout *layout, guint number, G
                               read_inflated(layout, place, error),
                               g_array_new(FALSE, FALSE, sizeof(MetaOrcStream)),
                               g_array_new(FALSE, FALSE, sizeof(guint64)),
+                              g_array_new(FALSE, FALSE, sizeof(MetaSlice)),
                               NULL};
+    if (layout->stripe_footers->len == 1)
+        collect_fields(stripe->statistics, slice_of_array(layout->footer), FOOTER_STATISTICS);
+    else if (layout->stripe_statistics->len == layout->stripe_footers->len)
+        collect_fields(stripe->statistics, g_array_index(layout->stripe_statistics, MetaSlice, number),
+                       METADATA_STRIPE_STATISTICS);
     return stripe->footer != NULL && check_stripe(stripe, place.offset, error) ? g_steal_pointer(&stripe)
                                                                                : NULL;
 }
@@ -220,6 +260,7 @@ void meta_orc_stripe_free(MetaOrcStripe *stripe)
     g_clear_pointer(&stripe->footer, g_byte_array_unref);
     g_array_unref(stripe->streams);
     g_array_unref(stripe->encodings);
+    g_array_unref(stripe->statistics);
     g_free(stripe->zone);
     g_free(stripe);
 }

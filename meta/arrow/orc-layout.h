@@ -8,7 +8,10 @@ typedef struct {
     MetaFile *file;
     const MetaArrow *arrow;
     GBytes *postscript;
-    GByteArray *footer; /* inflated */
+    GByteArray *footer;        /* inflated */
+    GByteArray *metadata;      /* inflated; NULL unless there are several stripes */
+    GArray *stripe_statistics; /* MetaSlice, in `metadata` */
+    MetaColumnarWriter writer;
     int compression;
     gsize block_size;
     GArray *stripe_footers; /* MetaByteRange */
@@ -49,6 +52,7 @@ typedef struct {
     GByteArray *footer; /* inflated */
     GArray *streams;    /* MetaOrcStream */
     GArray *encodings;  /* guint64, by type */
+    GArray *statistics; /* MetaSlice, by type: see orc-statistics.h */
     char *zone;         /* NULL if it names none */
 } MetaOrcStripe;
 

@@ -206,7 +206,7 @@ static gboolean convert(MetaColumnar *columnar, GString *out, GError **error)
 
 GBytes *meta_columnar_to_avro(MetaFile *file, MetaColumnarFormat format, GError **error)
 {
-    g_autoptr(MetaColumnar) columnar = meta_columnar_open(file, format, META_ORC_NANOSECONDS, TRUE, 0, error);
+    g_autoptr(MetaColumnar) columnar = meta_columnar_open(file, format, META_ORC_NANOSECONDS, 0, error);
     g_autoptr(GString) out = g_string_new(NULL);
     return columnar != NULL && convert(columnar, out, error) ? g_string_free_to_bytes(g_steal_pointer(&out))
                                                              : NULL;

@@ -164,7 +164,7 @@ static gsize count_characters(MetaSlice text)
 static void add_bytes(SketchCollector *collector, const SketchValues *values, gsize first, gsize count)
 {
     SketchSummary *summary = collector->summary;
-    gboolean is_text = collector->type.kind == META_CHAR || collector->type.kind == META_VARCHAR;
+    gboolean is_text = sketch_is_text(&collector->type);
     guint64 hashes[SKETCH_CHUNK];
     gsize hashed = 0;
     guint64 total = 0;

@@ -188,7 +188,7 @@ static guint columns_at_once(const MetaDataFile *file)
 gboolean sketch_drain(const SketchPlan *plan, const MetaDataFile *file, SketchShare rows,
                       const SketchOutlet *outlets, guint outlet_count, const SketchSink *sink, GError **error)
 {
-    g_autoptr(SketchReader) reader = sketch_reader_open(plan->table, &plan->rules, file, REQUEST_SIZE, error);
+    g_autoptr(SketchReader) reader = sketch_reader_open(plan, file, REQUEST_SIZE, error);
     if (reader == NULL)
         return FALSE;
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);

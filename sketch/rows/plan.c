@@ -1,3 +1,4 @@
+#include "meta/arrow/orc-clock.h"
 #include "sketch/rows/cast/cast.h"
 #include "sketch/rows/files/reader.h"
 #include "sketch/rows/merge/sections.h"
@@ -50,19 +51,30 @@ static void check_columns(SketchPlan *plan, const MetaLayout *layout)
         const MetaColumn *column = &g_array_index(layout->columns, MetaColumn, i);
         if (column->current == NULL || plan->skipped[column->current->position] != NULL)
             continue;
-        const MetaType *from = &column->written->type;
-        const MetaType *to = &column->current->type;
         plan->skipped[column->current->position] = explain_cast(column->written, column->current);
-        plan->resized[column->current->position] |= sketch_cast_kind(from, to) == SKETCH_CAST_CONVERT &&
-                                                    sketch_storage_of(from) == SKETCH_BYTES &&
-                                                    sketch_storage_of(to) == SKETCH_BYTES;
+    }
+}
+
+/* Java shifts an instant by its zone on the way into ORC, which records the zone only beside a plain
+ * TIMESTAMP. */
+static void find_guessed_zones(SketchPlan *plan, const MetaDataFile *file)
+{
+    const GArray *columns = file->layout->columns;
+    for (guint i = 0; i < columns->len; i++)
+        if (g_array_index(columns, MetaColumn, i).written->type.kind == META_TIMESTAMP)
+            return;
+    for (guint i = 0; plan->rules.legacy_orc_instants && i < columns->len; i++) {
+        const MetaColumn *column = &g_array_index(columns, MetaColumn, i);
+        if (column->current != NULL && column->written->type.kind == META_TIMESTAMP_LTZ &&
+            sketch_partition_position(file, column->written) < 0)
+            plan->zone_guessed[column->current->position] = TRUE;
     }
 }
 
 typedef struct {
     SketchPlan *plan;
     GHashTable *layouts; /* those that were checked */
-    gboolean has_orc;
+    GHashTable *orc_layouts;
 } Planner;
 
 static gboolean add_source(Planner *planner, const MetaDataFile *file, gboolean takes_deletions,
@@ -85,7 +97,9 @@ static gboolean add_source(Planner *planner, const MetaDataFile *file, gboolean 
         else if (!has_same_keys(file->layout, plan->schema))
             refuse(plan, "%s was written with other keys than the table has now", file->name);
     }
-    planner->has_orc |= sketch_file_format(file) == SKETCH_ORC;
+    if (sketch_file_format(file) == SKETCH_ORC &&
+        g_hash_table_add(planner->orc_layouts, (gpointer)file->layout))
+        find_guessed_zones(plan, file);
     if (sketch_file_format(file) == SKETCH_OTHER_FORMAT)
         refuse(plan, "%s is not a Parquet, ORC or Avro file", file->name);
     check_location(plan, file->external_path);
@@ -268,28 +282,52 @@ static char *describe_reading(const Planner *planner)
     const SketchPlan *plan = planner->plan;
     g_autofree char *rules = sketch_rules_describe(&plan->rules);
     gboolean has_instants = FALSE;
-    for (guint i = 0; i < plan->schema->fields->len; i++)
+    gboolean guesses = FALSE;
+    for (guint i = 0; i < plan->schema->fields->len; i++) {
         has_instants |= ((const MetaField *)plan->schema->fields->pdata[i])->type.kind == META_TIMESTAMP_LTZ;
-    if (!has_instants || !planner->has_orc || !plan->rules.legacy_orc_instants)
+        guesses |= plan->zone_guessed[i];
+    }
+    if (!has_instants || g_hash_table_size(planner->orc_layouts) == 0 || !plan->rules.legacy_orc_instants)
         return g_steal_pointer(&rules);
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
-    return g_strconcat(rules, " zone=", g_time_zone_get_identifier(zone), NULL);
+    GString *text = g_string_new(rules);
+    g_string_append_printf(text, " zone=%s", g_time_zone_get_identifier(zone));
+    /* One name can stand for other zones on other machines, as /etc/localtime does. */
+    for (int month = 0; guesses && month < 12; month++) {
+        gint64 time = META_ORC_EPOCH + (gint64)month * 31 * 86400;
+        gint32 offset =
+            g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time));
+        if (offset != 0)
+            g_string_append_printf(text, " %d:%d", month, offset);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static gboolean note_origin(gpointer user, const MetaEntry *entry,
+                            const MetaPartition *partition G_GNUC_UNUSED)
+{
+    SketchPlan *plan = user;
+    SketchOrigin origin = {g_string_chunk_insert_const(plan->manifest_names, entry->manifest->name),
+                           entry->position};
+    g_array_append_val(plan->origins, origin);
+    return TRUE;
 }
 
 SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
 {
-    MetaFileSet *files = meta_file_set_load(snapshot, schema, error);
-    if (files == NULL)
-        return NULL;
     g_autoptr(SketchPlan) plan = g_new(SketchPlan, 1);
     *plan = (SketchPlan){.table = g_atomic_rc_box_acquire(snapshot->branch->table),
-                         .schema = files->schema,
-                         .files = files,
+                         .schema = g_atomic_rc_box_acquire(schema),
                          .units = g_array_new(FALSE, FALSE, sizeof(SketchUnit)),
                          .skipped = g_new0(char *, schema->fields->len),
-                         .resized = g_new0(gboolean, schema->fields->len),
-                         .sources = g_array_sized_new(FALSE, FALSE, sizeof(SketchSource), files->files->len)};
+                         .zone_guessed = g_new0(gboolean, schema->fields->len),
+                         .origins = g_array_new(FALSE, FALSE, sizeof(SketchOrigin)),
+                         .manifest_names = g_string_chunk_new(1 << 12)};
     sketch_rules_init(&plan->rules, schema);
+    plan->files = meta_file_set_load_some(snapshot, schema, note_origin, plan, error);
+    if (plan->files == NULL)
+        return NULL;
+    plan->sources = g_array_sized_new(FALSE, FALSE, sizeof(SketchSource), plan->files->files->len);
     sketch_rules_check_scope(snapshot->branch, schema, &plan->refusal);
     if (schema->primary_keys->len > 0 && schema->trimmed_keys->len == 0)
         refuse(plan, "the primary key has only partition columns");
@@ -299,11 +337,12 @@ SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GE
             plan->skipped[i] = g_strdup_printf("the type %s has no sketch", field->type_name);
     }
     if (plan->rules.deletion_vectors &&
-        (plan->deletions = meta_deletions_load(snapshot, files, error)) == NULL)
+        (plan->deletions = meta_deletions_load(snapshot, plan->files, error)) == NULL)
         return NULL;
 
     g_autoptr(GHashTable) layouts = g_hash_table_new(NULL, NULL);
-    Planner planner = {plan, layouts, FALSE};
+    g_autoptr(GHashTable) orc_layouts = g_hash_table_new(NULL, NULL);
+    Planner planner = {plan, layouts, orc_layouts};
     if (!(plan->rules.data_evolution ? plan_row_ranges : plan_buckets)(&planner, error))
         return NULL;
     plan->read_options = describe_reading(&planner);
@@ -315,15 +354,18 @@ void sketch_plan_free(SketchPlan *plan)
     for (guint i = 0; i < plan->schema->fields->len; i++)
         g_free(plan->skipped[i]);
     g_free(plan->skipped);
-    g_free(plan->resized);
+    g_free(plan->zone_guessed);
     g_free(plan->read_options);
     g_clear_error(&plan->refusal);
     sketch_rules_clear(&plan->rules);
     g_array_unref(plan->units);
-    g_array_unref(plan->sources);
+    g_array_unref(plan->origins);
+    g_string_chunk_free(plan->manifest_names);
+    g_clear_pointer(&plan->sources, g_array_unref);
     g_clear_pointer(&plan->ranges, g_array_unref);
     g_clear_pointer(&plan->deletions, meta_deletions_free);
-    meta_file_set_free(plan->files);
+    g_clear_pointer(&plan->files, meta_file_set_free);
+    meta_schema_unref(plan->schema);
     meta_table_unref(plan->table);
     g_free(plan);
 }

@@ -37,6 +37,12 @@ typedef struct {
     const MetaRowRange *range; /* NULL unless SKETCH_UNIT_ROW_RANGE */
 } SketchUnit;
 
+/* Where a file's manifest entry is. Statistics are too large to hold for every file, and are read again. */
+typedef struct {
+    const char *manifest;
+    MetaEntryPosition position;
+} SketchOrigin;
+
 /* Immutable. Everything that it and its units point to lasts as long as it does. */
 typedef struct {
     MetaTable *table;
@@ -46,9 +52,12 @@ typedef struct {
     char *read_options; /* the options that decide which rows are read, as text to compare */
     GError *refusal;    /* why the rows cannot be read; NULL if they can. `units` is complete even so */
     char **skipped;     /* by field position: why that column cannot be read, or NULL */
-    gboolean *resized;  /* by field position: some file's strings or binaries are cut or padded on reading */
+    /* By field position: some file's values are read through this process's time zone, as it records none. */
+    gboolean *zone_guessed;
 
     SketchRules rules;
+    GArray *origins; /* SketchOrigin, by a file's `order` */
+    GStringChunk *manifest_names;
     GArray *sources;
     GArray *ranges;
     MetaDeletions *deletions;

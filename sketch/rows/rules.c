@@ -51,13 +51,12 @@ static char *choose_engine(SketchRules *rules, const MetaSchema *schema)
 
 void sketch_rules_init(SketchRules *rules, const MetaSchema *schema)
 {
-    *rules = (SketchRules){
-        .deletion_vectors = meta_schema_flag(schema, "deletion-vectors.enabled", FALSE),
-        .legacy_orc_instants = meta_schema_flag(schema, "orc.timestamp-ltz.legacy.type", TRUE),
-        .proleptic_orc = meta_schema_flag(schema, "orc.proleptic.gregorian", FALSE) ||
-                         meta_schema_flag(schema, "orc.proleptic.gregorian.default", FALSE),
-        .verifies_parquet = meta_schema_flag(schema, "parquet.page.verify-checksum.enabled", FALSE),
-        .sequence_fields = g_ptr_array_new()};
+    *rules =
+        (SketchRules){.deletion_vectors = meta_schema_flag(schema, "deletion-vectors.enabled", FALSE),
+                      .legacy_orc_instants = meta_schema_flag(schema, "orc.timestamp-ltz.legacy.type", TRUE),
+                      .proleptic_orc = meta_schema_flag(schema, "orc.proleptic.gregorian", FALSE) ||
+                                       meta_schema_flag(schema, "orc.proleptic.gregorian.default", FALSE),
+                      .sequence_fields = g_ptr_array_new()};
     if (schema->primary_keys->len == 0) {
         rules->data_evolution = meta_schema_flag(schema, "data-evolution.enabled", FALSE);
         return;
@@ -93,7 +92,6 @@ char *sketch_rules_describe(const SketchRules *rules)
                     rules->deletion_vectors, rules->data_evolution, rules->legacy_orc_instants, rules->engine,
                     rules->merge_obstacle != NULL, rules->ignores_retracts, rules->removes_on_delete,
                     rules->orders_by_snapshot, rules->sequence_descends);
-    /* A later term shows only when it is on, so that the states of earlier releases still match. */
     if (rules->proleptic_orc)
         g_string_append(text, " proleptic-orc");
     for (guint i = 0; i < rules->sequence_fields->len; i++) {

@@ -10,7 +10,6 @@ typedef struct {
     gboolean data_evolution;
     gboolean legacy_orc_instants;
     gboolean proleptic_orc;
-    gboolean verifies_parquet;
 
     /* The rest is for tables with a primary key. */
     SketchEngine engine;
@@ -29,7 +28,7 @@ typedef struct {
 void sketch_rules_init(SketchRules *rules, const MetaSchema *schema);
 void sketch_rules_clear(SketchRules *rules);
 
-/* Equal for rules that read the same rows out of the same files. */
+/* Equal for rules that read the same rows out of the same files. Stored states hash this text. */
 char *sketch_rules_describe(const SketchRules *rules);
 
 /* ENOTSUP if an option makes a batch read return anything but the rows of this branch's latest snapshot. */

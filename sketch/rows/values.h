@@ -33,6 +33,11 @@ typedef enum {
 /* Which array holds values of a scalar type. */
 SketchStorage sketch_storage_of(const MetaType *type);
 
+static inline gboolean sketch_is_text(const MetaType *type)
+{
+    return type->kind == META_CHAR || type->kind == META_VARCHAR;
+}
+
 /* Item `index` of an array of that kind. */
 static inline MetaValue sketch_value_at(SketchStorage storage, const void *values, gsize index)
 {

@@ -1,6 +1,7 @@
 /* Binary formats that the views and commands of a read-only table without Arrow do not reach. */
 #include "meta/arrow/orc-clock.h"
 #include "meta/arrow/orc-lengths.h"
+#include "meta/arrow/orc-statistics.h"
 #include "meta/arrow/orc-view.h"
 #include "meta/audit/blob-refs.h"
 #include "meta/avro/plan.h"
@@ -64,6 +65,8 @@ void fuzz_orc(char **arguments G_GNUC_UNUSED, MetaSlice body)
         for (guint i = 0; i < stripe->streams->len; i++)
             meta_orc_stream_check(layout, stripe, &g_array_index(stripe->streams, MetaOrcStream, i), META_MIB,
                                   NULL);
+        for (guint column = 0; column < layout->column_types->len; column++)
+            meta_orc_statistics(layout, stripe, (int)column);
         read_clock(stripe->zone, (MetaSlice){0});
         read_view(meta_orc_view_fractions(layout, stripe, 1000, (int[]){0, 1}, 2), file);
     }

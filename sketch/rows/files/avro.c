@@ -65,6 +65,28 @@ static const cJSON *find_type(const Avro *avro, const char *name)
     return NULL;
 }
 
+static GPtrArray *list_names(const cJSON *schema)
+{
+    GPtrArray *names = g_ptr_array_new();
+    const cJSON *field = NULL;
+    cJSON_ArrayForEach(field, meta_json_get(without_null(schema), "fields"))
+    {
+        g_ptr_array_add(names, (gpointer)text_member(field, "name"));
+    }
+    return names;
+}
+
+/* As sketch_trust_for() takes it. Avro has no integer narrower than 32 bits. */
+static int declared_precision(const cJSON *type, const MetaType *wanted)
+{
+    gint64 digits = 0;
+    if (meta_json_as_int(meta_json_get(type, "precision"), &digits))
+        return (int)digits;
+    if (g_str_equal(type_name(type), "long") || g_str_equal(type_name(type), "double"))
+        return 64;
+    return wanted->kind == META_TINYINT ? 8 : wanted->kind == META_SMALLINT ? 16 : 32;
+}
+
 static gboolean bind_column(Column *column, const cJSON *type, const MetaType *wanted)
 {
     static const struct {
@@ -238,8 +260,12 @@ static gboolean avro_enter(SketchReader *reader, guint group G_GNUC_UNUSED, GErr
         const MetaField *field = reader->fields[i];
         avro->bindings[i + 1] =
             (MetaBinding){field->name, META_BIND_ENCODED, i * sizeof(MetaSlice), FALSE, NULL};
-        if (!bind_column(&avro->columns[i], find_type(avro, field->name), &field->type))
+        const cJSON *type = find_type(avro, field->name);
+        if (!bind_column(&avro->columns[i], type, &field->type))
             return sketch_fail_stored_type(field, error);
+        /* Nothing tells Java's files from pypaimon's. */
+        reader->statistics[i].entry =
+            sketch_trust_for(&field->type, declared_precision(type, &field->type), FALSE);
     }
     avro->plan = meta_plan_new(avro->file->schema, avro->bindings, count * sizeof(MetaSlice), error);
     return avro->plan != NULL;
@@ -269,11 +295,11 @@ SketchReader *sketch_avro_open(MetaFile *file, gint64 row_count, gsize request_s
         return NULL;
     gint64 starts[] = {0, row_count};
     Avro *avro = g_new(Avro, 1);
-    *avro =
-        (Avro){{.ops = &ops,
-                .group_starts = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(gint64)), starts, 2)},
-               .file = g_steal_pointer(&container),
-               .schema = schema,
-               .read_size = request_size > 0 ? request_size : LOCAL_READ_SIZE};
+    *avro = (Avro){{.ops = &ops,
+                    .group_starts = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(gint64)), starts, 2),
+                    .stored_names = list_names(schema)},
+                   .file = g_steal_pointer(&container),
+                   .schema = schema,
+                   .read_size = request_size > 0 ? request_size : LOCAL_READ_SIZE};
     return &avro->reader;
 }

@@ -3,9 +3,8 @@
 
 #include "sketch/rows/files/reader.h"
 
-/* Each sets `ops` and `group_starts`. `request_size` is 0 for a local file. */
-SketchReader *sketch_parquet_open(MetaFile *file, const SketchRules *rules, gsize request_size,
-                                  GError **error);
+/* Each sets `ops`, `group_starts` and `stored_names`. `request_size` is 0 for a local file. */
+SketchReader *sketch_parquet_open(MetaFile *file, gsize request_size, GError **error);
 SketchReader *sketch_orc_open(MetaFile *file, const SketchRules *rules, gsize request_size, GError **error);
 /* An Avro file does not say how many rows it has: they are counted against `row_count` as they are read. */
 SketchReader *sketch_avro_open(MetaFile *file, gint64 row_count, gsize request_size, GError **error);
@@ -31,6 +30,13 @@ gboolean sketch_fail_stored_type(const MetaField *field, GError **error);
  */
 gboolean sketch_check_fit(const MetaField *field, int precision, const void *values, gsize count,
                           GError **error);
+
+/*
+ * What holds of the manifest entry in any format. `precision` is as above, and in bits for a real: the bounds
+ * of another width than the column's are misread. pypaimon has also stored the bounds of timestamps in its
+ * own zone, and those of long decimals in the form of short ones.
+ */
+SketchTrust sketch_trust_for(const MetaType *type, int precision, gboolean is_from_java);
 
 static inline MetaTimestamp sketch_timestamp_of_units(gint64 units, gint64 per_milli)
 {

@@ -1,5 +1,6 @@
 #include "meta/arrow/columnar.h"
 #include "meta/arrow/orc-clock.h"
+#include "meta/arrow/orc-statistics.h"
 #include "sketch/rows/cast/cast.h"
 #include "sketch/rows/files/formats.h"
 
@@ -7,6 +8,7 @@
 #define FIRST_GREGORIAN_DAY (-141427)
 
 typedef struct {
+    int number;   /* in the file */
     gint64 child; /* its place in a batch */
     gint64 fraction_child;
     char format;   /* Arrow's letter; 'i' for a date too */
@@ -28,16 +30,11 @@ typedef struct {
     Column *columns;
 } Orc;
 
-static gboolean is_text(const MetaType *type)
-{
-    return type->kind == META_CHAR || type->kind == META_VARCHAR;
-}
-
 /* Java's reader trims a CHAR, which its writer pads, and cuts both kinds to their length. */
 static MetaSlice trim(MetaSlice text, const Column *column, const MetaType *type)
 {
     gsize characters = 0;
-    if (is_text(type) && text.size > (gsize)type->precision)
+    if (sketch_is_text(type) && text.size > (gsize)type->precision)
         text = sketch_text_prefix(text, type->precision, &characters);
     while (column->is_padded && text.size > 0 && text.data[text.size - 1] == ' ')
         text.size--;
@@ -148,7 +145,8 @@ static gboolean bind_column(Orc *orc, Column *column, const MetaField *field)
 {
     const char *format = find_child(&orc->batches, field->name, &column->child);
     column->format = format[0];
-    column->precision = 0;
+    column->precision = column->format == 'g' ? 64 : 32;
+    column->is_padded = FALSE;
     const char *scale = strchr(format, ',');
     switch (sketch_storage_of(&field->type)) {
     case SKETCH_INTEGERS:
@@ -157,8 +155,8 @@ static gboolean bind_column(Orc *orc, Column *column, const MetaField *field)
         return g_str_equal(format, "f") || (g_str_equal(format, "g") && field->type.kind == META_DOUBLE);
     case SKETCH_BYTES:
         column->is_padded =
-            field->type.kind == META_CHAR || (is_text(&field->type) && column->kind == META_ORC_CHAR);
-        return g_str_equal(format, "u") || (g_str_equal(format, "z") && !is_text(&field->type));
+            field->type.kind == META_CHAR || (sketch_is_text(&field->type) && column->kind == META_ORC_CHAR);
+        return g_str_equal(format, "u") || (g_str_equal(format, "z") && !sketch_is_text(&field->type));
     case SKETCH_UNSCALED:
         if (!g_str_has_prefix(format, "d:") || scale == NULL)
             return FALSE;
@@ -168,6 +166,59 @@ static gboolean bind_column(Orc *orc, Column *column, const MetaField *field)
         return g_str_equal(format, "l") &&
                g_str_has_prefix(find_child(&orc->fractions, field->name, &column->fraction_child), "tsn");
     }
+}
+
+/* Whether the values that are read lie between the least and the greatest that are stored. */
+static gboolean keeps_bounds(const Column *column, const MetaType *type)
+{
+    if (sketch_storage_of(type) == SKETCH_BYTES)
+        return sketch_is_text(type) && !column->is_padded && type->precision >= SKETCH_RANKED_BYTES;
+    return sketch_storage_of(type) != SKETCH_TIMESTAMPS &&
+           (type->kind == META_BOOLEAN) == (column->format == 'b');
+}
+
+static void take_statistics(const Orc *orc, const Column *column, const MetaType *type,
+                            SketchStatistics *statistics)
+{
+    const MetaOrcLayout *layout = orc->columnar->orc;
+    gboolean is_from_java = layout->writer == META_WRITER_JAVA;
+    if (layout->writer == META_WRITER_OTHER)
+        return;
+    /* Java passes the bounds of dates through its time zone and its Julian calendar. */
+    statistics->entry = keeps_bounds(column, type) && type->kind != META_DATE
+                            ? sketch_trust_for(type, column->precision, is_from_java)
+                            : SKETCH_TRUST_NULL_COUNT;
+
+    MetaOrcStatistics stored = meta_orc_statistics(layout, orc->columnar->stripe, column->number);
+    if (stored.value_count >= 0)
+        statistics->footer.null_count = orc->reader.group_end - orc->reader.first_row - stored.value_count;
+    /* The C++ library counts a byte as a `char`, which some processors have unsigned. */
+    if (column->format == 'c' && !is_from_java)
+        return;
+    SketchStorage storage = sketch_storage_of(type);
+    gboolean has_same_kind = (storage == SKETCH_INTEGERS && stored.kind == META_ORC_INTEGERS) ||
+                             (storage == SKETCH_REALS && stored.kind == META_ORC_REALS) ||
+                             (storage == SKETCH_BYTES && stored.kind == META_ORC_STRINGS);
+    if (has_same_kind && keeps_bounds(column, type))
+        sketch_claim_set_bounds(&statistics->footer, type, &stored.min, &stored.max);
+    if (!column->is_padded && (!sketch_is_text(type) || type->precision == G_MAXINT))
+        statistics->footer.sum = stored.sum;
+}
+
+/*
+ * Where a stripe names no zone Java takes its own, and so do we for an instant that was shifted by one. A
+ * plain TIMESTAMP without a zone is from before Hive 1.2: nothing in the plan tells of it, so it must not
+ * depend on ours.
+ */
+static const char *zone_of(const Orc *orc)
+{
+    const MetaColumnar *columnar = orc->columnar;
+    if (columnar->stripe->zone != NULL)
+        return columnar->stripe->zone;
+    for (guint i = 0; i < orc->reader.stored_names->len; i++)
+        if (meta_orc_layout_kind(columnar->orc, (int)i) == META_ORC_TIMESTAMP)
+            return "GMT+00:00";
+    return NULL;
 }
 
 static gboolean orc_enter(SketchReader *reader, guint group, GError **error)
@@ -183,18 +234,21 @@ static gboolean orc_enter(SketchReader *reader, guint group, GError **error)
     orc->columns = g_renew(Column, orc->columns, count);
     guint timestamp_count = 0;
     for (guint i = 0; i < count; i++) {
+        orc->columns[i].number = numbers[i];
         orc->columns[i].kind = meta_orc_layout_kind(columnar->orc, numbers[i]);
         if (sketch_storage_of(&reader->fields[i]->type) == SKETCH_TIMESTAMPS)
             numbers[timestamp_count++] = numbers[i];
     }
     orc->has_timestamps = timestamp_count > 0;
-    if (orc->has_timestamps && (!meta_orc_clock_init(&orc->clock, columnar->stripe->zone, error) ||
+    if (orc->has_timestamps && (!meta_orc_clock_init(&orc->clock, zone_of(orc), error) ||
                                 !meta_batches_open_fractions(&orc->fractions, columnar, numbers,
                                                              timestamp_count, SKETCH_BATCH_SIZE, error)))
         return FALSE;
-    for (guint i = 0; i < count; i++)
+    for (guint i = 0; i < count; i++) {
         if (!bind_column(orc, &orc->columns[i], reader->fields[i]))
             return sketch_fail_stored_type(reader->fields[i], error);
+        take_statistics(orc, &orc->columns[i], &reader->fields[i]->type, &reader->statistics[i]);
+    }
     return TRUE;
 }
 
@@ -210,11 +264,13 @@ static void orc_clear(SketchReader *reader)
 SketchReader *sketch_orc_open(MetaFile *file, const SketchRules *rules, gsize request_size, GError **error)
 {
     static const SketchReaderOps ops = {orc_enter, orc_next, orc_clear};
-    MetaColumnar *columnar = meta_columnar_open(file, META_ORC, META_ORC_SECONDS, FALSE, request_size, error);
+    MetaColumnar *columnar = meta_columnar_open(file, META_ORC, META_ORC_SECONDS, request_size, error);
     if (columnar == NULL)
         return NULL;
     Orc *orc = g_new0(Orc, 1);
-    orc->reader = (SketchReader){.ops = &ops, .group_starts = g_array_ref(columnar->group_starts)};
+    orc->reader = (SketchReader){.ops = &ops,
+                                 .group_starts = g_array_ref(columnar->group_starts),
+                                 .stored_names = meta_columnar_names(columnar)};
     orc->columnar = columnar;
     orc->legacy_instants = rules->legacy_orc_instants;
     orc->is_proleptic = columnar->orc->proleptic || rules->proleptic_orc;

@@ -105,11 +105,16 @@ static inline __attribute__((always_inline)) void split_units(const gint64 *stor
         out[i] = sketch_timestamp_of_units(stored[i], per_milli);
 }
 
+/* Java keeps milliseconds, microseconds or nanoseconds, by the column's precision. */
+static int kept_digits(const MetaType *type)
+{
+    return type->precision <= 3 ? 3 : type->precision <= 6 ? 6 : 9;
+}
+
 static const void *as_timestamps(const MetaParquetRows *rows, gsize count, const MetaType *type,
                                  MetaTimestamp *restrict out)
 {
-    /* Java keeps milliseconds, microseconds or nanoseconds, by the column's precision. */
-    int kept = type->precision <= 3 ? 3 : type->precision <= 6 ? 6 : 9;
+    int kept = kept_digits(type);
     /* Where the file names no unit, it takes microseconds for such a column and else milliseconds. */
     int digits = rows->digits >= 0 ? rows->digits : kept == 6 ? 6 : 3;
     if (rows->type == META_PARQUET_INT96) {
@@ -156,7 +161,10 @@ static int stored_precision(const MetaParquetRows *rows, const MetaType *type)
     gboolean is_decimal = rows->digits >= 0;
     if (rows->precision >= 0 && is_decimal == (type->kind == META_DECIMAL))
         return rows->precision + rows->is_unsigned;
-    return rows->type == META_PARQUET_INT32 || rows->type == META_PARQUET_BOOLEAN ? 32 : 64;
+    return rows->type == META_PARQUET_INT32 || rows->type == META_PARQUET_BOOLEAN ||
+                   rows->type == META_PARQUET_FLOAT
+               ? 32
+               : 64;
 }
 
 static const void *convert_checked(const MetaParquetRows *rows, gsize count, const MetaField *field,
@@ -263,6 +271,41 @@ static void close_columns(Parquet *parquet)
     g_clear_pointer(&parquet->columns, g_free);
 }
 
+static SketchTrust trust_in_entry(const MetaParquetStatistics *stored, const MetaField *field)
+{
+    SketchStorage storage = sketch_storage_of(&field->type);
+    /*
+     * Java merges the statistics of row groups. It leaves out one that has none, as for values of kilobytes,
+     * and takes a column "a.b" for the member b of a column a.
+     */
+    if ((storage == SKETCH_BYTES && stored->null_count < 0) || strchr(field->name, '.') != NULL)
+        return SKETCH_TRUST_NOTHING;
+    if ((storage == SKETCH_BYTES && stored->bounds.count == 0) ||
+        (storage == SKETCH_TIMESTAMPS && stored->bounds.digits != kept_digits(&field->type)))
+        return SKETCH_TRUST_NULL_COUNT;
+    return sketch_trust_for(&field->type, stored_precision(&stored->bounds, &field->type),
+                            stored->writer == META_WRITER_JAVA);
+}
+
+static void take_statistics(const MetaParquetStatistics *stored, const MetaField *field,
+                            SketchStatistics *statistics)
+{
+    if (stored->writer == META_WRITER_OTHER)
+        return;
+    statistics->entry = trust_in_entry(stored, field);
+    statistics->footer.null_count = stored->null_count;
+    MetaInt128 room[2];
+    /* An unsigned integer can wrap around. */
+    const void *bounds = stored->bounds.count > 0 && !stored->bounds.is_unsigned
+                             ? convert(&stored->bounds, 2, &field->type, room)
+                             : NULL;
+    if (bounds == NULL)
+        return;
+    MetaValue min = sketch_value_at(sketch_storage_of(&field->type), bounds, 0);
+    MetaValue max = sketch_value_at(sketch_storage_of(&field->type), bounds, 1);
+    sketch_claim_set_bounds(&statistics->footer, &field->type, &min, &max);
+}
+
 static gboolean parquet_enter(SketchReader *reader, guint group, GError **error)
 {
     Parquet *parquet = (Parquet *)reader;
@@ -278,6 +321,8 @@ static gboolean parquet_enter(SketchReader *reader, guint group, GError **error)
         if (!columnar->arrow->chunk_open(columnar->reader.handle, (int)group, numbers[i], SKETCH_BATCH_SIZE,
                                          &column->chunk))
             return meta_columnar_fail(columnar, error);
+        take_statistics(columnar->arrow->chunk_statistics(column->chunk), reader->fields[i],
+                        &reader->statistics[i]);
     }
     return TRUE;
 }
@@ -288,16 +333,16 @@ static void parquet_clear(SketchReader *reader)
     meta_columnar_free(((Parquet *)reader)->columnar);
 }
 
-SketchReader *sketch_parquet_open(MetaFile *file, const SketchRules *rules, gsize request_size,
-                                  GError **error)
+SketchReader *sketch_parquet_open(MetaFile *file, gsize request_size, GError **error)
 {
     static const SketchReaderOps ops = {parquet_enter, parquet_next, parquet_clear};
-    MetaColumnar *columnar = meta_columnar_open(file, META_PARQUET, META_ORC_SECONDS, rules->verifies_parquet,
-                                                request_size, error);
+    MetaColumnar *columnar = meta_columnar_open(file, META_PARQUET, META_ORC_SECONDS, request_size, error);
     if (columnar == NULL)
         return NULL;
     Parquet *parquet = g_new(Parquet, 1);
-    *parquet =
-        (Parquet){{.ops = &ops, .group_starts = g_array_ref(columnar->group_starts)}, .columnar = columnar};
+    *parquet = (Parquet){{.ops = &ops,
+                          .group_starts = g_array_ref(columnar->group_starts),
+                          .stored_names = meta_columnar_names(columnar)},
+                         .columnar = columnar};
     return &parquet->reader;
 }

@@ -1,4 +1,8 @@
+#include "sketch/rows/files/entry-claims.h"
 #include "sketch/rows/files/formats.h"
+#include "sketch/rows/files/witness.h"
+
+#define MAX_LONG_DECIMAL_PRECISION 18
 
 SketchFormat sketch_file_format(const MetaDataFile *file)
 {
@@ -37,6 +41,27 @@ gboolean sketch_fail_stored_type(const MetaField *field, GError **error)
                         field->type_name);
 }
 
+static int bits_of(const MetaType *type)
+{
+    return type->kind == META_TINYINT                               ? 8
+           : type->kind == META_SMALLINT                            ? 16
+           : type->kind == META_BIGINT || type->kind == META_DOUBLE ? 64
+                                                                    : 32;
+}
+
+SketchTrust sketch_trust_for(const MetaType *type, int precision, gboolean is_from_java)
+{
+    gboolean has_bounds = TRUE;
+    if (sketch_storage_of(type) == SKETCH_TIMESTAMPS)
+        has_bounds = is_from_java;
+    else if (type->kind == META_DECIMAL)
+        has_bounds =
+            precision == type->precision && (is_from_java || precision <= MAX_LONG_DECIMAL_PRECISION);
+    else if (sketch_storage_of(type) != SKETCH_BYTES)
+        has_bounds = precision == bits_of(type);
+    return has_bounds ? SKETCH_TRUST_BOUNDS : SKETCH_TRUST_NULL_COUNT;
+}
+
 /* Values lie below this, and not below its negative; 0 if all of the stored type's do. */
 static MetaInt128 limit_of(const MetaType *type, int stored_precision)
 {
@@ -46,10 +71,7 @@ static MetaInt128 limit_of(const MetaType *type, int stored_precision)
             limit *= 10;
         return limit;
     }
-    int bits = type->kind == META_TINYINT    ? 8
-               : type->kind == META_SMALLINT ? 16
-               : type->kind == META_BIGINT   ? 64
-                                             : 32;
+    int bits = bits_of(type);
     return sketch_storage_of(type) == SKETCH_INTEGERS && stored_precision > bits ? (MetaInt128)1 << (bits - 1)
                                                                                  : 0;
 }
@@ -79,7 +101,7 @@ static SketchReader *open_format(MetaFile *stored, const SketchRules *rules, con
     }
     switch (sketch_file_format(file)) {
     case SKETCH_PARQUET:
-        return sketch_parquet_open(stored, rules, request_size, error);
+        return sketch_parquet_open(stored, request_size, error);
     case SKETCH_ORC:
         return sketch_orc_open(stored, rules, request_size, error);
     default:
@@ -96,21 +118,25 @@ static gboolean check_row_count(const SketchReader *reader, const MetaDataFile *
                         rows, file->row_count);
 }
 
-SketchReader *sketch_reader_open(MetaTable *table, const SketchRules *rules, const MetaDataFile *file,
-                                 gsize request_size, GError **error)
+SketchReader *sketch_reader_open(const SketchPlan *plan, const MetaDataFile *file, gsize request_size,
+                                 GError **error)
 {
     g_autofree char *path = meta_data_file_path(file);
-    g_autoptr(MetaFile) stored = meta_table_open_file(table, path, file->external_path, error);
+    g_autoptr(MetaFile) stored = meta_table_open_file(plan->table, path, file->external_path, error);
     if (stored == NULL)
         return NULL;
     const char *blamed = file->external_path != NULL ? file->external_path : path;
     g_autoptr(SketchReader) reader =
-        open_format(stored, rules, file, stored->fd < 0 ? request_size : 0, error);
+        open_format(stored, &plan->rules, file, stored->fd < 0 ? request_size : 0, error);
     if (reader == NULL || !check_row_count(reader, file, error)) {
         meta_blame(error, blamed);
         return NULL;
     }
     reader->path = g_strdup(blamed);
+    SketchClaim *claims = sketch_entry_claims(plan, file, reader->stored_names, error);
+    if (claims == NULL)
+        return NULL;
+    reader->witness = sketch_witness_new(file, claims);
     return g_steal_pointer(&reader);
 }
 
@@ -118,6 +144,9 @@ void sketch_reader_free(SketchReader *reader)
 {
     reader->ops->clear(reader);
     g_array_unref(reader->group_starts);
+    g_ptr_array_unref(reader->stored_names);
+    g_clear_pointer(&reader->witness, sketch_witness_free);
+    g_free(reader->statistics);
     g_free(reader->path);
     g_free(reader->blocks);
     g_free(reader);
@@ -132,7 +161,13 @@ gboolean sketch_reader_enter(SketchReader *reader, guint group, const MetaField 
     reader->first_row = sketch_reader_group_start(reader, group);
     reader->row_count = 0;
     reader->group_end = sketch_reader_group_start(reader, group + 1);
-    return reader->ops->enter(reader, group, error) || meta_blame(error, reader->path);
+    reader->statistics = g_renew(SketchStatistics, reader->statistics, field_count);
+    for (guint i = 0; i < field_count; i++)
+        reader->statistics[i] = (SketchStatistics){SKETCH_NO_CLAIM, SKETCH_TRUST_NOTHING};
+    if (!reader->ops->enter(reader, group, error))
+        return meta_blame(error, reader->path);
+    sketch_witness_enter(reader->witness, reader);
+    return TRUE;
 }
 
 gboolean sketch_reader_next(SketchReader *reader, GError **error)
@@ -141,7 +176,7 @@ gboolean sketch_reader_next(SketchReader *reader, GError **error)
     if (!meta_keep_going(error) || !reader->ops->next(reader, error))
         return meta_blame(error, reader->path);
     if ((gint64)reader->row_count <= reader->group_end - reader->first_row)
-        return TRUE;
+        return sketch_witness_watch(reader->witness, reader, error) || meta_blame(error, reader->path);
     meta_damaged(error, "it has more rows than its footer or its manifest entry says");
     return meta_blame(error, reader->path);
 }

@@ -1,9 +1,8 @@
 /* Columns of one data file in any format, in the types in which they were written. For one thread. */
 #pragma once
 
-#include "meta/files/file-set.h"
-#include "sketch/rows/rules.h"
-#include "sketch/rows/values.h"
+#include "sketch/rows/files/claim.h"
+#include "sketch/rows/rows.h"
 
 /* Consecutive rows of one column. */
 typedef struct {
@@ -20,7 +19,17 @@ static inline gsize sketch_block_slot(const SketchBlock *block, gsize index)
     return block->indices != NULL ? (gsize)block->indices[index] : index;
 }
 
+/* How much of a manifest entry's statistics is exact, whichever writer made a file such as this. */
+typedef enum { SKETCH_TRUST_NOTHING, SKETCH_TRUST_NULL_COUNT, SKETCH_TRUST_BOUNDS } SketchTrust;
+
+/* What a column of a group is held against. */
+typedef struct {
+    SketchClaim footer; /* a sum only where blocks have no dictionary */
+    SketchTrust entry;
+} SketchStatistics;
+
 typedef struct SketchReader SketchReader;
+typedef struct SketchWitness SketchWitness;
 
 /* `fields` and `field_count` are set before `enter`. Their errors need not blame the file. */
 typedef struct {
@@ -33,13 +42,16 @@ typedef struct {
 struct SketchReader {
     const SketchReaderOps *ops;
     char *path;
-    GArray *group_starts; /* gint64: the first row of each row group or stripe, then the row count */
+    GArray *group_starts;    /* gint64: the first row of each row group or stripe, then the row count */
+    GPtrArray *stored_names; /* of the file's columns, in order; borrowed strings */
+    SketchWitness *witness;
 
     const MetaField *const *fields;
     guint field_count;
-    SketchBlock *blocks; /* one for each field; they last until the next call */
-    gint64 first_row;    /* of the blocks, in the file */
-    gsize row_count;     /* in the blocks: 1 to SKETCH_BATCH_SIZE */
+    SketchStatistics *statistics; /* one for each field, which `enter` fills in as far as it can */
+    SketchBlock *blocks;          /* one for each field; they last until the next call */
+    gint64 first_row;             /* of the blocks, in the file */
+    gsize row_count;              /* in the blocks: 1 to SKETCH_BATCH_SIZE */
     gint64 group_end;
 };
 
@@ -54,11 +66,11 @@ const MetaField *sketch_file_field(const MetaDataFile *file, const MetaField *fi
 int sketch_partition_position(const MetaDataFile *file, const MetaField *field);
 
 /*
- * Checks the file's size and row count against its entry. From a remote storage it asks for at most
- * `request_size` bytes at once. All errors here blame the file.
+ * Checks the file's size and row count against its entry, and each group's values as its last block is read.
+ * From a remote storage it asks for at most `request_size` bytes at once. All errors here blame the file.
  */
-SketchReader *sketch_reader_open(MetaTable *table, const SketchRules *rules, const MetaDataFile *file,
-                                 gsize request_size, GError **error);
+SketchReader *sketch_reader_open(const SketchPlan *plan, const MetaDataFile *file, gsize request_size,
+                                 GError **error);
 void sketch_reader_free(SketchReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchReader, sketch_reader_free)
 

@@ -66,7 +66,7 @@ static gboolean open_source(SketchRun *run, GError **error)
     }
     run->next_group = 0;
     run->last_prefix = 0;
-    run->reader = sketch_reader_open(shape->plan->table, &shape->plan->rules, file, REQUEST_SIZE, error);
+    run->reader = sketch_reader_open(shape->plan, file, REQUEST_SIZE, error);
     return run->reader != NULL;
 }
 
