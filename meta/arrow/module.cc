@@ -170,6 +170,8 @@ void open_parquet(MetaArrowFile &file)
         file.group_rows.push_back(metadata->RowGroup(i)->num_rows());
     for (int i = 0; i < metadata->num_columns(); i++) {
         const parquet::ColumnDescriptor *column = metadata->schema()->Column(i);
+        if (column->schema_node()->repetition() == parquet::Repetition::UNDEFINED)
+            throw std::runtime_error("a column is neither required, optional nor repeated");
         if (column->schema_node()->parent() == metadata->schema()->group_node() &&
             column->max_repetition_level() == 0)
             file.columns.emplace(column->name(), i);
@@ -293,6 +295,8 @@ bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, Meta
         chunk->reader = row_group->ColumnWithExposeEncoding(column, parquet::ExposedEncoding::DICTIONARY);
         chunk->has_dictionary = chunk->reader->GetExposedEncoding() == parquet::ExposedEncoding::DICTIONARY;
         auto stored = row_group->metadata()->ColumnChunk(column);
+        if (stored->type() != chunk->reader->type())
+            throw std::runtime_error("its footer gives a column two types");
         if (stored->compression() == arrow::Compression::LZ4_HADOOP)
             chunk->reader = open_hadoop_lz4(*file, *stored, *chunk->reader->descr());
         chunk->rows = describe(*chunk->reader->descr());

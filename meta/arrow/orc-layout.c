@@ -10,6 +10,7 @@
 #define USUAL_TAIL_SIZE (16 << 10)
 #define MAX_INFLATED_SIZE (64 * META_MIB)
 #define MAX_DICTIONARY_SIZE (16 << 20)
+#define MAX_SUM_OF_512_SCALES (1 << 17)
 
 static gboolean inflate_blocks(const MetaOrcLayout *layout, MetaSlice stored, GByteArray *inflated,
                                GError **error)
@@ -100,6 +101,10 @@ static void add_type(MetaOrcLayout *layout, MetaSlice type)
              field.number == TYPE_CHILDREN && read_varint(&children, &child);)
             g_array_append_val(layout->column_types, child);
     }
+    for (MetaCursor cursor = meta_cursor_of(type); next_field(&cursor, &field);)
+        layout->has_field_ids |=
+            field.number == TYPE_ATTRIBUTE &&
+            memmem(field.bytes.data, field.bytes.size, "paimon.id", strlen("paimon.id")) != NULL;
     g_array_append_vals(layout->type_kinds, &(guint64){integer_field(type, TYPE_KIND, 0)}, 1);
 }
 
@@ -268,13 +273,19 @@ void meta_orc_stripe_free(MetaOrcStripe *stripe)
 gboolean meta_orc_stream_check(const MetaOrcLayout *layout, const MetaOrcStripe *stripe,
                                const MetaOrcStream *stream, gsize limit, GError **error)
 {
-    if (stream->kind != STREAM_LENGTH)
+    guint64 kind = item_or_zero(layout->type_kinds, stream->type);
+    gboolean has_scales = stream->kind == STREAM_SECONDARY && kind == KIND_DECIMAL;
+    if (stream->kind != STREAM_LENGTH && !has_scales)
         return TRUE;
     g_autoptr(GByteArray) lengths = read_inflated(layout, stream->range, error);
     if (lengths == NULL)
         return FALSE;
-    guint64 kind = item_or_zero(layout->type_kinds, stream->type);
     int version = item_or_zero(stripe->encodings, stream->type) >= ENCODING_FIRST_OF_VERSION_2 ? 2 : 1;
+    /* The library takes a step for every 18 digits of a scale. Read without their sign, scales at most
+     * double. */
+    if (has_scales)
+        return meta_orc_lengths_are_within(slice_of_array(lengths), version, MAX_SUM_OF_512_SCALES) ||
+               meta_damaged(error, "the scales of its decimals are malformed");
     return meta_orc_lengths_are_within(slice_of_array(lengths), version,
                                        kind == KIND_LIST || kind == KIND_MAP ? META_MAX_ARRAY_LENGTH
                                                                              : limit) ||

@@ -12,6 +12,7 @@ typedef struct {
     GByteArray *metadata;      /* inflated; NULL unless there are several stripes */
     GArray *stripe_statistics; /* MetaSlice, in `metadata` */
     MetaColumnarWriter writer;
+    gboolean has_field_ids; /* as Paimon writes them from 1.0 on */
     int compression;
     gsize block_size;
     GArray *stripe_footers; /* MetaByteRange */

@@ -2,6 +2,8 @@
 
 #include "meta/arrow/orc-messages.h"
 
+#include <math.h>
+
 enum { OF_VALUES = 1, OF_INTEGERS, OF_REALS, OF_STRINGS, OF_BOOLEANS, OF_DATES = 7, OF_BINARIES };
 enum { MINIMUM = 1, MAXIMUM, SUM };
 
@@ -22,7 +24,6 @@ static MetaValue read_bound(const Field *field, guint64 group)
                : (MetaValue){.is_null = TRUE};
 }
 
-/* A sum of reals depends on their order, and Java counts a run of equal ones once. */
 static void read_bounds(MetaOrcStatistics *statistics, const Field *group)
 {
     statistics->kind = group->number == OF_STRINGS ? META_ORC_STRINGS
@@ -37,6 +38,8 @@ static void read_bounds(MetaOrcStatistics *statistics, const Field *group)
             statistics->max = read_bound(&field, group->number);
         if (field.number == SUM && group->number != OF_REALS)
             statistics->sum = signed_integer(&field);
+        if (field.number == SUM && group->number == OF_REALS && field.bytes.size == sizeof(double))
+            statistics->real_sum = read_bound(&field, OF_REALS).real;
     }
 }
 
@@ -54,8 +57,8 @@ static void read_sum(MetaOrcStatistics *statistics, const Field *group)
 
 MetaOrcStatistics meta_orc_statistics(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, int column)
 {
-    MetaOrcStatistics statistics = {
-        META_ABSENT, META_ORC_UNBOUNDED, {.is_null = TRUE}, {.is_null = TRUE}, META_ABSENT};
+    MetaOrcStatistics statistics = {META_ABSENT,       META_ORC_UNBOUNDED, {.is_null = TRUE},
+                                    {.is_null = TRUE}, META_ABSENT,        NAN};
     guint64 type = meta_orc_layout_type(layout, column);
     if (type >= stripe->statistics->len)
         return statistics;
@@ -69,5 +72,9 @@ MetaOrcStatistics meta_orc_statistics(const MetaOrcLayout *layout, const MetaOrc
         else if ((field.number >= OF_INTEGERS && field.number <= OF_STRINGS) || field.number == OF_DATES)
             read_bounds(&statistics, &field);
     }
+    /* Java's library adds a repeating vector's value only once. Hive writes such vectors, and Paimon does
+     * not. */
+    if (layout->writer == META_WRITER_JAVA && !layout->has_field_ids)
+        statistics.real_sum = NAN;
     return statistics;
 }

@@ -10,7 +10,8 @@ typedef struct {
     enum { META_ORC_UNBOUNDED, META_ORC_INTEGERS, META_ORC_REALS, META_ORC_STRINGS } kind;
     MetaValue min; /* null if not given. Strings borrow from the layout */
     MetaValue max;
-    gint64 sum; /* of integers or booleans, or of the sizes of strings or binaries; or META_ABSENT */
+    gint64 sum;      /* of integers or booleans, or of the sizes of strings or binaries; or META_ABSENT */
+    double real_sum; /* or NaN */
 } MetaOrcStatistics;
 
 /* `column` is a top-level one. */

@@ -98,13 +98,64 @@ patch_entry() {
     done
 }
 
-@test "a Parquet page that differs from its checksum fails by name, if the table asks for that" {
+@test "a Parquet page that differs from its checksum fails by name" {
     use_table orders
-    set_option parquet.page.verify-checksum.enabled true
-    analyze --dry-run
+    set_option parquet.page.verify-checksum.enabled false
     choose_file .parquet
     flip_byte "$TABLE/$FILE" 60
     refuses 1 "$FILE: not readable as Parquet: could not verify page integrity"
+}
+
+@test "an ORC decimal whose scale is damaged fails by name" {
+    use_table types-orc
+    FILE=$(show latest/files.jsonl | jq -rs 'max_by(.fileSize).path')
+    python3 -c 'import sys; b = bytearray(open(sys.argv[1], "rb").read()); b[2022] ^= 4; open(sys.argv[1], "wb").write(b)' "$TABLE/$FILE"
+    refuses 1 "$FILE: the scales of its decimals are malformed"
+}
+
+# set_bound NAME COLUMN PYTHON: in FILE's entry, sets the bytes at the start of that column's slot in the row NAME.
+set_bound() {
+    patch_entry "row = bytearray(file['_VALUE_STATS']['$1']); at = 4 + (row[3] + 71) // 64 * 8 + 8 * $(place_of "$2")
+value = $3; row[at:at + len(value)] = value; file['_VALUE_STATS']['$1'] = bytes(row)"
+}
+
+place_of() {
+    jq --arg name "$1" '.fields | map(.name) | index($name)' "$TABLE/schema/schema-0"
+}
+
+@test "values beyond the bounds of their manifest entry fail by file and column, in each format" {
+    local format
+    for format in parquet orc avro; do
+        use_table types-$format
+        choose_file .$format
+        set_bound _MAX_VALUES c_int "(-1 << 31).to_bytes(4, 'little', signed=True)"
+        refuses 1 "$FILE: the column c_int has a value above the maximum that its manifest entry gives"
+        use_table types-$format
+        set_bound _MIN_VALUES c_string "b'zzzzzzz\x87'"
+        refuses 1 "$FILE: the column c_string has a value below the minimum that its manifest entry gives"
+    done
+}
+
+@test "other nulls than the manifest entry counts fail by file and column, unless it does not know" {
+    local format
+    for format in parquet orc avro; do
+        use_table types-$format
+        choose_file .$format
+        patch_entry "file['_VALUE_STATS']['_NULL_COUNTS'][$(place_of c_date)] += 1"
+        refuses 1 "$FILE: the column c_date has "
+        patch_entry "file['_VALUE_STATS']['_NULL_COUNTS'][$(place_of c_date)] = -1"
+        analyze --dry-run
+    done
+}
+
+@test "the statistics of a file that was given another schema, as by sys.copy, are not held against it" {
+    local format
+    for format in parquet orc avro; do
+        use_table types-$format
+        jq '.fields |= reverse' "$FIXTURES/tables/types-$format/schema/schema-0" >"$TABLE/schema/schema-0"
+        analyze --dry-run
+        result_is .mergedRecordCount "$(jq .analyze.main.mergedRecordCount "$FIXTURES/expected/types-$format.json")"
+    done
 }
 
 @test "a file of another type than its column is refused where Java would change a value" {
@@ -158,11 +209,27 @@ patch_entry() {
     result_is .mergedRecordCount "$(jq .analyze.main.mergedRecordCount "$FIXTURES/expected/evolution-blob.json")"
 }
 
+@test "a program outside its build takes nothing from a build directory beside or above it" {
+    local top=$BATS_TEST_TMPDIR/top directory
+    mkdir -p "$top"/{bin,meson-private,meta/arrow}
+    echo planted >"$top/meta/arrow/paimonfs-arrow.so"
+    printf '#!/bin/sh\ntouch "%s"\n' "$top/ran" >"$top/paimonfs-convert"
+    chmod +x "$top/paimonfs-convert"
+    for directory in "$top" "$top/bin"; do
+        cp "$(command -v paimonctl)" "$directory"
+        # Either may succeed, where paimonfs is installed.
+        run "$directory/paimonctl" "$FIXTURES/tables/orders" analyze --dry-run
+        [[ $output == *mergedRecordCount* || $output == *paimonfs/paimonfs-arrow.so* ]]
+        run "$directory/paimonctl" "$FIXTURES/tables/manifest-orc" cat latest/files.jsonl
+        [ ! -e "$top/ran" ]
+    done
+}
+
 @test "without Arrow, Avro is still read and the rest says what is missing" {
-    # A build tree that has no module.
-    mkdir -p "$BATS_TEST_TMPDIR/build/meson-private"
-    cp "$(command -v paimonctl)" "$(command -v paimonfs-convert)" "$BATS_TEST_TMPDIR/build/"
-    PATH=$BATS_TEST_TMPDIR/build:$PATH
+    local module
+    module=$(dirname "$(command -v paimonctl)")/meta/arrow/paimonfs-arrow.so
+    touch "$BATS_TEST_TMPDIR/$(readelf --dynamic "$module" | grep -o 'libparquet[^]]*')"
+    export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR
     use_table pk-avro
     analyze --dry-run
     use_table orders

@@ -37,3 +37,21 @@ agree_on() {
         rm -r "$BATS_TEST_TMPDIR/zones"
     done
 }
+
+@test "sound files whose statistics miss some of their values are read" {
+    TZ=America/Sao_Paulo java_tool reading-cases "$BATS_TEST_TMPDIR/bounds"
+    for format in parquet orc avro; do
+        run -0 paimonctl "$BATS_TEST_TMPDIR/bounds/$format" analyze --dry-run
+        [ "$(jq -c '.result | [.mergedRecordCount, (.ndv | length)]' <<<"$output")" = '[6000,9]' ]
+    done
+}
+
+@test "instants in ORC files without a zone count once, though our zone changes under one name" {
+    local table=$BATS_TEST_TMPDIR/instants/orc zone=$BATS_TEST_TMPDIR/localtime
+    TZ=Asia/Tokyo java_tool reading-cases "${table%/*}"
+    for step in Asia/Tokyo:1 Asia/Tokyo:0 America/Denver:1; do
+        cp "/usr/share/zoneinfo/${step%:*}" "$zone"
+        TZ=:$zone run -0 paimonctl "$table" analyze
+        [ "$(jq -c '.result | [.filesRead, .ndv.sent]' <<<"$output")" = "[${step#*:},24]" ]
+    done
+}

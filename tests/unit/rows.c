@@ -1,8 +1,12 @@
-/* The rows of every fixture, held against what Java read from it. */
+/* The rows of every fixture, held against what Java read from it; and what becomes of them under damage. */
 #include "sketch/rows/rows.h"
 #include "meta/base/limits.h"
 #include "meta/base/out.h"
 #include "meta/base/parallel.h"
+#include "tests/unit/scratch.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 typedef struct {
     const MetaField *field;
@@ -168,6 +172,119 @@ static void test_fixture(gconstpointer name)
     meta_table_unref(table);
 }
 
+static SketchPlan *plan_of(const Scratch *scratch, gint64 snapshot_id)
+{
+    g_autoptr(MetaSchema) schema = meta_schema_load_latest(scratch->branch, NULL);
+    g_autoptr(MetaSnapshot) snapshot = meta_snapshot_load(scratch->branch, snapshot_id, NULL);
+    SketchPlan *plan = sketch_plan_new(snapshot, schema, NULL);
+    g_assert_nonnull(plan);
+    return plan;
+}
+
+typedef struct {
+    const MetaField *const *fields;
+    guint64 sum;
+} Digest;
+
+static void digest_values(gpointer user, guint column, const SketchValues *values)
+{
+    Digest *digest = user;
+    const MetaType *type = &digest->fields[column]->type;
+    g_autoptr(GString) json = g_string_new(NULL);
+    for (gsize i = 0; i < values->count; i++) {
+        MetaValue value = sketch_value_at(sketch_storage_of(type), values->data, i);
+        meta_out_value(g_string_truncate(json, 0), NULL, type, &value);
+        digest->sum += (guint64)g_string_hash(json) * (values->repeats != NULL ? values->repeats[i] : 1);
+    }
+    digest->sum += values->null_count;
+}
+
+/* Of the first unit's first `count` columns. */
+static gboolean digest_unit(const SketchPlan *plan, guint count, guint64 *sum, GError **error)
+{
+    Digest digest = {(const MetaField *const *)plan->schema->fields->pdata, 0};
+    g_autoptr(SketchScan) scan =
+        sketch_scan_new(plan, &g_array_index(plan->units, SketchUnit, 0), digest.fields, count);
+    gint64 rows = 0;
+    for (guint part = 0; part < sketch_scan_part_count(scan); part++)
+        if (!sketch_scan_read(scan, part, digest_values, &digest, &rows, error))
+            return FALSE;
+    *sum = digest.sum;
+    return TRUE;
+}
+
+/* Flips a bit in each byte of a file in turn. Returns how many of those readings give other values. */
+static guint count_misreadings(const char *fixture, guint column_count)
+{
+    g_autoptr(Scratch) scratch = scratch_new(fixture);
+    g_autoptr(SketchPlan) plan = plan_of(scratch, 1);
+    const MetaDataFile *file = g_array_index(plan->units, SketchUnit, 0).sources->file;
+    g_autofree char *path = g_build_filename(scratch->path, file->directory, file->name, NULL);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    g_assert(fd >= 0);
+    guint64 sound = 0;
+    g_assert_true(digest_unit(plan, column_count, &sound, NULL));
+    guint misreadings = 0;
+    for (gint64 at = 0; at < file->file_size; at++) {
+        guint8 stored = 0;
+        g_assert_cmpint(pread(fd, &stored, 1, at), ==, 1);
+        g_assert_cmpint(pwrite(fd, &(guint8){stored ^ 1 << at % 8}, 1, at), ==, 1);
+        g_autoptr(GError) error = NULL;
+        guint64 sum = 0;
+        if (digest_unit(plan, column_count, &sum, &error))
+            misreadings += sum != sound;
+        else
+            g_assert_nonnull(strstr(error->message, file->name));
+        g_assert_cmpint(pwrite(fd, &stored, 1, at), ==, 1);
+    }
+    close(fd);
+    return misreadings;
+}
+
+static void test_flipped_parquet(void)
+{
+    g_assert_cmpuint(count_misreadings("pk-deduplicate", 4), ==, 0);
+}
+
+/* ORC has no checksum, but its sums vouch for integers. */
+static void test_flipped_orc(void)
+{
+    g_assert_cmpuint(count_misreadings("pk-orc", 1), ==, 0);
+}
+
+static void test_expired_manifest(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new("orders");
+    g_autoptr(SketchPlan) plan = plan_of(scratch, 1);
+    scratch_run(scratch, "rm manifest/*");
+    g_autoptr(GError) error = NULL;
+    digest_unit(plan, 1, &(guint64){0}, &error);
+    g_assert_no_error(error);
+}
+
+/* The names of the columns whose zone is a guess, once `edit` has been made to the schema. */
+static void assert_guesses(const char *fixture, const char *edit, const char *expected)
+{
+    g_autoptr(Scratch) scratch = scratch_new(fixture);
+    g_autofree char *script = g_strdup_printf("sed -i '%s' schema/schema-0", edit);
+    scratch_run(scratch, script);
+    g_autoptr(SketchPlan) plan = plan_of(scratch, 1);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < plan->schema->fields->len; i++)
+        if (plan->zone_guessed[i])
+            g_string_append_printf(names, "%s ", ((const MetaField *)plan->schema->fields->pdata[i])->name);
+    g_assert_cmpstr(g_strchomp(names->str), ==, expected);
+}
+
+static void test_guessed_zones(void)
+{
+    static const char without_plain_timestamps[] = "s/\"TIMESTAMP([0-9])\"/\"BIGINT\"/";
+    assert_guesses("types-orc-zone-legacy", "", "");
+    assert_guesses("types-orc-zone-legacy", without_plain_timestamps, "c_ltz3 c_ltz6 c_ltz9");
+    assert_guesses("types-orc-zone", without_plain_timestamps, "");
+    assert_guesses("types-parquet", without_plain_timestamps, "");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -180,5 +297,9 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/rows/", name, NULL);
         g_test_add_data_func_full(path, g_strdup(name), test_fixture, g_free);
     }
+    g_test_add_func("/damage/parquet", test_flipped_parquet);
+    g_test_add_func("/damage/orc", test_flipped_orc);
+    g_test_add_func("/damage/expired-manifest", test_expired_manifest);
+    g_test_add_func("/plan/guessed-zones", test_guessed_zones);
     return g_test_run();
 }

@@ -3,7 +3,7 @@
 #include "sketch/theta/kernels.h"
 #include "sketch/theta/murmur.h"
 
-#include <math.h>
+#include <float.h>
 
 #define SIGN_BIT (G_GUINT64_CONSTANT(1) << 63)
 /* From here on UTF-8 has U+FFFD, and the characters that UTF-16 puts in another order. */
@@ -71,6 +71,14 @@ void sketch_claim_set_bounds(SketchClaim *claim, const MetaType *type, const Met
 {
     claim->min = rank_of_bound(type, min, FALSE);
     claim->max = rank_of_bound(type, max, TRUE);
+}
+
+void sketch_claim_set_footer_bounds(SketchClaim *claim, const MetaType *type, const MetaValue *min,
+                                    const MetaValue *max)
+{
+    sketch_claim_set_bounds(claim, type, min, max);
+    claim->is_tight = sketch_storage_of(type) != SKETCH_BYTES && claim->min != SKETCH_MIN_RANK &&
+                      claim->max != SKETCH_MAX_RANK;
 }
 
 static inline void widen(SketchSeen *seen, MetaInt128 min, MetaInt128 max)
@@ -147,6 +155,15 @@ void sketch_seen_widen(SketchSeen *seen, SketchStorage storage, const void *valu
         widen_by_bytes(seen, values, count);
 }
 
+static void add_up_reals(SketchSeen *restrict seen, const double *values, gsize count)
+{
+    for (gsize i = 0; i < count; i++) {
+        seen->real_sum += values[i];
+        seen->magnitude += fabs(values[i]);
+    }
+    seen->real_count += (gint64)count;
+}
+
 void sketch_seen_add_up(SketchSeen *seen, SketchStorage storage, const void *values, gsize count)
 {
     guint64 sum = seen->sum;
@@ -155,6 +172,17 @@ void sketch_seen_add_up(SketchSeen *seen, SketchStorage storage, const void *val
     for (gsize i = 0; storage == SKETCH_BYTES && i < count; i++)
         sum += ((const MetaSlice *)values)[i].size;
     seen->sum = (gint64)sum;
+    if (storage == SKETCH_REALS)
+        add_up_reals(seen, values, count);
+}
+
+/* A sum of reals depends on their order, but by no more than one rounding for each. */
+static gboolean sums_agree(const SketchClaim *claim, const SketchSeen *seen)
+{
+    if (!isfinite(claim->real_sum))
+        return claim->sum == META_ABSENT || claim->sum == seen->sum;
+    double tolerance = 2 * DBL_EPSILON * (double)seen->real_count * seen->magnitude;
+    return isinf(tolerance) || fabs(claim->real_sum - seen->real_sum) <= tolerance;
 }
 
 gboolean sketch_claim_check(const SketchClaim *claim, const SketchSeen *seen, const MetaField *field,
@@ -163,10 +191,14 @@ gboolean sketch_claim_check(const SketchClaim *claim, const SketchSeen *seen, co
     if (!sketch_claim_bounds_hold(claim, seen))
         return meta_damaged(error, "the column %s has a value %s that %s gives", field->name,
                             seen->min < claim->min ? "below the minimum" : "above the maximum", source);
+    if (claim->is_tight && !seen->has_nan && seen->min <= seen->max &&
+        (seen->min != claim->min || seen->max != claim->max))
+        return meta_damaged(error, "the column %s lacks the %s that %s gives", field->name,
+                            seen->min != claim->min ? "minimum" : "maximum", source);
     if (claim->null_count >= 0 && claim->null_count != seen->null_count)
         return meta_damaged(error,
                             "the column %s has %" G_GINT64_FORMAT " nulls, but %s says %" G_GINT64_FORMAT,
                             field->name, seen->null_count, source, claim->null_count);
-    return claim->sum == META_ABSENT || claim->sum == seen->sum ||
+    return sums_agree(claim, seen) ||
            meta_damaged(error, "the column %s does not add up to the sum that %s gives", field->name, source);
 }

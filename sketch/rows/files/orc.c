@@ -200,9 +200,10 @@ static void take_statistics(const Orc *orc, const Column *column, const MetaType
                              (storage == SKETCH_REALS && stored.kind == META_ORC_REALS) ||
                              (storage == SKETCH_BYTES && stored.kind == META_ORC_STRINGS);
     if (has_same_kind && keeps_bounds(column, type))
-        sketch_claim_set_bounds(&statistics->footer, type, &stored.min, &stored.max);
+        sketch_claim_set_footer_bounds(&statistics->footer, type, &stored.min, &stored.max);
     if (!column->is_padded && (!sketch_is_text(type) || type->precision == G_MAXINT))
         statistics->footer.sum = stored.sum;
+    statistics->footer.real_sum = stored.real_sum;
 }
 
 /*

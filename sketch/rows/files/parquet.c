@@ -258,6 +258,10 @@ static gboolean parquet_next(SketchReader *reader, GError **error)
     for (guint i = 0; i < reader->field_count; i++)
         reader->blocks[i] = take_rows(&parquet->columns[i], reader->row_count,
                                       sketch_storage_width(sketch_storage_of(&reader->fields[i]->type)));
+    for (guint i = 0; !sketch_reader_has_next(reader) && i < reader->field_count; i++)
+        if (parquet->columns[i].rows_left > 0)
+            return meta_damaged(error, "the column %s has more values than the footer says",
+                                reader->fields[i]->name);
     return TRUE;
 }
 
@@ -303,7 +307,7 @@ static void take_statistics(const MetaParquetStatistics *stored, const MetaField
         return;
     MetaValue min = sketch_value_at(sketch_storage_of(&field->type), bounds, 0);
     MetaValue max = sketch_value_at(sketch_storage_of(&field->type), bounds, 1);
-    sketch_claim_set_bounds(&statistics->footer, &field->type, &min, &max);
+    sketch_claim_set_footer_bounds(&statistics->footer, &field->type, &min, &max);
 }
 
 static gboolean parquet_enter(SketchReader *reader, guint group, GError **error)

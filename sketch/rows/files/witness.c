@@ -67,12 +67,13 @@ static void watch_dictionary(Watch *watch, const SketchClaim *footer, SketchStor
                              const SketchBlock *block)
 {
     if (watch->dictionary == DICTIONARY_UNSEEN) {
-        SketchSeen all = SKETCH_NOTHING_SEEN;
-        sketch_seen_widen(&all, storage, block->values, block->dictionary_size);
-        watch->dictionary =
-            sketch_claim_bounds_hold(footer, &all) && sketch_claim_bounds_hold(&watch->entry, &all)
-                ? DICTIONARY_WITHIN_BOUNDS
-                : DICTIONARY_BEYOND_BOUNDS;
+        SketchSeen with_all = watch->seen;
+        sketch_seen_widen(&with_all, storage, block->values, block->dictionary_size);
+        gboolean is_within =
+            sketch_claim_bounds_hold(footer, &with_all) && sketch_claim_bounds_hold(&watch->entry, &with_all);
+        watch->dictionary = is_within ? DICTIONARY_WITHIN_BOUNDS : DICTIONARY_BEYOND_BOUNDS;
+        if (is_within)
+            watch->seen = with_all;
     }
     gsize width = sketch_storage_width(storage);
     for (gsize i = 0; watch->dictionary == DICTIONARY_BEYOND_BOUNDS && i < block->count; i++)
@@ -109,7 +110,7 @@ gboolean sketch_witness_watch(SketchWitness *witness, const SketchReader *reader
             watch_dictionary(watch, footer, storage, block);
         else
             sketch_seen_widen(&watch->seen, storage, block->values, block->count);
-        if (footer->sum != META_ABSENT)
+        if (footer->sum != META_ABSENT || isfinite(footer->real_sum))
             sketch_seen_add_up(&watch->seen, storage, block->values, block->count);
         if (!sketch_reader_has_next(reader) && !end_group(witness, reader, i, error))
             return FALSE;

@@ -16,6 +16,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.paimon.casting.CastExecutors;
+import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.schema.Schema;
@@ -74,10 +75,12 @@ public final class ReadingCases {
         switch (cases.directory.getFileName().toString()) {
         case "formats" -> cases.formats();
         case "zones" -> cases.append("orc", "file.format=orc");
+        case "bounds" -> cases.bounds();
+        case "instants" -> cases.instants();
         case "merges" -> cases.merges();
         case "casts" -> cases.casts();
         case "migrated" -> cases.migrated();
-        default -> throw new Arguments.UsageException("the directory must be named formats, zones, merges, casts or migrated");
+        default -> throw new Arguments.UsageException("the directory must be named formats, zones, bounds, instants, merges, casts or migrated");
         }
     }
 
@@ -133,6 +136,28 @@ private void formats() throws Exception {
         table.write(
             rows(0, 6000, n -> row(n / 4 + "x".repeat(300), n % 9 == 0 ? null : n + "y".repeat(300))));
     }
+}
+
+/** Values that leave the statistics inexact, each in one of several row groups. */
+private void bounds() throws Exception {
+    for (String format : List.of("parquet", "orc", "avro")) {
+        TestTable table = create(
+            directory.resolve(format),
+            schema("id INT", "nan DOUBLE", "zero FLOAT", "huge STRING", "broken STRING", "last STRING", "cut VARCHAR(3)", "day DATE",
+                   "seen TIMESTAMP(3)", "file.format=" + format, "parquet.block.size=20000", "orc.stripe.row.count=1024"));
+        BinaryString broken = BinaryString.fromBytes(new byte[] {'m', (byte)0xff});
+        table.write(rows(0, 6000,
+                         n -> row(n, n % 2048 == 0 ? Double.NaN : n % 2048 < 100 ? -n : n, n % 2 == 0 ? 0f : -0f,
+                                  n == 3000 ? "z".repeat(5000) : n % 7 == 0 ? null : "h" + n, n == 10 ? broken : "m\ud83d\ude00" + n,
+                                  "a".repeat(15) + "\ud7ff" + n, "abc" + n, n == 10 ? "1000-03-01" : "1582-10-20",
+                                  n == 10 ? "0001-01-01T00:00" : n == 5000 ? "1500-03-01T00:00" : "1899-12-31T23:59:59")));
+    }
+}
+
+/** Without a plain TIMESTAMP, an ORC file records no time zone. */
+private void instants() throws Exception {
+    create(directory.resolve("orc"), schema("sent TIMESTAMP(3) WITH LOCAL TIME ZONE", "file.format=orc"))
+        .write(rows(0, 24, n -> row("2024-07-01T%02d:00".formatted(n))));
 }
 
 private TestTable merge(String name, List<String> key, List<RowKind> kinds, int runs, String... options)
