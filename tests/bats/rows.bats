@@ -108,9 +108,11 @@ patch_entry() {
 
 @test "an ORC decimal whose scale is damaged fails by name" {
     use_table types-orc
-    FILE=$(show latest/files.jsonl | jq -rs 'max_by(.fileSize).path')
-    python3 -c 'import sys; b = bytearray(open(sys.argv[1], "rb").read()); b[2022] ^= 4; open(sys.argv[1], "wb").write(b)' "$TABLE/$FILE"
-    refuses 1 "$FILE: the scales of its decimals are malformed"
+    local file
+    file=$(show latest/files.jsonl | jq -rs 'max_by(.fileSize).path')
+    # The header of a run of scales.
+    python3 -c 'import sys; b = bytearray(open(sys.argv[1], "rb").read()); b[2022] ^= 4; open(sys.argv[1], "wb").write(b)' "$TABLE/$file"
+    refuses 1 "$file: the scales of its decimals are malformed"
 }
 
 # set_bound NAME COLUMN PYTHON: in FILE's entry, sets the bytes at the start of that column's slot in the row NAME.

@@ -141,16 +141,27 @@ private void formats() throws Exception {
 /** Values that leave the statistics inexact, each in one of several row groups. */
 private void bounds() throws Exception {
     for (String format : List.of("parquet", "orc", "avro")) {
-        TestTable table = create(
-            directory.resolve(format),
-            schema("id INT", "nan DOUBLE", "zero FLOAT", "huge STRING", "broken STRING", "last STRING", "cut VARCHAR(3)", "day DATE",
-                   "seen TIMESTAMP(3)", "file.format=" + format, "parquet.block.size=20000", "orc.stripe.row.count=1024"));
+        TestTable table =
+            create(directory.resolve(format),
+                   schema("id INT", "nan DOUBLE", "zero FLOAT", "huge STRING", "broken STRING", "last STRING",
+                          "cut VARCHAR(3)", "day DATE", "seen TIMESTAMP(3)", "file.format=" + format,
+                          "parquet.block.size=20000", "orc.stripe.row.count=1024"));
         BinaryString broken = BinaryString.fromBytes(new byte[] {'m', (byte)0xff});
         table.write(rows(0, 6000,
-                         n -> row(n, n % 2048 == 0 ? Double.NaN : n % 2048 < 100 ? -n : n, n % 2 == 0 ? 0f : -0f,
-                                  n == 3000 ? "z".repeat(5000) : n % 7 == 0 ? null : "h" + n, n == 10 ? broken : "m\ud83d\ude00" + n,
-                                  "a".repeat(15) + "\ud7ff" + n, "abc" + n, n == 10 ? "1000-03-01" : "1582-10-20",
-                                  n == 10 ? "0001-01-01T00:00" : n == 5000 ? "1500-03-01T00:00" : "1899-12-31T23:59:59")));
+                         n
+                         -> row(n,
+                                n % 2048 == 0    ? Double.NaN
+                                : n % 2048 < 100 ? -n
+                                                 : n,
+                                n % 2 == 0 ? 0f : -0f,
+                                n == 3000    ? "z".repeat(5000)
+                                : n % 7 == 0 ? null
+                                             : "h" + n,
+                                n == 10 ? broken : "m\ud83d\ude00" + n, "a".repeat(15) + "\ud7ff" + n,
+                                "abc" + n, n == 10 ? "1000-03-01" : "1582-10-20",
+                                n == 10     ? "0001-01-01T00:00"
+                                : n == 5000 ? "1500-03-01T00:00"
+                                            : "1899-12-31T23:59:59")));
     }
 }
 
