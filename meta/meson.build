@@ -8,6 +8,7 @@ meta_sources = files(
   'arrow/orc-clock.c',
   'arrow/orc-layout.c',
   'arrow/orc-lengths.c',
+  'arrow/orc-statistics.c',
   'arrow/orc-view.c',
   'arrow/read-ahead.c',
   'arrow/to-avro.c',
@@ -153,7 +154,8 @@ meta_libraries = [
 
 meta = declare_dependency(
   link_with: static_library('meta', meta_sources, include_directories: top,
-    c_args: '-DMETA_MODULE_DIRECTORY="@0@"'.format(module_directory),
+    c_args: ['-DMETA_MODULE_DIRECTORY="@0@"'.format(module_directory),
+      '-DMETA_BUILD_DIRECTORY="@0@"'.format(meson.project_build_root())],
     implicit_include_directories: false, dependencies: meta_libraries),
   include_directories: top,
   dependencies: meta_libraries)

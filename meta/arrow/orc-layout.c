@@ -10,6 +10,7 @@
 #define USUAL_TAIL_SIZE (16 << 10)
 #define MAX_INFLATED_SIZE (64 * META_MIB)
 #define MAX_DICTIONARY_SIZE (16 << 20)
+#define MAX_SUM_OF_512_SCALES (1 << 17)
 
 static gboolean inflate_blocks(const MetaOrcLayout *layout, MetaSlice stored, GByteArray *inflated,
                                GError **error)
@@ -100,6 +101,10 @@ static void add_type(MetaOrcLayout *layout, MetaSlice type)
              field.number == TYPE_CHILDREN && read_varint(&children, &child);)
             g_array_append_val(layout->column_types, child);
     }
+    for (MetaCursor cursor = meta_cursor_of(type); next_field(&cursor, &field);)
+        layout->has_field_ids |=
+            field.number == TYPE_ATTRIBUTE &&
+            memmem(field.bytes.data, field.bytes.size, "paimon.id", strlen("paimon.id")) != NULL;
     g_array_append_vals(layout->type_kinds, &(guint64){integer_field(type, TYPE_KIND, 0)}, 1);
 }
 
@@ -127,12 +132,43 @@ MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, int column)
     }
 }
 
+/* Java's statistics of strings, dates and decimals have been right since its writer's version 7. */
+static MetaColumnarWriter identify_writer(const MetaOrcLayout *layout)
+{
+    guint64 writer = integer_field(slice_of_array(layout->footer), FOOTER_WRITER, WRITER_JAVA);
+    guint64 version = integer_field(meta_slice_of_bytes(layout->postscript), POSTSCRIPT_WRITER_VERSION, 0);
+    if (writer == WRITER_JAVA && version >= 7)
+        return META_WRITER_JAVA;
+    return writer == WRITER_CPP ? META_WRITER_CPP : META_WRITER_OTHER;
+}
+
+static void collect_fields(GArray *slices, MetaSlice message, guint64 number)
+{
+    Field field;
+    for (MetaCursor cursor = meta_cursor_of(message); next_field(&cursor, &field);)
+        if (field.number == number)
+            g_array_append_val(slices, field.bytes);
+}
+
+/* The statistics of a lone stripe are the file's, which the footer has. */
+static gboolean read_metadata(MetaOrcLayout *layout, gint64 end, GError **error)
+{
+    guint64 size = integer_field(meta_slice_of_bytes(layout->postscript), POSTSCRIPT_METADATA_SIZE, 0);
+    if (layout->stripe_footers->len <= 1 || size == 0)
+        return TRUE;
+    layout->metadata = read_inflated(layout, (MetaByteRange){(gint64)(end - size), (gint64)size}, error);
+    if (layout->metadata != NULL)
+        collect_fields(layout->stripe_statistics, slice_of_array(layout->metadata), METADATA_STRIPE);
+    return layout->metadata != NULL;
+}
+
 MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GError **error)
 {
     g_autoptr(MetaOrcLayout) layout = g_new(MetaOrcLayout, 1);
     *layout = (MetaOrcLayout){.file = meta_file_ref(file),
                               .arrow = arrow,
                               .stripe_footers = g_array_new(FALSE, FALSE, sizeof(MetaByteRange)),
+                              .stripe_statistics = g_array_new(FALSE, FALSE, sizeof(MetaSlice)),
                               .stripe_offsets = g_array_new(FALSE, FALSE, sizeof(gint64)),
                               .column_types = g_array_new(FALSE, FALSE, sizeof(guint64)),
                               .type_kinds = g_array_new(FALSE, FALSE, sizeof(guint64))};
@@ -153,7 +189,8 @@ MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GErr
             add_type(layout, field.bytes);
         layout->proleptic |= field.number == FOOTER_CALENDAR && field.integer == CALENDAR_PROLEPTIC;
     }
-    return g_steal_pointer(&layout);
+    layout->writer = identify_writer(layout);
+    return read_metadata(layout, range.offset, error) ? g_steal_pointer(&layout) : NULL;
 }
 
 void meta_orc_layout_free(MetaOrcLayout *layout)
@@ -161,6 +198,8 @@ void meta_orc_layout_free(MetaOrcLayout *layout)
     meta_file_unref(layout->file);
     g_clear_pointer(&layout->postscript, g_bytes_unref);
     g_clear_pointer(&layout->footer, g_byte_array_unref);
+    g_clear_pointer(&layout->metadata, g_byte_array_unref);
+    g_array_unref(layout->stripe_statistics);
     g_array_unref(layout->stripe_footers);
     g_array_unref(layout->stripe_offsets);
     g_array_unref(layout->column_types);
@@ -210,7 +249,13 @@ MetaOrcStripe *meta_orc_stripe_read(const MetaOrcLayout *layout, guint number, G
                               read_inflated(layout, place, error),
                               g_array_new(FALSE, FALSE, sizeof(MetaOrcStream)),
                               g_array_new(FALSE, FALSE, sizeof(guint64)),
+                              g_array_new(FALSE, FALSE, sizeof(MetaSlice)),
                               NULL};
+    if (layout->stripe_footers->len == 1)
+        collect_fields(stripe->statistics, slice_of_array(layout->footer), FOOTER_STATISTICS);
+    else if (layout->stripe_statistics->len == layout->stripe_footers->len)
+        collect_fields(stripe->statistics, g_array_index(layout->stripe_statistics, MetaSlice, number),
+                       METADATA_STRIPE_STATISTICS);
     return stripe->footer != NULL && check_stripe(stripe, place.offset, error) ? g_steal_pointer(&stripe)
                                                                                : NULL;
 }
@@ -220,6 +265,7 @@ void meta_orc_stripe_free(MetaOrcStripe *stripe)
     g_clear_pointer(&stripe->footer, g_byte_array_unref);
     g_array_unref(stripe->streams);
     g_array_unref(stripe->encodings);
+    g_array_unref(stripe->statistics);
     g_free(stripe->zone);
     g_free(stripe);
 }
@@ -227,13 +273,19 @@ void meta_orc_stripe_free(MetaOrcStripe *stripe)
 gboolean meta_orc_stream_check(const MetaOrcLayout *layout, const MetaOrcStripe *stripe,
                                const MetaOrcStream *stream, gsize limit, GError **error)
 {
-    if (stream->kind != STREAM_LENGTH)
+    guint64 kind = item_or_zero(layout->type_kinds, stream->type);
+    gboolean has_scales = stream->kind == STREAM_SECONDARY && kind == KIND_DECIMAL;
+    if (stream->kind != STREAM_LENGTH && !has_scales)
         return TRUE;
     g_autoptr(GByteArray) lengths = read_inflated(layout, stream->range, error);
     if (lengths == NULL)
         return FALSE;
-    guint64 kind = item_or_zero(layout->type_kinds, stream->type);
     int version = item_or_zero(stripe->encodings, stream->type) >= ENCODING_FIRST_OF_VERSION_2 ? 2 : 1;
+    /* The library takes a step for every 18 digits of a scale. Read without their sign, scales at most
+     * double. */
+    if (has_scales)
+        return meta_orc_lengths_are_within(slice_of_array(lengths), version, MAX_SUM_OF_512_SCALES) ||
+               meta_damaged(error, "the scales of its decimals are malformed");
     return meta_orc_lengths_are_within(slice_of_array(lengths), version,
                                        kind == KIND_LIST || kind == KIND_MAP ? META_MAX_ARRAY_LENGTH
                                                                              : limit) ||
