@@ -74,7 +74,7 @@ GTimeSpan meta_walk_patience(const MetaWalk *walk)
 gboolean meta_walk_pause(const MetaWalk *walk, GError **error)
 {
     g_usleep((walk->table->storage->remote ? 500 : 50) * G_TIME_SPAN_MILLISECOND);
-    return meta_keep_going(error);
+    return meta_walk_keep_going(walk, error);
 }
 
 typedef struct {
@@ -161,7 +161,7 @@ gboolean meta_walk_outwait(MetaWalk *walk, const GArray *broken, gint64 deadline
         if (!meta_walk_pause(walk, error))
             return FALSE;
     }
-    return TRUE;
+    return meta_walk_keep_going(walk, error);
 }
 
 gboolean meta_walk_outwait_faults(MetaWalk *walk, gint64 deadline, GError **error)

@@ -203,7 +203,7 @@ static gboolean revisit_manifest(gsize index, gpointer user, GError **error)
     revisit->walk->options.progress->done++;
     if (meta_set_meets(users_of(revisit->walk, manifest), revisit->roots))
         meta_walk_revisit_one(revisit->walk, manifest, revisit->visit, revisit->user);
-    return meta_keep_going(error);
+    return meta_walk_keep_going(revisit->walk, error);
 }
 
 static gboolean for_each_manifest(MetaWalk *walk, MetaTaskFunc task, gpointer user, GError **error)
@@ -220,7 +220,7 @@ gboolean meta_walk_revisit(MetaWalk *walk, MetaRootSet roots, MetaWalkEntryFunc 
            for_each_manifest(walk, revisit_manifest, &(Revisit){walk, roots, visit, user}, error);
 }
 
-static gboolean enter_manifest(gsize index, gpointer user, GError **error G_GNUC_UNUSED)
+static gboolean enter_manifest(gsize index, gpointer user, GError **error)
 {
     MetaWalk *walk = user;
     MetaWalkManifest *manifest = meta_ledger_at(&walk->manifests, MetaWalkManifest, index);
@@ -234,7 +234,7 @@ static gboolean enter_manifest(gsize index, gpointer user, GError **error G_GNUC
     read_manifest(&reader);
     manifest->net_rows = reader.net_rows;
     walk->options.progress->done++;
-    return TRUE;
+    return meta_walk_keep_going(walk, error);
 }
 
 typedef struct {

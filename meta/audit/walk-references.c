@@ -102,8 +102,7 @@ static gboolean follow_blob_refs(MetaWalk *walk, const MetaWalkFile *source, GEr
 {
     /* The packs of an external file that may not be read are external too. */
     g_autofree char *inner = NULL;
-    g_autoptr(MetaStorage) storage =
-        meta_table_locate(walk->table, source->file.path, source->file.external, &inner, NULL);
+    g_autoptr(MetaStorage) storage = meta_walk_locate(walk, &source->file, &inner, NULL);
     if (storage == NULL)
         return TRUE;
     g_autoptr(MetaFile) file = meta_storage_open(storage, inner, error);

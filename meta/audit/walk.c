@@ -18,6 +18,18 @@ MetaHash meta_walk_key(const MetaWalk *walk, const MetaNamedFile *file, gboolean
     return meta_hash(meta_slice_of_string(moved_within ? inner : file->path));
 }
 
+gboolean meta_walk_keep_going(const MetaWalk *walk, GError **error)
+{
+    return meta_keep_going(error) && meta_outage_rule_out(&walk->outage, error);
+}
+
+MetaStorage *meta_walk_locate(MetaWalk *walk, const MetaNamedFile *file, char **inner, GError **error)
+{
+    g_autoptr(MetaStorage) storage = meta_table_locate(walk->table, file->path, file->external, inner, error);
+    return storage == NULL || storage == walk->table->storage ? g_steal_pointer(&storage)
+                                                              : meta_outage_watch(&walk->outage, storage);
+}
+
 MetaHeld *meta_walk_find(const MetaWalk *walk, const MetaNamedFile *file)
 {
     return meta_ledger_find(&walk->held, meta_walk_key(walk, file, &(gboolean){FALSE}));
@@ -216,6 +228,7 @@ static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
     *walk = (MetaWalk){.options = *options,
                        .config = *table->config,
                        .table = g_atomic_rc_box_new(MetaTable),
+                       .outage.home = table->storage,
                        .branches = g_array_new(FALSE, TRUE, sizeof(MetaWalkBranch)),
                        .claim.cache = table->config->cache,
                        .pool = meta_set_pool_new(),
@@ -227,7 +240,7 @@ static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
     walk->config.refresh = G_TIME_SPAN_DAY;
     *walk->table = *table;
     walk->table->config = &walk->config;
-    walk->table->storage = g_atomic_rc_box_acquire(table->storage);
+    walk->table->storage = meta_outage_watch(&walk->outage, table->storage);
     if (options->progress == NULL)
         walk->options.progress = &walk->own_progress;
     g_mutex_init(&walk->lock);
@@ -246,8 +259,7 @@ MetaWalk *meta_walk_run(MetaTable *table, const MetaWalkOptions *options, GError
                   meta_walk_read_roots(walk, error) && meta_walk_read_indexes(walk, error) &&
                   meta_walk_read_statistics(walk, error) && meta_walk_read_entries(walk, error) &&
                   meta_walk_read_blob_refs(walk, error) &&
-                  /* A cancelled read must not pass for a fault. */
-                  meta_keep_going(error);
+                  meta_walk_keep_going(walk, error);
     return ok ? g_steal_pointer(&walk) : NULL;
 }
 
@@ -269,6 +281,7 @@ void meta_walk_free(MetaWalk *walk)
     g_clear_pointer(&walk->roots, g_ptr_array_unref);
     meta_cache_free(walk->config.cache);
     meta_table_unref(walk->table);
+    meta_outage_clear(&walk->outage);
     meta_claim_clear(&walk->claim);
     g_free(walk);
 }

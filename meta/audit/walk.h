@@ -5,10 +5,12 @@
  * and a file is live in the roots that have an ADD for it, less those that have a DELETE. Data files are
  * known by fingerprint alone; whoever needs their names reads the manifests again, or lists the storage.
  *
- * Damage does not stop the walk. It is recorded as a fault, with the roots that it concerns.
+ * Damage does not stop the walk. It is recorded as a fault, with the roots that it concerns. An outage of the
+ * storage does stop it.
  */
 #pragma once
 
+#include "meta/audit/outage.h"
 #include "meta/audit/root-set.h"
 #include "meta/audit/roots.h"
 #include "meta/audit/snapshot-files.h"
@@ -110,7 +112,8 @@ typedef struct {
 struct MetaWalk {
     MetaWalkOptions options;
     MetaConfig config; /* with a small cache of its own, so that it neither trusts nor floods the mount's */
-    MetaTable *table;
+    MetaTable *table;  /* its storage is watched for `outage` */
+    MetaOutage outage;
     MetaProgress own_progress;
 
     /* MetaRoot: by branch, its changelogs and then the rest, by id, a snapshot before its tags. */
@@ -135,10 +138,16 @@ struct MetaWalk {
     GStringChunk *strings;
 };
 
-/* Fails only if it is cancelled or cannot list the table. */
+/* Fails only if it is cancelled, the storage is down, or the table cannot be listed. */
 MetaWalk *meta_walk_run(MetaTable *table, const MetaWalkOptions *options, GError **error);
 void meta_walk_free(MetaWalk *walk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaWalk, meta_walk_free)
+
+/* Fails once the work is cancelled or the storage is down. Ask before believing a failure to read. */
+gboolean meta_walk_keep_going(const MetaWalk *walk, GError **error);
+
+/* meta_table_locate(), with an external storage watched like the table's own. */
+MetaStorage *meta_walk_locate(MetaWalk *walk, const MetaNamedFile *file, char **inner, GError **error);
 
 #define meta_walk_root(walk, index) ((MetaRoot *)(walk)->roots->pdata[index])
 #define meta_walk_branch(walk, index) (&g_array_index((walk)->branches, MetaWalkBranch, index))

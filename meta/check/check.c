@@ -279,7 +279,7 @@ static gboolean attempt(gpointer user, GError **error)
         !meta_sequence_rule_judge(sequences, &findings, error) || !meta_check_files(&findings, error) ||
         !meta_vector_rule_judge(vectors, &findings, error) || !meta_check_statistics(&findings, error) ||
         !rule_out_rollback(&findings, error) || !outwait_writers(&findings, whole_table, error) ||
-        (options->orphans && !confirm_orphans(&findings, report, error)))
+        (options->orphans && !confirm_orphans(&findings, report, error)) || !meta_walk_keep_going(walk, error))
         return FALSE;
 
     for (guint i = 0; whole_table && i < walk->branches->len; i++)

@@ -45,8 +45,7 @@ static void judge_file(MetaFindings *findings, const MetaNamedFile *file, MetaRo
     const char *what = describe(walk, file->kind, roots);
     g_autofree char *inner = NULL;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(MetaStorage) storage =
-        meta_table_locate(walk->table, file->path, file->external, &inner, &failure);
+    g_autoptr(MetaStorage) storage = meta_walk_locate(walk, file, &inner, &failure);
     MetaStat stat;
     if (storage == NULL && g_error_matches(failure, META_ERROR, EACCES))
         meta_findings_add(
@@ -74,7 +73,7 @@ static void judge_schema(MetaFindings *findings, const MetaWalkFile *named)
         meta_findings_add_failure(findings, named->file.path, "schema", failure, named->needers, NULL);
 }
 
-static gboolean judge_named(gsize index, gpointer user, GError **error G_GNUC_UNUSED)
+static gboolean judge_named(gsize index, gpointer user, GError **error)
 {
     MetaFindings *findings = user;
     const MetaWalkFile *named = meta_ledger_at(&findings->walk->files, MetaWalkFile, index);
@@ -85,7 +84,7 @@ static gboolean judge_named(gsize index, gpointer user, GError **error G_GNUC_UN
         judge_schema(findings, named);
     else
         judge_file(findings, &named->file, named->needers);
-    return TRUE;
+    return meta_walk_keep_going(findings->walk, error);
 }
 
 typedef struct {
@@ -93,11 +92,11 @@ typedef struct {
     const MetaWalkEntry *at;
 } Judging;
 
-static gboolean judge_entry_file(gpointer user, const MetaNamedFile *file, GError **error G_GNUC_UNUSED)
+static gboolean judge_entry_file(gpointer user, const MetaNamedFile *file, GError **error)
 {
     const Judging *judging = user;
     judge_file(judging->findings, file, meta_walk_needers(judging->at));
-    return TRUE;
+    return meta_walk_keep_going(judging->at->walk, error);
 }
 
 static gboolean judge_entry(gpointer user, const MetaWalkEntry *at, GError **error)

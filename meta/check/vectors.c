@@ -115,8 +115,7 @@ void meta_vector_rule_watch(MetaVectorRule *rule, const MetaWalkEntry *at)
 static MetaFile *open_index(MetaFindings *findings, const Index *index, const char *path)
 {
     g_autofree char *inner = NULL;
-    g_autoptr(MetaStorage) storage =
-        meta_table_locate(findings->walk->table, index->file.path, index->file.external, &inner, NULL);
+    g_autoptr(MetaStorage) storage = meta_walk_locate(findings->walk, &index->file, &inner, NULL);
     if (storage == NULL || meta_findings_cover_file(findings, path))
         return NULL;
     g_autoptr(GError) failure = NULL;
@@ -159,7 +158,7 @@ static gboolean judge_index(gsize position, gpointer user, GError **error)
                               "for %s, %s", target->name, meta_finding_cause(failure, file->path));
     }
     walk->options.progress->done++;
-    return meta_keep_going(error);
+    return meta_walk_keep_going(walk, error);
 }
 
 gboolean meta_vector_rule_judge(MetaVectorRule *rule, MetaFindings *findings, GError **error)
