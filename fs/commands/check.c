@@ -42,19 +42,19 @@ static guint write_findings(GString *out, const char *key, const MetaReport *rep
     return count;
 }
 
-static void write_orphans(GString *out, const GPtrArray *orphans)
+static void write_files(GString *out, const char *key, const GPtrArray *files)
 {
-    if (orphans == NULL) {
-        meta_out_null(out, "orphans");
+    if (files == NULL) {
+        meta_out_null(out, key);
         return;
     }
-    meta_out_open_array(out, "orphans");
-    for (guint i = 0; i < orphans->len; i++) {
-        const MetaDirEntry *orphan = orphans->pdata[i];
+    meta_out_open_array(out, key);
+    for (guint i = 0; i < files->len; i++) {
+        const MetaDirEntry *file = files->pdata[i];
         meta_out_open(out, NULL);
-        meta_out_string(out, "path", orphan->name);
-        meta_out_int(out, "size", orphan->stat.size);
-        meta_out_instant(out, "modifiedAt", orphan->stat.mtime / G_TIME_SPAN_MILLISECOND);
+        meta_out_string(out, "path", file->name);
+        meta_out_int(out, "size", file->stat.size);
+        meta_out_instant(out, "modifiedAt", file->stat.mtime / G_TIME_SPAN_MILLISECOND);
         meta_out_close(out);
     }
     meta_out_close_array(out);
@@ -70,7 +70,8 @@ static gboolean run(const FsCall *call, GError **error)
         return FALSE;
     guint problems = write_findings(call->result, "problems", &report, META_PROBLEM);
     guint warnings = write_findings(call->result, "warnings", &report, META_WARNING);
-    write_orphans(call->result, report.orphans);
+    write_files(call->result, "orphans", report.orphans);
+    write_files(call->result, "foreign", report.foreign);
     meta_out_int(call->result, "problemCount", problems);
     meta_out_int(call->result, "warningCount", warnings);
     meta_out_optional(call->result, "newestReadableSnapshotId", report.newest_readable_id);
@@ -85,7 +86,7 @@ static gboolean run(const FsCall *call, GError **error)
 
 static const FsCommandOption check_options[] = {
     {"snapshot", "ID", "check this snapshot alone"},
-    {"orphans", NULL, "also list the files that nothing holds"},
+    {"orphans", NULL, "also list the files that nothing holds, and those that are not Paimon's"},
     {0},
 };
 

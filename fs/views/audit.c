@@ -14,7 +14,8 @@ static const char history_readme[] =
 
 static const char usage_readme[] =
     "Read usage/all.jsonl to learn what holds the table's bytes: the latest snapshot, the older ones, each\n"
-    "tag and branch, the changelogs, or nothing. exclusiveSize is what only that holder keeps.\n"
+    "tag and branch, the changelogs, or nothing; and what is foreign to the table.\n"
+    "exclusiveSize is what only that holder keeps.\n"
     "The file is not listed, since it reads every manifest and lists the whole table.\n"
     "\n"
     "  jq -r '[.holder, .name, .fileSize, .exclusiveSize] | @tsv' usage/all.jsonl\n";

@@ -231,8 +231,7 @@ static gboolean look_at_places(Search *search, MetaHistory *history, GError **er
 {
     MetaWalk *walk = history->walk;
     if (g_hash_table_size(search->places) == 0 &&
-        !meta_listing_run(walk->table->storage, &(MetaListing){look_in_directory, META_LIST_NAMES, FALSE},
-                          search, error))
+        !meta_listing_run(walk->table->storage, &(MetaListing){.visit = look_in_directory}, search, error))
         return FALSE;
     GHashTableIter iter;
     gpointer path = NULL;

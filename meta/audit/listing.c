@@ -29,8 +29,11 @@ static void hand_over(Batch *batch)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&descent->lock);
     for (guint i = 0; i < batch->entries->len; i++) {
         const MetaDirEntry *entry = batch->entries->pdata[i];
-        if (entry->stat.is_directory)
-            g_ptr_array_add(descent->deeper, meta_path_join(batch->directory, entry->name));
+        g_autofree char *path =
+            entry->stat.is_directory ? meta_path_join(batch->directory, entry->name) : NULL;
+        if (path != NULL &&
+            (descent->listing->enters == NULL || descent->listing->enters(descent->user, path)))
+            g_ptr_array_add(descent->deeper, g_steal_pointer(&path));
     }
     descent->listing->visit(descent->user, batch->directory, batch->entries);
     g_ptr_array_set_size(batch->entries, 0);
@@ -60,7 +63,7 @@ gboolean meta_listing_run(MetaStorage *storage, const MetaListing *listing, gpoi
 {
     Descent descent = {storage, listing, user, .deeper = g_ptr_array_new_with_free_func(g_free)};
     g_mutex_init(&descent.lock);
-    g_ptr_array_add(descent.deeper, g_strdup(""));
+    g_ptr_array_add(descent.deeper, g_strdup(listing->top != NULL ? listing->top : ""));
     gboolean ok = TRUE;
     while (ok && descent.deeper->len > 0) {
         g_autoptr(GPtrArray) directories = descent.directories = descent.deeper;

@@ -1,6 +1,7 @@
 #include "meta/audit/survey.h"
 
 #include "meta/audit/listing.h"
+#include "meta/audit/own-files.h"
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"
 
@@ -10,56 +11,165 @@
 /* A table with a commit this recent has a writer, which expires snapshots after each one. */
 #define BUSY_AGE G_TIME_SPAN_MINUTE
 
-/* What Paimon keeps for itself, whether or not a root names it. `metadata/` is for Iceberg readers. */
-static const char bookkeeping_pattern[] = "^(branch/branch-.+/)?("
-                                          "(snapshot|changelog)/(EARLIEST|LATEST)|"
-                                          "(schema/schema|snapshot/snapshot|changelog/changelog)-[0-9]+|"
-                                          "(tag/tag|consumer/consumer|service/service)-.*|"
-                                          "metadata/.*)$|(^|/)_SUCCESS$";
-
 typedef struct {
     MetaWalk *walk;
     MetaStoredFunc visit;
     gpointer user;
-    GRegex *bookkeeping;
+    MetaOwnFiles *own;        /* NULL without `visit` */
+    GHashTable *other_tables; /* their directories */
+    GPtrArray *by_name;       /* the MetaHeld that some root holds; filled when first needed */
 } Survey;
 
-static MetaStoredKind classify(const Survey *survey, const char *path, const MetaHeld *held)
+static gboolean is_held(const MetaHeld *held)
 {
-    if (held != NULL && !meta_set_is_empty(held->holders))
-        return META_STORED_HELD;
-    if (g_regex_match(survey->bookkeeping, path, 0, NULL))
-        return META_STORED_BOOKKEEPING;
-    return held != NULL && held->listed_first ? META_STORED_ORPHAN : META_STORED_NEW;
+    return held != NULL && !meta_set_is_empty(held->holders);
 }
 
-static void survey_directory(gpointer user, const char *directory, const GPtrArray *entries)
+static int compare_names(const void *a, const void *b)
 {
-    const Survey *survey = user;
+    return META_ORDER((*(const MetaHeld *const *)a)->key.high, (*(const MetaHeld *const *)b)->key.high);
+}
+
+/* A held file with the same name. */
+static const MetaHeld *find_namesake(Survey *survey, MetaHash key)
+{
+    const MetaLedger *all = &survey->walk->held;
+    if (survey->by_name == NULL) {
+        survey->by_name = g_ptr_array_sized_new(meta_ledger_count(all) + 1);
+        for (guint i = 0; i < meta_ledger_count(all); i++)
+            if (is_held(meta_ledger_at(all, MetaHeld, i)))
+                g_ptr_array_add(survey->by_name, meta_ledger_at(all, MetaHeld, i));
+        g_ptr_array_sort(survey->by_name, compare_names);
+    }
+    const MetaHeld *wanted = &(MetaHeld){.key = key};
+    const MetaHeld *const *found =
+        bsearch(&wanted, survey->by_name->pdata, survey->by_name->len, sizeof(gpointer), compare_names);
+    return found != NULL ? *found : NULL;
+}
+
+static MetaHash stray_key(const char *path)
+{
+    return meta_hash(meta_slice_of_string(meta_path_name(path)));
+}
+
+static void note_stray(MetaWalk *walk, const char *directory, const char *name)
+{
+    MetaStray *stray = meta_ledger_get(&walk->strays, stray_key(name), NULL);
+    if (stray->directory == NULL || strcmp(directory, stray->directory) < 0)
+        stray->directory = g_string_chunk_insert_const(walk->strings, directory);
+}
+
+char *meta_walk_find_stray(const MetaWalk *walk, const char *path)
+{
+    const MetaStray *stray = meta_ledger_find(&walk->strays, stray_key(path));
+    return stray != NULL ? meta_path_join(stray->directory, meta_path_name(path)) : NULL;
+}
+
+/* Whether `entry` shows that `directory` is a table, though not this one or a branch of it. */
+static gboolean marks_other_table(const char *directory, const MetaDirEntry *entry)
+{
+    return *directory != '\0' && !g_str_has_prefix(directory, "branch/branch-") &&
+           (g_str_equal(entry->name, meta_series_name(META_SCHEMAS)) ||
+            g_str_equal(entry->name, meta_series_name(META_SNAPSHOTS)));
+}
+
+static gboolean is_in_other_table(const Survey *survey, const char *directory)
+{
+    g_autofree char *above = g_strdup(directory);
+    for (char *end = above + strlen(above); end != NULL; end = strrchr(above, '/')) {
+        *end = '\0';
+        if (g_hash_table_contains(survey->other_tables, above))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A directory, as its files are surveyed. */
+typedef struct {
+    const char *path;
+    gboolean in_other_table;
+} Directory;
+
+/*
+ * A file that no root holds by its path may still be the live one: its directory was renamed, or a link or a
+ * URI leads there. So, as in Java's own cleaning, a held name is never an orphan.
+ */
+static void classify(Survey *survey, const Directory *directory, const MetaHeld *held, MetaStoredFile *file)
+{
+    MetaPathKind kind = meta_own_files_classify(survey->own, file->path);
+    if (kind == META_PATH_PAIMONFS || (kind == META_PATH_BOOKKEEPING && !directory->in_other_table)) {
+        file->kind = kind == META_PATH_PAIMONFS ? META_STORED_PAIMONFS : META_STORED_BOOKKEEPING;
+        return;
+    }
+    file->kind = META_STORED_FOREIGN;
+    if (directory->in_other_table)
+        return;
+    const MetaHeld *namesake = find_namesake(survey, meta_walk_path_key(file->path));
+    if (namesake != NULL && (kind == META_PATH_PAIMON || !namesake->listed_first ||
+                             meta_own_files_is_bucket(survey->own, directory->path))) {
+        file->kind = META_STORED_HELD;
+        file->holders = namesake->holders;
+    } else if (held == NULL || !held->listed_first) {
+        file->kind = META_STORED_NEW;
+    } else if (kind == META_PATH_PAIMON) {
+        file->kind = META_STORED_ORPHAN;
+    }
+}
+
+/* Returns whether the walk knows of it. */
+static gboolean survey_file(Survey *survey, const Directory *directory, const MetaDirEntry *entry)
+{
+    g_autofree char *path = meta_path_join(directory->path, entry->name);
+    MetaHash key = meta_walk_path_key(path);
+    MetaHeld *held = meta_ledger_find(&survey->walk->held, key);
+    if (held != NULL) {
+        held->listed = TRUE;
+        held->sound = !held->outside && !held->disputed && entry->stat.size > 0 &&
+                      (held->size == 0 || held->size == entry->stat.size);
+    }
+    if ((held == NULL || !held->named) && !directory->in_other_table &&
+        g_str_has_prefix(meta_path_name(directory->path), "bucket-") && find_namesake(survey, key) != NULL)
+        note_stray(survey->walk, directory->path, entry->name);
+    if (survey->visit == NULL)
+        return held != NULL;
+    MetaStoredFile file = {META_STORED_HELD, path, &entry->stat, META_NO_ROOTS};
+    if (is_held(held))
+        file.holders = held->holders;
+    else
+        classify(survey, directory, held, &file);
+    survey->visit(survey->user, &file);
+    return held != NULL;
+}
+
+static void survey_directory(gpointer user, const char *path, const GPtrArray *entries)
+{
+    Survey *survey = user;
+    const Directory directory = {path, is_in_other_table(survey, path)};
     gint64 found = 0;
     for (guint i = 0; i < entries->len; i++) {
         const MetaDirEntry *entry = entries->pdata[i];
-        if (entry->stat.is_directory)
-            continue;
-        g_autofree char *path = meta_path_join(directory, entry->name);
-        MetaHeld *held = meta_ledger_find(&survey->walk->held, meta_hash(meta_slice_of_string(path)));
-        found += held != NULL;
-        if (held != NULL && !held->outside && !held->disputed)
-            held->sound = entry->stat.size > 0 && (held->size == 0 || held->size == entry->stat.size);
-        if (survey->visit != NULL)
-            survey->visit(survey->user, &(MetaStoredFile){classify(survey, path, held), path, &entry->stat,
-                                                          held != NULL ? held->holders : META_NO_ROOTS});
+        if (marks_other_table(path, entry))
+            g_hash_table_add(survey->other_tables, g_strdup(path));
+        if (!entry->stat.is_directory)
+            found += survey_file(survey, &directory, entry);
     }
     survey->walk->options.progress->done += found;
 }
 
 gboolean meta_walk_survey(MetaWalk *walk, MetaStoredFunc visit, gpointer user, GError **error)
 {
-    g_autoptr(GRegex) bookkeeping = g_regex_new(bookkeeping_pattern, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(MetaOwnFiles) own = visit != NULL ? meta_own_files_load(walk->table, error) : NULL;
+    if (visit != NULL && own == NULL)
+        return FALSE;
+    g_autoptr(GHashTable) other_tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Survey survey = {walk, visit, user, own, other_tables, NULL};
     meta_progress_begin(walk->options.progress, meta_ledger_count(&walk->held), "files");
-    return meta_listing_run(walk->table->storage,
-                            &(MetaListing){survey_directory, META_LIST_STATS, visit == NULL},
-                            &(Survey){walk, visit, user, bookkeeping}, error);
+    gboolean ok = meta_listing_run(
+        walk->table->storage,
+        &(MetaListing){.visit = survey_directory, .detail = META_LIST_STATS, .tolerant = visit == NULL},
+        &survey, error);
+    g_clear_pointer(&survey.by_name, g_ptr_array_unref);
+    return ok && meta_walk_keep_going(walk, error);
 }
 
 GTimeSpan meta_walk_patience(const MetaWalk *walk)

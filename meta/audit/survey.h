@@ -7,7 +7,9 @@ typedef enum {
     META_STORED_HELD,
     META_STORED_BOOKKEEPING, /* hints, consumers, unused schemas and the like, which no root names */
     META_STORED_ORPHAN,
-    META_STORED_NEW, /* not held, but not seen by `list_first` either: a later commit may hold it */
+    META_STORED_PAIMONFS, /* what we keep in paimonfs/ */
+    META_STORED_FOREIGN,  /* not Paimon's, or another table's */
+    META_STORED_NEW,      /* not held, but not seen by `list_first` either: a later commit may hold it */
 } MetaStoredKind;
 
 typedef struct {
@@ -20,9 +22,13 @@ typedef struct {
 /* One call at a time, from any thread. */
 typedef void (*MetaStoredFunc)(gpointer user, const MetaStoredFile *file);
 
-/* Lists the table and marks the files that are `sound`. Without `visit`, unlistable directories are skipped.
+/* Lists the table and marks the files that are `listed` and `sound`, and notes the strays. Without `visit`,
+ * unlistable directories are skipped.
  */
 gboolean meta_walk_survey(MetaWalk *walk, MetaStoredFunc visit, gpointer user, GError **error);
+
+/* After a survey: the path of a stray with the name of the file at `path`, or NULL. */
+char *meta_walk_find_stray(const MetaWalk *walk, const char *path);
 
 /* How long to wait for a writer to finish what it may be in the middle of. */
 GTimeSpan meta_walk_patience(const MetaWalk *walk);

@@ -1,5 +1,6 @@
 #include "meta/audit/usage.h"
 
+#include "meta/audit/losses.h"
 #include "meta/audit/survey.h"
 
 /* Files with the same holders are summed first, since each sum is then held against every tag. */
@@ -16,8 +17,7 @@ typedef struct {
     MetaUsage *usage;
     MetaTable *table;
     MetaLedger sums;
-    MetaHolding bookkeeping;
-    MetaHolding nothing;
+    MetaHolding unheld[META_STORED_NEW]; /* by MetaStoredKind */
 } Tally;
 
 static void add_holding(MetaUsage *usage, const char *holder, const char *name, const char *branch,
@@ -91,8 +91,15 @@ static void add_stored(gpointer user, const MetaStoredFile *file)
     if (file->kind == META_STORED_HELD)
         add_held(tally, file->holders, file->stat->size);
     else if (file->kind != META_STORED_NEW)
-        credit(file->kind == META_STORED_ORPHAN ? &tally->nothing : &tally->bookkeeping, 1, file->stat->size,
-               TRUE);
+        credit(&tally->unheld[file->kind], 1, file->stat->size, TRUE);
+}
+
+static gboolean require_no_loss(MetaWalk *walk, GError **error)
+{
+    g_autoptr(GPtrArray) losses = meta_walk_find_losses(walk, error);
+    if (losses != NULL && losses->len > 0)
+        g_propagate_error(error, g_error_copy(losses->pdata[0]));
+    return losses != NULL && losses->len == 0;
 }
 
 static gboolean attempt(gpointer user, GError **error)
@@ -103,7 +110,7 @@ static gboolean attempt(gpointer user, GError **error)
     MetaWalk *walk = usage->walk = meta_walk_run(tally->table, &(MetaWalkOptions){.list_first = TRUE}, error);
     if (walk == NULL ||
         !meta_walk_outwait_faults(walk, g_get_monotonic_time() + meta_walk_patience(walk), error) ||
-        !meta_walk_require_no_fault(walk, TRUE, error))
+        !meta_walk_require_no_fault(walk, TRUE, error) || !require_no_loss(walk, error))
         return FALSE;
     /* Their memory is better spent on the listings. */
     meta_ledger_clear(&walk->identities);
@@ -118,17 +125,20 @@ static gboolean attempt(gpointer user, GError **error)
             add_held(tally, held->holders, MAX((gint64)held->size, 0));
     }
     spread_sums(tally);
-    g_array_append_val(usage->holdings, tally->bookkeeping);
-    g_array_append_val(usage->holdings, tally->nothing);
+    g_array_append_vals(usage->holdings, &tally->unheld[META_STORED_BOOKKEEPING],
+                        META_STORED_NEW - META_STORED_BOOKKEEPING);
     return ok;
 }
 
 gboolean meta_usage_load(MetaUsage *usage, MetaTable *table, GError **error)
 {
     *usage = (MetaUsage){0};
-    return meta_walk_repeat(
-        attempt, &(Tally){usage, table, .bookkeeping.holder = "bookkeeping", .nothing.holder = "nothing"},
-        error);
+    Tally tally = {usage, table,
+                   .unheld = {[META_STORED_BOOKKEEPING].holder = "bookkeeping",
+                              [META_STORED_ORPHAN].holder = "nothing",
+                              [META_STORED_PAIMONFS].holder = "paimonfs",
+                              [META_STORED_FOREIGN].holder = "foreign"}};
+    return meta_walk_repeat(attempt, &tally, error);
 }
 
 void meta_usage_clear(MetaUsage *usage)

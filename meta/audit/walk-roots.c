@@ -169,8 +169,10 @@ static void enter_list(MetaWalk *walk, guint32 index, const Reading *reading, Me
         return;
     MetaRootSet self = meta_set_of(index);
     g_autofree char *path = meta_manifest_path(reading->snapshot->lists[kind].name);
-    meta_walk_name(walk, &(MetaNamedFile){META_FILE_LIST, path, NULL, reading->snapshot->lists[kind].size},
-                   self, self);
+    MetaWalkFile *named = meta_walk_name(
+        walk, &(MetaNamedFile){META_FILE_LIST, path, NULL, reading->snapshot->lists[kind].size}, self, self);
+    if (kind != META_CHANGELOG_LIST)
+        meta_walk_add(walk, named->scanners, self);
     if (failure == NULL) {
         enter_manifests(walk, index, kind, reading->lists[kind]);
         return;
@@ -251,8 +253,9 @@ static void name_manifest(MetaWalk *walk, MetaWalkManifest *manifest)
     MetaRootSet holders = meta_set_or(walk->pool, data, log);
     MetaRootSet needers = meta_set_or(walk->pool, meta_set_minus(walk->pool, data, walk->changelogs), log);
     g_autofree char *path = meta_manifest_path(manifest->ref.name);
-    meta_walk_name(walk, &(MetaNamedFile){META_FILE_MANIFEST, path, NULL, manifest->ref.file_size}, holders,
-                   needers);
+    MetaWalkFile *named = meta_walk_name(
+        walk, &(MetaNamedFile){META_FILE_MANIFEST, path, NULL, manifest->ref.file_size}, holders, needers);
+    meta_walk_add(walk, named->scanners, data);
     for (char **extra = manifest->extra_files; *extra != NULL; extra++)
         name_in(walk, META_FILE_MANIFEST_EXTRA, META_MANIFEST_DIRECTORY, *extra, holders, needers);
 }

@@ -7,6 +7,12 @@
 /* Lists are read once each, so this serves little but schemas. */
 #define CACHE_SIZE (8 * META_MIB)
 
+MetaHash meta_walk_path_key(const char *path)
+{
+    return (MetaHash){.low = meta_hash(meta_slice_of_string(path)).low,
+                      .high = meta_hash(meta_slice_of_string(meta_path_name(path))).high};
+}
+
 MetaHash meta_walk_key(const MetaWalk *walk, const MetaNamedFile *file, gboolean *outside)
 {
     g_autofree char *inner = NULL;
@@ -15,7 +21,7 @@ MetaHash meta_walk_key(const MetaWalk *walk, const MetaNamedFile *file, gboolean
                                : NULL;
     gboolean moved_within = storage == walk->table->storage;
     *outside = file->external != NULL && !moved_within;
-    return meta_hash(meta_slice_of_string(moved_within ? inner : file->path));
+    return meta_walk_path_key(moved_within ? inner : file->path);
 }
 
 gboolean meta_walk_keep_going(const MetaWalk *walk, GError **error)
@@ -215,7 +221,7 @@ static void note_listed(gpointer user, const char *directory, const GPtrArray *e
     MetaWalk *walk = user;
     for (guint i = 0; i < entries->len; i++) {
         g_autofree char *path = meta_path_join(directory, ((const MetaDirEntry *)entries->pdata[i])->name);
-        MetaHeld *held = meta_ledger_get(&walk->held, meta_hash(meta_slice_of_string(path)), NULL);
+        MetaHeld *held = meta_ledger_get(&walk->held, meta_walk_path_key(path), NULL);
         held->listed_first = TRUE;
     }
     /* The listing notices a cancellation itself. */
@@ -248,18 +254,18 @@ static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
     meta_ledger_init(&walk->files, sizeof(MetaWalkFile));
     meta_ledger_init(&walk->manifests, sizeof(MetaWalkManifest));
     meta_ledger_init(&walk->identities, sizeof(MetaIdentity));
+    meta_ledger_init(&walk->strays, sizeof(MetaStray));
     return walk;
 }
 
 MetaWalk *meta_walk_run(MetaTable *table, const MetaWalkOptions *options, GError **error)
 {
-    static const MetaListing first_listing = {note_listed, META_LIST_NAMES, FALSE};
+    static const MetaListing first_listing = {.visit = note_listed};
     g_autoptr(MetaWalk) walk = walk_new(table, options);
     gboolean ok = (!options->list_first || meta_listing_run(table->storage, &first_listing, walk, error)) &&
                   meta_walk_read_roots(walk, error) && meta_walk_read_indexes(walk, error) &&
                   meta_walk_read_statistics(walk, error) && meta_walk_read_entries(walk, error) &&
-                  meta_walk_read_blob_refs(walk, error) &&
-                  meta_walk_keep_going(walk, error);
+                  meta_walk_read_blob_refs(walk, error) && meta_walk_keep_going(walk, error);
     return ok ? g_steal_pointer(&walk) : NULL;
 }
 
@@ -271,6 +277,7 @@ void meta_walk_free(MetaWalk *walk)
     meta_ledger_clear(&walk->files);
     meta_ledger_clear(&walk->manifests);
     meta_ledger_clear(&walk->identities);
+    meta_ledger_clear(&walk->strays);
     g_array_unref(walk->repeats);
     g_ptr_array_unref(walk->faults);
     g_hash_table_unref(walk->faults_by_path);

@@ -20,7 +20,7 @@
 
 typedef struct MetaWalk MetaWalk;
 
-/* Any file, by its path. */
+/* Any file, by meta_walk_path_key(). */
 typedef struct {
     MetaHash key;
     MetaRootSet holders;
@@ -29,7 +29,8 @@ typedef struct {
     guint disputed : 1;     /* recorded as empty, or with different sizes */
     guint outside : 1;      /* of the table's directory */
     guint listed_first : 1; /* see `list_first` */
-    guint sound : 1;        /* meta_walk_survey() saw it, with its recorded size */
+    guint listed : 1;       /* meta_walk_survey() saw it */
+    guint sound : 1;        /* with its recorded size */
 } MetaHeld;
 
 /* A file that no manifest entry names. There are few enough of these to keep their names. */
@@ -37,8 +38,9 @@ typedef struct {
     MetaHash key;
     MetaNamedFile file;
     MetaRootSet holders;
-    MetaRootSet needers; /* the holders that are broken without it */
-    gint64 schema_id;    /* of a schema */
+    MetaRootSet needers;  /* the holders that are broken without it */
+    MetaRootSet scanners; /* of a list or a manifest: the needers that find their live files through it */
+    gint64 schema_id;     /* of a schema */
 } MetaWalkFile;
 
 typedef struct {
@@ -75,6 +77,12 @@ typedef struct {
     MetaRootSet roots;
     gboolean hides; /* other files, which may therefore seem to be held by nothing */
 } MetaFault;
+
+/* A file in a bucket's directory that has the name of a held file, but not its path. */
+typedef struct {
+    MetaHash key;
+    const char *directory;
+} MetaStray;
 
 typedef struct {
     MetaBranch *branch;
@@ -129,6 +137,7 @@ struct MetaWalk {
     MetaLedger files;
     MetaLedger manifests;
     MetaLedger identities;
+    MetaLedger strays; /* see meta_walk_find_stray() */
     GArray *repeats;
     GPtrArray *faults;
     MetaRootSet incomplete;   /* some of their entries could not be read */
@@ -160,6 +169,9 @@ const MetaWalkBranch *meta_walk_find_branch(const MetaWalk *walk, const char *na
 
 /* Writes the array [{branch, snapshots, tags, changelogs}], in the manner of out.h. */
 void meta_out_roots(GString *out, const char *key, const MetaWalk *walk, MetaRootSet roots);
+
+/* Its high half stands for the file's name alone. */
+MetaHash meta_walk_path_key(const char *path);
 
 /* NULL if nothing is known of it. */
 MetaHeld *meta_walk_find(const MetaWalk *walk, const MetaNamedFile *file);

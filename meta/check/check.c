@@ -1,11 +1,13 @@
+#include "meta/audit/losses.h"
 #include "meta/audit/survey.h"
 #include "meta/base/name.h"
 #include "meta/check/rules.h"
-#include "meta/statistics/statistics.h"
+#include "meta/manifest/list.h"
 
 typedef struct {
     const MetaCheckOptions *options;
     MetaReport *report;
+    MetaDirectoryRule directories;
     MetaLevelRule *levels;
     MetaSequenceRule *sequences;
     MetaVectorRule *vectors;
@@ -19,17 +21,20 @@ static void watch_index(gpointer user, MetaWalk *walk, const MetaIndexEntry *ent
 
 static gboolean watch_entry(gpointer user, const MetaWalkEntry *at, GError **error G_GNUC_UNUSED)
 {
-    const Check *check = user;
+    Check *check = user;
+    meta_directory_rule_watch(&check->directories, at);
     meta_level_rule_watch(check->levels, at);
     meta_sequence_rule_watch(check->sequences, at);
     meta_vector_rule_watch(check->vectors, at);
     return TRUE;
 }
 
-static void note_orphan(gpointer orphans, const MetaStoredFile *file)
+static void note_unheld(gpointer user, const MetaStoredFile *file)
 {
-    if (file->kind == META_STORED_ORPHAN)
-        g_ptr_array_add(orphans, meta_dir_entry_new(file->path, file->stat));
+    const MetaReport *report = user;
+    if (file->kind == META_STORED_ORPHAN || file->kind == META_STORED_FOREIGN)
+        g_ptr_array_add(file->kind == META_STORED_ORPHAN ? report->orphans : report->foreign,
+                        meta_dir_entry_new(file->path, file->stat));
 }
 
 static MetaWalk *run_walk(Check *check, GError **error)
@@ -175,16 +180,18 @@ static void diagnose_expiry(MetaFindings *findings, const MetaWalkBranch *branch
                       meta_walk_root(walk, end)->id);
 }
 
-static int compare_orphans(gconstpointer a, gconstpointer b)
+static int compare_paths(gconstpointer a, gconstpointer b)
 {
     return strcmp((*(MetaDirEntry *const *)a)->name, (*(MetaDirEntry *const *)b)->name);
 }
 
-static gboolean confirm_orphans(MetaFindings *findings, MetaReport *report, GError **error)
+static gboolean confirm_orphans(MetaFindings *findings, const GPtrArray *losses, MetaReport *report,
+                                GError **error)
 {
     const MetaWalk *walk = findings->walk;
-    g_autoptr(GError) doubt = NULL;
-    if (!meta_walk_require_no_fault(walk, TRUE, &doubt)) {
+    g_ptr_array_sort(report->foreign, compare_paths);
+    g_autoptr(GError) doubt = losses->len > 0 ? g_error_copy(losses->pdata[0]) : NULL;
+    if (doubt != NULL || !meta_walk_require_no_fault(walk, TRUE, &doubt)) {
         const char *path = meta_error_file(doubt);
         meta_findings_add(
             findings,
@@ -203,7 +210,7 @@ static gboolean confirm_orphans(MetaFindings *findings, MetaReport *report, GErr
         if (!exists)
             g_ptr_array_remove_index_fast(report->orphans, left - 1);
     }
-    g_ptr_array_sort(report->orphans, compare_orphans);
+    g_ptr_array_sort(report->orphans, compare_paths);
     return TRUE;
 }
 
@@ -223,8 +230,8 @@ static void conclude(MetaReport *report, MetaFindings *findings, const MetaWalkB
                      MetaRootSet scope)
 {
     const MetaWalk *walk = report->walk;
-    MetaRootSet readable =
-        branch != NULL ? meta_set_and(walk->pool, branch->snapshots, scope) : META_NO_ROOTS;
+    MetaRootSet readable = meta_set_and(walk->pool, branch != NULL ? branch->snapshots : META_NO_ROOTS,
+                                        meta_set_minus(walk->pool, scope, findings->blocked));
     GHashTableIter iter;
     gpointer key = NULL;
     gpointer value = NULL;
@@ -233,10 +240,6 @@ static void conclude(MetaReport *report, MetaFindings *findings, const MetaWalkB
         if (!meta_set_is_empty(finding->roots) && !meta_set_meets(finding->roots, scope))
             continue;
         finding->roots = meta_set_and(walk->pool, finding->roots, scope);
-        /* Paimon never opens a sidecar, so nobody should roll back on account of one. */
-        if (finding->severity == META_PROBLEM &&
-            !g_str_has_prefix(meta_path_name(finding->path), META_SIDECAR_PREFIX))
-            readable = meta_set_minus(walk->pool, readable, finding->roots);
         g_ptr_array_add(report->findings, finding);
         g_hash_table_iter_steal(&iter);
         g_free(key);
@@ -257,6 +260,45 @@ static MetaRootSet find_scope(const MetaWalk *walk, const MetaWalkBranch *branch
     return meta_set_minus(walk->pool, scope, walk->gone);
 }
 
+static void schema_unref(gpointer schema)
+{
+    if (schema != NULL)
+        meta_schema_unref(schema);
+}
+
+static GPtrArray *load_latest_schemas(const MetaWalk *walk)
+{
+    GPtrArray *schemas = g_ptr_array_new_with_free_func(schema_unref);
+    for (guint i = 0; i < walk->branches->len; i++)
+        g_ptr_array_add(schemas, meta_schema_load_latest(meta_walk_branch(walk, i)->branch, NULL));
+    return schemas;
+}
+
+static gboolean apply_rules(Check *check, MetaFindings *findings, GError **error)
+{
+    return meta_check_entries(findings, error) && meta_level_rule_judge(check->levels, findings, error) &&
+           meta_sequence_rule_judge(check->sequences, findings, error) &&
+           meta_directory_rule_judge(&check->directories, findings, error) &&
+           meta_check_files(findings, error) && meta_vector_rule_judge(check->vectors, findings, error) &&
+           meta_check_statistics(findings, error);
+}
+
+/* A lost snapshot is a problem of the whole table, and hides the orphans in any case. */
+static gboolean account_for_losses(const Check *check, MetaFindings *findings, GError **error)
+{
+    gboolean whole_table = check->options->snapshot_id == META_ABSENT;
+    if (!whole_table && !check->options->orphans)
+        return TRUE;
+    g_autoptr(GPtrArray) losses = meta_walk_find_losses(findings->walk, error);
+    for (guint i = 0; whole_table && losses != NULL && i < losses->len; i++) {
+        const char *path = meta_error_file(losses->pdata[i]);
+        meta_findings_add(findings, &(MetaSubject){META_PROBLEM, "lost-snapshot", path, META_NO_ROOTS, NULL},
+                          "%s", meta_finding_cause(losses->pdata[i], path));
+    }
+    return losses != NULL &&
+           (!check->options->orphans || confirm_orphans(findings, losses, check->report, error));
+}
+
 static gboolean attempt(gpointer user, GError **error)
 {
     Check *check = user;
@@ -266,20 +308,22 @@ static gboolean attempt(gpointer user, GError **error)
     g_autoptr(MetaLevelRule) levels = check->levels = meta_level_rule_new();
     g_autoptr(MetaSequenceRule) sequences = check->sequences = meta_sequence_rule_new();
     g_autoptr(MetaVectorRule) vectors = check->vectors = meta_vector_rule_new();
+    check->directories = (MetaDirectoryRule){0};
     *report = (MetaReport){run_walk(check, error),
                            g_ptr_array_new_with_free_func((GDestroyNotify)meta_finding_free),
+                           options->orphans ? g_ptr_array_new_with_free_func(g_free) : NULL,
                            options->orphans ? g_ptr_array_new_with_free_func(g_free) : NULL, META_ABSENT};
+    if (report->walk == NULL)
+        return FALSE;
     g_auto(MetaFindings) findings;
     meta_findings_init(&findings);
     MetaWalk *walk = findings.walk = report->walk;
+    g_autoptr(GPtrArray) schemas = findings.schemas = load_latest_schemas(walk);
     gboolean whole_table = options->snapshot_id == META_ABSENT;
-    if (walk == NULL ||
-        !meta_walk_survey(walk, options->orphans ? note_orphan : NULL, report->orphans, error) ||
-        !meta_check_entries(&findings, error) || !meta_level_rule_judge(levels, &findings, error) ||
-        !meta_sequence_rule_judge(sequences, &findings, error) || !meta_check_files(&findings, error) ||
-        !meta_vector_rule_judge(vectors, &findings, error) || !meta_check_statistics(&findings, error) ||
-        !rule_out_rollback(&findings, error) || !outwait_writers(&findings, whole_table, error) ||
-        (options->orphans && !confirm_orphans(&findings, report, error)) || !meta_walk_keep_going(walk, error))
+    if (!meta_walk_survey(walk, options->orphans ? note_unheld : NULL, report, error) ||
+        !apply_rules(check, &findings, error) || !rule_out_rollback(&findings, error) ||
+        !outwait_writers(&findings, whole_table, error) || !account_for_losses(check, &findings, error) ||
+        !meta_walk_keep_going(walk, error))
         return FALSE;
 
     for (guint i = 0; whole_table && i < walk->branches->len; i++)
@@ -303,5 +347,6 @@ void meta_report_clear(MetaReport *report)
 {
     g_clear_pointer(&report->findings, g_ptr_array_unref);
     g_clear_pointer(&report->orphans, g_ptr_array_unref);
+    g_clear_pointer(&report->foreign, g_ptr_array_unref);
     g_clear_pointer(&report->walk, meta_walk_free);
 }

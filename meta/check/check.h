@@ -22,10 +22,11 @@ typedef struct {
 } MetaCheckOptions;
 
 typedef struct {
-    MetaWalk *walk;      /* gives the findings' roots their meaning */
-    GPtrArray *findings; /* MetaFinding */
-    GPtrArray *orphans;  /* MetaDirEntry named by their paths; NULL unless asked for and certain */
-    gint64 newest_readable_id;
+    MetaWalk *walk;            /* gives the findings' roots their meaning */
+    GPtrArray *findings;       /* MetaFinding */
+    GPtrArray *orphans;        /* MetaDirEntry named by their paths; NULL unless asked for and certain */
+    GPtrArray *foreign;        /* the same, for what is not this table's; NULL unless orphans are asked for */
+    gint64 newest_readable_id; /* of which a batch read gives every row */
 } MetaReport;
 
 /* Findings are no failure. */

@@ -126,6 +126,7 @@ static void report_conflict(MetaFindings *findings, const Conflict *conflict)
         findings,
         &(MetaSubject){META_PROBLEM, words[conflict->kind].kind, conflict->path, conflict->roots, NULL},
         "the file %s%s", words[conflict->kind].text, commits->str);
+    meta_findings_block(findings, conflict->roots);
 }
 
 /*
@@ -167,6 +168,7 @@ static void check_totals(MetaFindings *findings, MetaRootSet unsure)
             "the live files have %" G_GINT64_FORMAT " rows, but totalRecordCount is %" G_GINT64_FORMAT "%s",
             (gint64)rows, root->total_record_count,
             old ? ", as after a compaction or an overwrite by Paimon 0.5 or older" : "");
+        meta_findings_block(findings, old ? META_NO_ROOTS : meta_set_of(i));
     }
 }
 

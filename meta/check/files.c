@@ -1,5 +1,6 @@
 /* A listing clears most files. The rest are looked at one by one, since it may be out of date or not reach
  * them. */
+#include "meta/audit/survey.h"
 #include "meta/base/parallel.h"
 #include "meta/check/rules.h"
 
@@ -21,69 +22,96 @@ static const char *describe(const MetaWalk *walk, MetaFileKind kind, MetaRootSet
     return root->name != NULL ? meta_series_name(root->series) : "directory";
 }
 
-static void judge_size(MetaFindings *findings, const char *path, const char *what, gint64 size,
-                       gint64 recorded, MetaRootSet roots)
+/* These return whether the file is at fault. */
+static gboolean judge_size(MetaFindings *findings, const char *path, const char *what, gint64 size,
+                           gint64 recorded, MetaRootSet roots)
 {
-    if (size == 0 && recorded != 0)
+    if (recorded == META_ABSENT ? size > 0 : size == recorded)
+        return FALSE;
+    if (size == 0)
         meta_findings_add(findings, &(MetaSubject){META_PROBLEM, "empty", path, roots, path},
                           "the %s is empty", what);
-    else if (recorded != META_ABSENT && size != recorded)
+    else
         meta_findings_add(
             findings,
             &(MetaSubject){META_PROBLEM, size < recorded ? "cut-short" : "wrong-size", path, roots, path},
             "the %s has %" G_GINT64_FORMAT " bytes, but %" G_GINT64_FORMAT " are recorded", what, size,
             recorded);
+    return TRUE;
 }
 
-static void judge_file(MetaFindings *findings, const MetaNamedFile *file, MetaRootSet roots)
+static gboolean judge_missing(MetaFindings *findings, const MetaNamedFile *file, const char *path,
+                              const GError *failure, MetaRootSet roots)
 {
-    MetaWalk *walk = findings->walk;
-    const MetaHeld *held = meta_walk_find(walk, file);
-    if (meta_set_is_empty(roots) || (held != NULL && held->sound))
-        return;
-    const char *path = file->external != NULL ? file->external : file->path;
+    const MetaWalk *walk = findings->walk;
     const char *what = describe(walk, file->kind, roots);
-    g_autofree char *inner = NULL;
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(MetaStorage) storage = meta_walk_locate(walk, file, &inner, &failure);
+    g_autofree char *stray = meta_walk_find_stray(walk, path);
     MetaStat stat;
-    if (storage == NULL && g_error_matches(failure, META_ERROR, EACCES))
-        meta_findings_add(
-            findings, &(MetaSubject){META_WARNING, "not-checked", path, roots, EXTERNAL_KEY},
-            "this file and any others outside the table were not checked; allow their directory with "
-            "-o external=PREFIX");
-    else if (storage != NULL && meta_storage_stat(storage, inner, &stat, &failure))
-        judge_size(findings, path, what, stat.size, file->size, roots);
-    else if (file->kind == META_FILE_MANIFEST_EXTRA && meta_error_is_missing(failure))
+    if (stray != NULL && file->external == NULL && meta_directory_is_reported(findings, stray) &&
+        meta_storage_stat(walk->table->storage, stray, &stat, NULL))
+        return judge_size(findings, stray, what, stat.size, file->size, roots);
+    g_autofree char *advice = stray != NULL ? g_strconcat("a file of that name lies at ", stray, NULL)
+                                            : g_strdup(advice_if_missing(walk, roots));
+    if (file->kind == META_FILE_MANIFEST_EXTRA)
         meta_findings_add(findings, &(MetaSubject){META_WARNING, META_FOUND_NO_SIDECAR, path, roots, path},
                           "the %s is missing, as after remove_orphan_files of Paimon 2.0 or older; Java "
                           "reads the whole manifest instead",
                           what);
     else
-        meta_findings_add_failure(findings, path, what, failure, roots,
-                                  meta_error_is_missing(failure) ? advice_if_missing(walk, roots) : NULL);
+        meta_findings_add_failure(findings, path, what, failure, roots, advice);
+    return TRUE;
 }
 
-static void judge_schema(MetaFindings *findings, const MetaWalkFile *named)
+static gboolean judge_file(MetaFindings *findings, const MetaNamedFile *file, MetaRootSet roots)
+{
+    MetaWalk *walk = findings->walk;
+    const MetaHeld *held = meta_walk_find(walk, file);
+    if (meta_set_is_empty(roots) || (held != NULL && held->sound))
+        return FALSE;
+    const char *path = file->external != NULL ? file->external : file->path;
+    const char *what = describe(walk, file->kind, roots);
+    g_autofree char *inner = NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(MetaStorage) storage = meta_walk_locate(walk, file, &inner, &failure);
+    if (storage == NULL && g_error_matches(failure, META_ERROR, EACCES)) {
+        meta_findings_add(
+            findings, &(MetaSubject){META_WARNING, "not-checked", path, roots, EXTERNAL_KEY},
+            "this file and any others outside the table were not checked; allow their directory with "
+            "-o external=PREFIX");
+        return FALSE;
+    }
+    MetaStat stat;
+    if (storage != NULL && meta_storage_stat(storage, inner, &stat, &failure))
+        return judge_size(findings, path, what, stat.size, file->size, roots);
+    if (meta_error_is_missing(failure))
+        return judge_missing(findings, file, path, failure, roots);
+    meta_findings_add_failure(findings, path, what, failure, roots, NULL);
+    return TRUE;
+}
+
+static gboolean judge_schema(MetaFindings *findings, const MetaWalkFile *named)
 {
     MetaBranch *branch = meta_walk_root(findings->walk, meta_set_last(named->needers))->branch;
     g_autoptr(GError) failure = NULL;
     g_autoptr(MetaSchema) schema = meta_schema_load(branch, named->schema_id, &failure);
     if (schema == NULL)
         meta_findings_add_failure(findings, named->file.path, "schema", failure, named->needers, NULL);
+    return schema == NULL;
 }
 
 static gboolean judge_named(gsize index, gpointer user, GError **error)
 {
     MetaFindings *findings = user;
     const MetaWalkFile *named = meta_ledger_at(&findings->walk->files, MetaWalkFile, index);
-    if (meta_set_is_empty(named->needers) || named->file.kind == META_FILE_STATISTICS ||
-        named->file.kind == META_FILE_SIDECAR || named->file.kind == META_FILE_ROOT)
+    MetaFileKind kind = named->file.kind;
+    if (meta_set_is_empty(named->needers) || kind == META_FILE_STATISTICS || kind == META_FILE_SIDECAR ||
+        kind == META_FILE_ROOT)
         return TRUE;
-    if (named->file.kind == META_FILE_SCHEMA)
-        judge_schema(findings, named);
-    else
-        judge_file(findings, &named->file, named->needers);
+    if (kind == META_FILE_SCHEMA ? judge_schema(findings, named)
+                                 : judge_file(findings, &named->file, named->needers)) {
+        meta_findings_block(findings, named->scanners);
+        meta_findings_block(findings, meta_reads_of_file(findings, kind, named->needers));
+    }
     return meta_walk_keep_going(findings->walk, error);
 }
 
@@ -95,7 +123,9 @@ typedef struct {
 static gboolean judge_entry_file(gpointer user, const MetaNamedFile *file, GError **error)
 {
     const Judging *judging = user;
-    judge_file(judging->findings, file, meta_walk_needers(judging->at));
+    MetaRootSet needers = meta_walk_needers(judging->at);
+    if (judge_file(judging->findings, file, needers) && file->kind == META_FILE_DATA)
+        meta_findings_block(judging->findings, meta_reads_of_entry(judging->findings, judging->at, needers));
     return meta_walk_keep_going(judging->at->walk, error);
 }
 
@@ -140,8 +170,10 @@ gboolean meta_check_files(MetaFindings *findings, GError **error)
         !meta_walk_revisit(walk, suspect_roots(walk), judge_entry, findings, error))
         return FALSE;
     judge_ids(findings);
+    meta_findings_block(findings, walk->incomplete);
     for (guint i = 0; i < walk->faults->len; i++) {
         const MetaFault *fault = walk->faults->pdata[i];
+        meta_findings_block(findings, meta_reads_of_file(findings, fault->kind, fault->roots));
         if (fault->kind != META_FILE_STATISTICS)
             meta_findings_add_failure(findings, fault->path, describe(walk, fault->kind, fault->roots),
                                       fault->error, fault->roots, NULL);

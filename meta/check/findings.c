@@ -42,6 +42,12 @@ void meta_findings_add(MetaFindings *findings, const MetaSubject *subject, const
     g_hash_table_insert(findings->by_key, g_steal_pointer(&key), finding);
 }
 
+void meta_findings_block(MetaFindings *findings, MetaRootSet roots)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&findings->lock);
+    findings->blocked = meta_set_or(findings->walk->pool, findings->blocked, roots);
+}
+
 gboolean meta_findings_cover_file(MetaFindings *findings, const char *path)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&findings->lock);

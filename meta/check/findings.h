@@ -10,9 +10,11 @@
 
 /* Thread-safe. */
 typedef struct {
-    MetaWalk *walk; /* NULL until the walk has ended */
+    MetaWalk *walk;     /* NULL until the walk has ended */
+    GPtrArray *schemas; /* by the walk's branches: the latest MetaSchema, or NULL. Borrowed */
     GMutex lock;
     GHashTable *by_key; /* owns the MetaFinding */
+    MetaRootSet blocked;
 } MetaFindings;
 
 void meta_findings_init(MetaFindings *findings);
@@ -32,6 +34,9 @@ typedef struct {
 /* A second finding under one key only adds its roots to the first. */
 void meta_findings_add(MetaFindings *findings, const MetaSubject *subject, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+/* Notes that a batch read of these roots fails, or gives wrong rows. */
+void meta_findings_block(MetaFindings *findings, MetaRootSet roots);
 
 /* Whatever is wrong with a file as a whole has its path for a key, so that it is said once. */
 gboolean meta_findings_cover_file(MetaFindings *findings, const char *path);

@@ -158,9 +158,9 @@ static void compare_neighbours(MetaFindings *findings, const Level *level, GTree
     g_autofree char *path = g_strconcat(level->directory, b->name, NULL);
     g_autofree char *own = describe_range(level->schema, b);
     g_autofree char *other = describe_range(level->schema, a);
-    meta_findings_add(findings,
-                      &(MetaSubject){META_PROBLEM, "key-overlap", path,
-                                     meta_set_and(findings->walk->pool, a->live, b->live), NULL},
+    MetaRootSet roots = meta_set_and(findings->walk->pool, a->live, b->live);
+    meta_findings_block(findings, roots);
+    meta_findings_add(findings, &(MetaSubject){META_PROBLEM, "key-overlap", path, roots, NULL},
                       "its keys %s overlap the keys %s of %s, and both are at level %" G_GINT64_FORMAT, own,
                       other, a->name, level->number);
 }

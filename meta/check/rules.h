@@ -20,6 +20,15 @@ gboolean meta_check_branches(MetaFindings *findings, GError **error);
 /* Whether a writer at work could be the cause of one of those. */
 gboolean meta_finding_may_pass(const MetaFinding *finding);
 
+/* That each partition's directory is where Java looks. Zero it to start; judge before meta_check_files(). */
+typedef struct {
+    gboolean searched; /* atomic: some file had to be found by its name */
+} MetaDirectoryRule;
+void meta_directory_rule_watch(MetaDirectoryRule *rule, const MetaWalkEntry *at);
+gboolean meta_directory_rule_judge(const MetaDirectoryRule *rule, MetaFindings *findings, GError **error);
+/* Whether it has found fault with the partition directory that has this file. */
+gboolean meta_directory_is_reported(MetaFindings *findings, const char *path);
+
 /* That the files of one level above 0 have disjoint key ranges. */
 typedef struct MetaLevelRule MetaLevelRule;
 MetaLevelRule *meta_level_rule_new(void);
@@ -45,6 +54,11 @@ void meta_vector_rule_watch(MetaVectorRule *rule, const MetaWalkEntry *at);
 gboolean meta_vector_rule_judge(MetaVectorRule *rule, MetaFindings *findings, GError **error);
 void meta_vector_rule_free(MetaVectorRule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaVectorRule, meta_vector_rule_free)
+
+/* Those of `roots` in which a batch read needs the entry's own file. */
+MetaRootSet meta_reads_of_entry(const MetaFindings *findings, const MetaWalkEntry *at, MetaRootSet roots);
+/* The same where the kind of file tells. A list or a manifest has `scanners`, and vectors have their rule. */
+MetaRootSet meta_reads_of_file(const MetaFindings *findings, MetaFileKind kind, MetaRootSet roots);
 
 /* The fingerprint of a bucket, or of something in it that `number` stands for. */
 static inline MetaHash meta_bucket_hash(MetaSlice partition, gint64 bucket, gint64 number)

@@ -1,3 +1,4 @@
+#include "meta/audit/survey.h"
 #include "meta/base/limits.h"
 #include "meta/base/parallel.h"
 #include "meta/check/rules.h"
@@ -116,7 +117,11 @@ static MetaFile *open_index(MetaFindings *findings, const Index *index, const ch
 {
     g_autofree char *inner = NULL;
     g_autoptr(MetaStorage) storage = meta_walk_locate(findings->walk, &index->file, &inner, NULL);
-    if (storage == NULL || meta_findings_cover_file(findings, path))
+    if (meta_findings_cover_file(findings, path)) {
+        meta_findings_block(findings, index->roots);
+        return NULL;
+    }
+    if (storage == NULL)
         return NULL;
     g_autoptr(GError) failure = NULL;
     MetaFile *file = NULL;
@@ -126,9 +131,13 @@ static MetaFile *open_index(MetaFindings *findings, const Index *index, const ch
     } else {
         file = meta_storage_open(storage, inner, &failure);
     }
-    if (file == NULL)
+    if (file != NULL)
+        return file;
+    g_autofree char *stray = meta_walk_find_stray(findings->walk, path);
+    if (stray == NULL || !meta_directory_is_reported(findings, stray))
         meta_findings_add_failure(findings, path, "index file", failure, index->roots, NULL);
-    return file;
+    meta_findings_block(findings, index->roots);
+    return NULL;
 }
 
 static gboolean judge_index(gsize position, gpointer user, GError **error)
@@ -152,10 +161,12 @@ static gboolean judge_index(gsize position, gpointer user, GError **error)
         g_autoptr(GError) failure = NULL;
         g_autoptr(MetaDeletionVector) read G_GNUC_UNUSED =
             file != NULL ? meta_deletion_vector_read(file, &vector->ref, &failure) : NULL;
-        if (failure != NULL)
-            meta_findings_add(rule->findings,
-                              &(MetaSubject){META_PROBLEM, "damaged-vector", path, index->roots, NULL},
-                              "for %s, %s", target->name, meta_finding_cause(failure, file->path));
+        if (failure == NULL)
+            continue;
+        meta_findings_block(rule->findings, meta_set_and(walk->pool, index->roots, target->live));
+        meta_findings_add(rule->findings,
+                          &(MetaSubject){META_PROBLEM, "damaged-vector", path, index->roots, NULL},
+                          "for %s, %s", target->name, meta_finding_cause(failure, file->path));
     }
     walk->options.progress->done++;
     return meta_walk_keep_going(walk, error);

@@ -1,14 +1,20 @@
-/* Finding files by name, for partitions whose directory cannot be computed. File names are unique in a table.
+/*
+ * Finds files whose partition directory does not follow from its values, in the same way on every storage.
+ * For one thread at a time.
  */
 #pragma once
 
-#include "meta/table/schema.h"
+#include "meta/manifest/partition.h"
 
 typedef struct MetaLocator MetaLocator;
 
-/* Lists every bucket directory; no older than `refresh`. */
-MetaLocator *meta_locator_load(MetaTable *table, const MetaSchema *schema, GError **error);
-void meta_locator_unref(MetaLocator *locator);
+/* Both must outlast it. */
+MetaLocator *meta_locator_new(MetaBranch *branch, const MetaSchema *schema);
+void meta_locator_free(MetaLocator *locator);
 
-/* The partition directory, ending in "/", that has a bucket with this file; or NULL. */
-const char *meta_locator_find(const MetaLocator *locator, MetaSlice file_name);
+/*
+ * The partition directory that has the file, or else the partition's own. It lasts as long as both do.
+ * Settles a likely spelling, from listings no older than `refresh`.
+ */
+const char *meta_locator_find(MetaLocator *locator, MetaPartition *partition, MetaSlice file_name,
+                              GError **error);

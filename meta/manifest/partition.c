@@ -43,6 +43,13 @@ static void append_escaped(GString *path, MetaSlice text)
     }
 }
 
+char *meta_partition_escape(const char *text)
+{
+    GString *escaped = g_string_new(NULL);
+    append_escaped(escaped, meta_slice_of_string(text));
+    return g_string_free(escaped, FALSE);
+}
+
 /* `legacy` is Java's toString() of the internal value; otherwise the value is cast to a string. */
 static char *spell_temporal(char *at, const MetaType *type, const MetaValue *value, gboolean legacy)
 {
@@ -83,7 +90,7 @@ static MetaSpelling spell(const MetaType *type, const MetaValue *value, gboolean
     case META_DOUBLE:
         end = meta_format_real(buffer, value->real,
                                type->kind == META_FLOAT ? META_REAL_FLOAT : META_REAL_DOUBLE, META_REAL_JAVA);
-        spelling = META_SPELLING_LIKELY;
+        spelling = META_SPELLING_UNKNOWN;
         break;
     case META_DATE:
     case META_TIME:
@@ -99,25 +106,48 @@ static MetaSpelling spell(const MetaType *type, const MetaValue *value, gboolean
     return spelling;
 }
 
-static MetaSpelling append_level(GString *path, const MetaSchema *schema, const MetaField *key,
-                                 const MetaValue *value)
+MetaNaming meta_naming_of(const MetaSchema *schema)
+{
+    return (MetaNaming){meta_schema_flag(schema, "partition.legacy-name", TRUE),
+                        meta_schema_option(schema, "partition.default-name", META_DEFAULT_PARTITION)};
+}
+
+char *meta_partition_level(const MetaField *key, const MetaValue *value, MetaNaming naming,
+                           MetaSpelling *spelling)
 {
     char buffer[MAX(META_NUMBER_SIZE, META_TIMESTAMP_SIZE)];
     MetaSlice text = meta_slice_of_string("");
-    MetaSpelling spelling = META_SPELLING_LIKELY;
-    if (!value->is_null)
-        spelling =
-            spell(&key->type, value, meta_schema_flag(schema, "partition.legacy-name", TRUE), buffer, &text);
+    MetaSpelling own =
+        value->is_null ? META_SPELLING_LIKELY : spell(&key->type, value, naming.legacy, buffer, &text);
     if (is_blank(text)) {
-        text = meta_slice_of_string(
-            meta_schema_option(schema, "partition.default-name", "__DEFAULT_PARTITION__"));
-        spelling = MAX(spelling, META_SPELLING_LIKELY);
+        text = meta_slice_of_string(naming.default_name);
+        own = MAX(own, META_SPELLING_LIKELY);
     }
-    append_escaped(path, meta_slice_of_string(key->name));
-    g_string_append_c(path, '=');
-    append_escaped(path, text);
-    g_string_append_c(path, '/');
-    return spelling;
+    GString *level = g_string_new(NULL);
+    append_escaped(level, meta_slice_of_string(key->name));
+    g_string_append_c(level, '=');
+    append_escaped(level, text);
+    if (spelling != NULL)
+        *spelling = g_utf8_validate(level->str, -1, NULL) ? MAX(*spelling, own) : META_SPELLING_UNKNOWN;
+    return g_string_free(level, FALSE);
+}
+
+static char *spell_directory(const MetaSchema *schema, const MetaPartition *partition, MetaNaming naming,
+                             MetaSpelling *spelling)
+{
+    g_autofree char *top = meta_data_directory(schema, NULL);
+    g_autoptr(GString) path = g_string_new(top);
+    for (guint i = 0; i < schema->partition_keys->len; i++) {
+        g_autofree char *level =
+            meta_partition_level(schema->partition_keys->pdata[i], &partition->values[i], naming, spelling);
+        g_string_append_c(g_string_append(path, level), '/');
+    }
+    return g_utf8_make_valid(path->str, -1);
+}
+
+char *meta_partition_directory(const MetaSchema *schema, const MetaPartition *partition, MetaNaming naming)
+{
+    return spell_directory(schema, partition, naming, NULL);
 }
 
 MetaPartition *meta_partition_new(const MetaSchema *schema, MetaSlice row, GError **error)
@@ -132,19 +162,16 @@ MetaPartition *meta_partition_new(const MetaSchema *schema, MetaSlice row, GErro
         return NULL;
 
     g_autoptr(GString) json = g_string_new("{");
-    g_autoptr(GString) path = g_string_new(data_directory);
     for (guint i = 0; i < keys->len; i++) {
         const MetaField *key = keys->pdata[i];
         if (!meta_row_get(&fields, i, &key->type, &partition->values[i], error))
             return NULL;
         meta_out_name(json, key->name);
         meta_out_value(json, NULL, &key->type, &partition->values[i]);
-        MetaSpelling spelling = append_level(path, schema, key, &partition->values[i]);
-        partition->spelling = MAX(partition->spelling, spelling);
     }
     meta_out_close(json);
     partition->json = meta_slice_of_string(g_strdup(json->str));
-    partition->directory = g_utf8_make_valid(path->str, -1);
+    partition->directory = spell_directory(schema, partition, meta_naming_of(schema), &partition->spelling);
     return g_steal_pointer(&partition);
 }
 

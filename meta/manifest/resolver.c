@@ -19,7 +19,7 @@ struct MetaResolver {
 
     GHashTable *partitions; /* a set of MetaPartition, by row */
     MetaPartition *last_partition;
-    MetaLocator *locator; /* loaded when first needed */
+    MetaLocator *locator;
 
     GHashTable *layouts; /* a set of KnownLayout */
     const KnownLayout *last_layout;
@@ -44,6 +44,7 @@ MetaResolver *meta_resolver_new(MetaBranch *branch, MetaSchema *schema, MetaReso
         .flags = flags,
         .partitions = g_hash_table_new_full(meta_slice_key_hash, meta_slice_key_equal,
                                             (GDestroyNotify)meta_partition_free, NULL),
+        .locator = meta_locator_new(branch, schema),
         .layouts = g_hash_table_new_full(meta_slice_key_hash, meta_slice_key_equal, known_layout_free, NULL),
         .layout_key = g_string_new(NULL)};
     return resolver;
@@ -54,7 +55,7 @@ void meta_resolver_free(MetaResolver *resolver)
     g_hash_table_unref(resolver->partitions);
     g_hash_table_unref(resolver->layouts);
     g_string_free(resolver->layout_key, TRUE);
-    g_clear_pointer(&resolver->locator, meta_locator_unref);
+    meta_locator_free(resolver->locator);
     meta_schema_unref(resolver->schema);
     meta_branch_unref(resolver->branch);
     g_free(resolver);
@@ -127,33 +128,13 @@ const MetaPartition *meta_resolver_partition(MetaResolver *resolver, MetaSlice r
     return resolver->last_partition;
 }
 
-/* Settles a likely spelling by looking. On an object store that would be a request a partition, so it stands.
- */
-static gboolean settle_spelling(MetaResolver *resolver, MetaPartition *partition, GError **error)
-{
-    MetaStorage *storage = resolver->branch->table->storage;
-    gboolean exists = TRUE;
-    if (!storage->remote && !meta_storage_exists(storage, partition->directory, &exists, error))
-        return FALSE;
-    partition->spelling = exists ? META_SPELLING_CERTAIN : META_SPELLING_UNKNOWN;
-    return TRUE;
-}
-
 gboolean meta_resolver_path(MetaResolver *resolver, const MetaPartition *partition, gint64 bucket,
                             MetaSlice file_name, GString *path, GError **error)
 {
-    if (partition->spelling == META_SPELLING_LIKELY &&
-        !settle_spelling(resolver, (MetaPartition *)partition, error))
+    const char *directory =
+        meta_locator_find(resolver->locator, (MetaPartition *)partition, file_name, error);
+    if (directory == NULL)
         return FALSE;
-    const char *directory = NULL;
-    if (partition->spelling == META_SPELLING_UNKNOWN) {
-        if (resolver->locator == NULL)
-            resolver->locator = meta_locator_load(resolver->branch->table, resolver->schema, error);
-        if (resolver->locator == NULL)
-            return FALSE;
-        directory = meta_locator_find(resolver->locator, file_name);
-    }
-    directory = directory != NULL ? directory : partition->directory;
 
     path->len = 0;
     meta_out_append(path, directory, strlen(directory));

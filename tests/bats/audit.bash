@@ -56,3 +56,41 @@ finds() {
 finds_nothing() {
     holds "$RESULT" '.problems == [] and .warnings == []'
 }
+
+# A name as Paimon makes them is PREFIX$UUID-NUMBER. No fixture has this one.
+# shellcheck disable=SC2034 # for the tests
+UUID=0a1b2c3d-0000-4000-8000-123456789abc
+
+# plant PATH...: a file of 5 bytes at each.
+plant() {
+    local path
+    for path in "$@"; do
+        install -D <(echo 1234) "$TABLE/$path"
+    done
+}
+
+# lists orphans|foreign [PATH...]: RESULT has just these there.
+lists() {
+    # shellcheck disable=SC2016 # jq's variables
+    jq -e --arg list "$1" '[.[$list][].path] == ($ARGS.positional | sort)' --args "${@:2}" <<<"$RESULT" >/dev/null ||
+        { echo "$1 is not: ${*:2}"$'\n'"$RESULT" >&2 && return 1; }
+}
+
+# alter_option KEY VALUE: a new schema, as ALTER TABLE writes one.
+alter_option() {
+    local id
+    id=$(find "$TABLE/schema" -type f | wc -l)
+    cp "$TABLE/schema/schema-$((id - 1))" "$TABLE/schema/schema-$id"
+    edit_json "schema/schema-$id" "d['id'] = $id; d['options']['$1'] = '$2'"
+}
+
+# twin_files: beside each file with a UUID in its name, an unheld one that differs in that alone. Prints them.
+twin_files() {
+    local path twin
+    (cd "$TABLE" && find . -type f -printf '%P\n') | grep -E '[0-9a-f]{8}-[0-9a-f-]{27}' | while IFS= read -r path; do
+        [[ $path =~ (.*)[0-9a-f]{8}(-[0-9a-f]{4}-.{22}.*) ]]
+        twin=${BASH_REMATCH[1]}00000000${BASH_REMATCH[2]}
+        : >"$TABLE/$twin"
+        printf '%s\n' "$twin"
+    done
+}

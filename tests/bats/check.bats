@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# check on files that are missing or broken, and on a branch's bookkeeping. See check-entries.bats for the rest.
+# check on files that are missing or broken, and on a branch's bookkeeping. See check-*.bats for the rest.
 # In `orders`, snapshot 2 is tagged before-sale and starts the branch backfill; 5 is a compaction, tagged month-end.
 # shellcheck disable=SC2016,SC2030,SC2031 # jq has variables too, and each test sets its own TABLE
 
@@ -15,7 +15,7 @@ setup() {
         [[ $TABLE != */evolution-malformed ]] || continue
         echo "$TABLE"
         run_check 0 --orphans
-        holds "$RESULT" '.problems + .warnings + .orphans == [] and .orphans != null and
+        holds "$RESULT" '.problems + .warnings + .orphans + .foreign == [] and .orphans != null and
             (.newestReadableSnapshotId | tostring) == $latest' \
             --arg latest "$(cat "$TABLE/snapshot/LATEST" 2>/dev/null || echo null)"
     done
@@ -177,6 +177,101 @@ breaks_in_each_way() {
     finds problems gap snapshot/snapshot-3 "snapshots 3 to 4 are missing.* from 1 to 6"
 }
 
+@test "a lost newest snapshot is a problem, and its files are no orphans" {
+    rm "$TABLE/snapshot/snapshot-6" "$TABLE/branch/branch-backfill/snapshot/snapshot-3"
+    run_check 3 --orphans
+    holds "$RESULT" '.orphans == null and .newestReadableSnapshotId == 5 and
+        [.problems[] | select(.message | test("LATEST")) | [.kind, .path]] ==
+        [["lost-snapshot", "branch/branch-backfill/snapshot/snapshot-3"], ["lost-snapshot", "snapshot/snapshot-6"]]'
+    run_check 0 --orphans --snapshot 5
+    holds "$RESULT" '.orphans == null'
+    run -1 paimonctl "$TABLE" cat usage/all.jsonl
+    [[ $output == *"snapshot/snapshot-6: the newest snapshot is lost"* ]]
+}
+
+@test "a tag shows a lost newest snapshot that LATEST does not" {
+    rm "$TABLE"/snapshot/{snapshot-[56],LATEST} "$TABLE"/consumer/*
+    run_check 3
+    finds problems lost-snapshot snapshot/snapshot-5 "the tag month-end"
+}
+
+@test "a consumer beyond the end shows a loss, unless LATEST shows a rollback" {
+    echo '{"nextSnapshot": 7}' >"$TABLE/consumer/consumer-billing"
+    rm "$TABLE"/snapshot/{snapshot-6,LATEST}
+    run_check 3 --orphans
+    holds "$RESULT" '.orphans == null and [.problems[].kind] == ["consumer-ahead", "lost-snapshot"]'
+    printf 5 >"$TABLE/snapshot/LATEST"
+    run_check 3 --orphans
+    holds "$RESULT" '(.orphans | length) > 0 and [.problems[].kind] == ["consumer-ahead"]'
+}
+
+@test "whatever is left of a commit shows that every snapshot is lost" {
+    use_table pk-changelog
+    rm "$TABLE"/snapshot/snapshot-*
+    for witness in 5:LATEST 4:EARLIEST 4:changelog 1:manifest; do
+        run_check 3 --orphans
+        finds problems lost-snapshot "snapshot/snapshot-${witness%:*}" "every snapshot is lost.*${witness#*:}"
+        holds "$RESULT" '.orphans == null and .newestReadableSnapshotId == null'
+        rm -rf "${TABLE:?}"/{,snapshot/}"${witness#*:}"
+    done
+}
+
+@test "the changelogs that a fast-forward leaves beyond the end show no loss" {
+    use_table pk-changelog
+    cp "$TABLE/snapshot/snapshot-5" "$TABLE/changelog/changelog-5"
+    rm "$TABLE"/snapshot/{snapshot-5,LATEST}
+    run_check 0
+    finds_nothing
+}
+
+@test "a tag that a rollback is about to delete shows no loss" {
+    rm "$TABLE"/snapshot/snapshot-[56] "$TABLE"/consumer/*
+    printf 4 >"$TABLE/snapshot/LATEST"
+    edit_json snapshot/snapshot-4 "d['timeMillis'] = $(date +%s)000"
+    mount_table
+    echo check --background --id racing >"$MNT/control"
+    wait_until grep -q '"unit": "' "$MNT/jobs/racing.json"
+    rm "$TABLE/tag/tag-month-end"
+    wait_until grep -qE 'succeeded|failed' "$MNT/jobs/racing.json"
+    RESULT=$(jq .result "$MNT/jobs/racing.json")
+    finds_nothing
+}
+
+# without PATH NEWEST: once the file is lost, that is a problem, and snapshot NEWEST is the last to be readable.
+without() {
+    mv "$TABLE/$1" "$BATS_TEST_TMPDIR/lost"
+    run_check 3
+    holds "$RESULT" ".newestReadableSnapshotId == $2"
+    mv "$BATS_TEST_TMPDIR/lost" "$TABLE/$1"
+}
+
+@test "newestReadableSnapshotId counts only what a batch read needs" {
+    use_table pk-changelog
+    without "manifest/$(snapshot_field 5 changelogManifestList)" 5
+    without "manifest/$(expected snapshots/5/manifests.jsonl 'select(.list == "changelog") | .fileName')" 5
+    without "$(expected snapshots/5/changes.jsonl 'select(.list == "changelog") | .path')" 5
+    without "$(added_by 5)" 4
+
+    use_table pk-dynamic-bucket
+    without "manifest/$(snapshot_field 3 indexManifest)" 3
+    without "$(expected snapshots/3/indexes.jsonl .path | sed -n 1p)" 3
+
+    use_table pk-dv32
+    without "$(expected snapshots/7/files.jsonl 'select(.level == 0) | .path')" 7
+    without "$(expected snapshots/7/indexes.jsonl .path)" 5
+    without "manifest/$(snapshot_field 7 indexManifest)" 5
+
+    use_table pk-postpone
+    without "$(added_by 3)" 3
+}
+
+@test "a file that may not be read is a problem of that file alone" {
+    file=$(added_by 6)
+    ln -sf /outside "$TABLE/$file"
+    run_check 3
+    finds problems unreadable "$file" "leads out of the table" main:6
+}
+
 @test "a stale or empty hint is a warning that gives the true range" {
     echo 4 >"$TABLE/snapshot/LATEST"
     run_check 0
@@ -236,7 +331,8 @@ breaks_in_each_way() {
     edit_json "$file" "d['colStats']['gone'] = {'colId': 9}"
     run_check 3
     finds problems damaged "$file" 'gone.*no Java writer can commit until you run `drop-statistics`' main:4,5
-    paimonctl "$TABLE" drop-statistics
+    holds "$RESULT" '.newestReadableSnapshotId == 5'
+    paimonctl -o direct_commit "$TABLE" drop-statistics
     run_check 3
     finds problems damaged "$file" "blocks no writer" main:4,5
     holds "$RESULT" '.newestReadableSnapshotId == 6'
@@ -259,36 +355,6 @@ sys.stdout.buffer.write(b"abc" + footer + struct.pack("<I", len(footer)) + b"1CT
     run_check 3
     finds problems damaged $sidecar 'magic.*`analyze --full`' main:4,5
     holds "$RESULT" '.newestReadableSnapshotId == 5'
-}
-
-@test "--orphans lists what nothing holds, anywhere in the table, and deletes none" {
-    strays=(dt=2024-01-28/bucket-0/data-stray.parquet index/index-stray manifest/manifest-stray
-        snapshot/.snapshot-7.x.tmp statistics/stat-stray unknown/deep/file)
-    for stray in "${strays[@]}" dt=2024-01-28/_SUCCESS; do
-        install -D <(echo 1234) "$TABLE/$stray"
-        touch -d '2024-01-31 10:00:00.25 UTC' "$TABLE/$stray"
-    done
-    before=$(table_digest)
-    run_check 0 --orphans
-    holds "$RESULT" '.orphans == [$paths | split(" ")[] | {path: ., size: 5, modifiedAt: "2024-01-31T10:00:00.250Z"}]' \
-        --arg paths "${strays[*]}"
-    [ "$(table_digest)" = "$before" ]
-    run_check 0 --orphans --snapshot 1
-    holds "$RESULT" '.orphans | length == 6'
-}
-
-@test "a file that only a dropped branch held is an orphan" {
-    file=$(expected branches/backfill/snapshots/3/changes.jsonl .path)
-    rm -r "$TABLE/branch"
-    run_check 0 --orphans
-    holds "$RESULT" '[.orphans[].path | select(startswith("manifest/") | not)] == [$file]' --arg file "$file"
-}
-
-@test "no orphans are listed while damage hides what is held" {
-    rm "$TABLE/manifest/$(manifest_of 6)"
-    run_check 3 --orphans
-    holds "$RESULT" '.orphans == null'
-    finds warnings orphans-unknown "manifest/$(manifest_of 6)" "would pass for orphans"
 }
 
 @test "--snapshot reports on that snapshot alone, of any branch" {

@@ -159,7 +159,8 @@ bytes_of() {
 
 @test "usage gives each holder the bytes of its files, and those that only it keeps" {
     use_table orders
-    head -c 1000 /dev/zero >"$TABLE/manifest/manifest-stray"
+    head -c 1000 /dev/zero >"$TABLE/manifest/manifest-$UUID-0"
+    plant paimonfs/state NOTES.txt manifest/NOTES.txt
     mount_table
     groups=("latest 6 main snapshots/6" "snapshots null main $(echo snapshots/{1..5})"
         "tag before-sale main tags/before-sale" "tag month-end main tags/month-end"
@@ -176,7 +177,7 @@ bytes_of() {
     done >"$BATS_TEST_TMPDIR/wanted"
     small=$(cd "$TABLE" && find . -name 'EARLIEST' -o -name LATEST -o -name 'consumer-*' | bytes_of)
     printf '%s\n' "changelogs null main 0 0 0" "bookkeeping null null 5 $small $small" "nothing null null 1 1000 1000" \
-        >>"$BATS_TEST_TMPDIR/wanted"
+        "paimonfs null null 1 5 5" "foreign null null 2 10 10" >>"$BATS_TEST_TMPDIR/wanted"
     diff "$BATS_TEST_TMPDIR/wanted" <(jq -r '"\(.holder) \(.name) \(.branch) \(.fileCount) \(.fileSize) \(.exclusiveSize)"' "$MNT/usage/all.jsonl")
 }
 

@@ -20,8 +20,63 @@ teardown() {
     for TABLE in "$BATS_FILE_TMPDIR"/{changelog-{none,input,lookup},rolled-back,branched,blob-packs,reassigned,slashed,replaced,packed}; do
         echo "$TABLE"
         run_check 0 --orphans
-        holds "$RESULT" '.problems == [] and .warnings == [] and .orphans == []'
+        holds "$RESULT" '.problems == [] and .warnings == [] and .orphans == [] and .foreign == []'
     done
+}
+
+@test "blob packs, their reference files and reassignment plans are orphans once nothing holds them" {
+    for name in blob-packs reassigned replaced; do
+        cp -r "$BATS_FILE_TMPDIR/$name" "$BATS_TEST_TMPDIR"
+        TABLE=$BATS_TEST_TMPDIR/$name
+        mapfile -t twins < <(twin_files)
+        run_check 0 --orphans
+        lists orphans "${twins[@]}"
+    done
+}
+
+# agrees_with_java TABLE...: check calls the latest snapshot readable in just those that Java reads.
+agrees_with_java() {
+    local latest ours java wrong=0
+    run -1 --separate-stderr java_tool rows "$@"
+    ((${#lines[@]} > 0))
+    for TABLE in "$@"; do
+        latest=$(<"$TABLE/snapshot/LATEST")
+        ours=$(paimonctl "$TABLE" check --snapshot "$latest" 2>/dev/null | jq ".result.newestReadableSnapshotId == $latest")
+        # shellcheck disable=SC2154 # set by run
+        [[ $stderr == *"$TABLE:"* ]] && java=false || java=true
+        [ "$ours" = $java ] || { echo "${TABLE##*/}: Java reads it: $java" && wrong=1; }
+    done
+    return $wrong
+}
+
+@test "whichever file is lost, the latest snapshot is readable just if Java reads its rows" {
+    local copies=() name path
+    for name in pk-changelog pk-dv32 pk-dynamic-bucket pk-first-row pk-postpone pk-column-index append-bucketed \
+        java-statistics manifest-sidecar; do
+        paimonctl "$FIXTURES/tables/$name" cat latest/snapshot.json >"$BATS_TEST_TMPDIR/latest"
+        while read -r path; do
+            [[ $path != *manifest-list-* ]] || grep -q "${path##*/}" "$BATS_TEST_TMPDIR/latest" || continue
+            # Java passes over a manifest of postponed files alone, but to check every manifest counts.
+            [[ $name/$path != pk-postpone/*/manifest-????????-* ]] || continue
+            copies+=("$BATS_TEST_TMPDIR/$name-${path##*/}")
+            cp -r "$FIXTURES/tables/$name" "${copies[-1]}"
+            rm "${copies[-1]}/$path"
+        done < <(cd "$FIXTURES/tables/$name" && find . -type f -name '*-*-*-*')
+    done
+    agrees_with_java "${copies[@]}"
+}
+
+@test "after a partition option is altered, the table is readable just if Java reads it" {
+    local copies=() name option
+    for name in orders partition-escaped partition-escaped-legacy partition-binary partition-types; do
+        for option in legacy-name=true legacy-name=false default-name=none; do
+            TABLE=$BATS_TEST_TMPDIR/$name-${option/=/-}
+            cp -r "$FIXTURES/tables/$name" "$TABLE"
+            alter_option "partition.${option%=*}" "${option#*=}"
+            copies+=("$TABLE")
+        done
+    done
+    TZ=UTC agrees_with_java "${copies[@]}"
 }
 
 @test "the total that a compaction by Paimon 0.4 gets wrong is only a warning" {

@@ -1,0 +1,10 @@
+/* Newest snapshots that are lost. No gap shows them, and their files would pass for orphans. */
+#pragma once
+
+#include "meta/audit/walk.h"
+
+/*
+ * A GError for each branch that has lost one, which blames the snapshot's path and gives the evidence. Waits
+ * for a writer that could be the cause, and is EAGAIN if one was: see meta_walk_repeat().
+ */
+GPtrArray *meta_walk_find_losses(MetaWalk *walk, GError **error);
