@@ -172,6 +172,31 @@ static gboolean is_usual(const MetaType *type, const char *text, MetaNaming nami
     }
 }
 
+typedef struct {
+    MetaStorage *storage;
+    const char *parent; /* "" or ending in "/" */
+    const char *prefix; /* "key=" */
+} Neighbourhood;
+
+/* The MetaNames of the values that have a directory, or a link to one. */
+static gpointer load_neighbours(gpointer user, gsize *cost, GError **error)
+{
+    const Neighbourhood *where = user;
+    g_autofree char *directory = without_slash(where->parent);
+    g_autoptr(GPtrArray) entries = meta_storage_list(where->storage, directory, META_LIST_NAMES, error);
+    if (entries == NULL)
+        return NULL;
+    MetaNames *values = g_atomic_rc_box_new(MetaNames);
+    values->names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *name = ((const MetaDirEntry *)entries->pdata[i])->name;
+        if (g_str_has_prefix(name, where->prefix))
+            g_ptr_array_add(values->names, g_strdup(name + strlen(where->prefix)));
+        *cost += strlen(name) + 4 * sizeof name;
+    }
+    return values;
+}
+
 /* A default name can be any text. So look for those that the table has had, and for the lack of today's. */
 static gboolean doubts_default(const MetaLocator *locator, const MetaNames *found, const char *own)
 {
@@ -200,9 +225,12 @@ static gboolean doubt_level(MetaLocator *locator, const char *parent, const Meta
         *doubt = verdict != NULL;
         return TRUE;
     }
-    g_autofree char *directory = without_slash(parent);
+    static const MetaCacheKind kind = {load_neighbours, (GDestroyNotify)meta_names_unref};
+    MetaTable *table = locator->branch->table;
     g_autofree char *prefix = g_strndup(level, text - level);
-    g_autoptr(MetaNames) found = meta_table_directories(locator->branch->table, directory, prefix, error);
+    g_autofree char *start = g_strconcat(parent, prefix, NULL);
+    g_autoptr(MetaNames) found = meta_table_cached(table, &kind, start, table->config->refresh,
+                                                   &(Neighbourhood){table->storage, parent, prefix}, error);
     if (found == NULL)
         return FALSE;
     *doubt = is_default && doubts_default(locator, found, default_name);
