@@ -5,10 +5,12 @@
  * and a file is live in the roots that have an ADD for it, less those that have a DELETE. Data files are
  * known by fingerprint alone; whoever needs their names reads the manifests again, or lists the storage.
  *
- * Damage does not stop the walk. It is recorded as a fault, with the roots that it concerns.
+ * Damage does not stop the walk. It is recorded as a fault, with the roots that it concerns. An outage of the
+ * storage does stop it.
  */
 #pragma once
 
+#include "meta/audit/outage.h"
 #include "meta/audit/root-set.h"
 #include "meta/audit/roots.h"
 #include "meta/audit/snapshot-files.h"
@@ -18,7 +20,7 @@
 
 typedef struct MetaWalk MetaWalk;
 
-/* Any file, by its path. */
+/* Any file, by meta_walk_path_key(). */
 typedef struct {
     MetaHash key;
     MetaRootSet holders;
@@ -27,7 +29,8 @@ typedef struct {
     guint disputed : 1;     /* recorded as empty, or with different sizes */
     guint outside : 1;      /* of the table's directory */
     guint listed_first : 1; /* see `list_first` */
-    guint sound : 1;        /* meta_walk_survey() saw it, with its recorded size */
+    guint listed : 1;       /* meta_walk_survey() saw it */
+    guint sound : 1;        /* with its recorded size */
 } MetaHeld;
 
 /* A file that no manifest entry names. There are few enough of these to keep their names. */
@@ -35,8 +38,9 @@ typedef struct {
     MetaHash key;
     MetaNamedFile file;
     MetaRootSet holders;
-    MetaRootSet needers; /* the holders that are broken without it */
-    gint64 schema_id;    /* of a schema */
+    MetaRootSet needers;  /* the holders that are broken without it */
+    MetaRootSet scanners; /* of a list or a manifest: the needers that find their live files through it */
+    gint64 schema_id;     /* of a schema */
 } MetaWalkFile;
 
 typedef struct {
@@ -74,6 +78,12 @@ typedef struct {
     gboolean hides; /* other files, which may therefore seem to be held by nothing */
 } MetaFault;
 
+/* A file in a bucket's directory that has the name of a held file, but not its path. */
+typedef struct {
+    MetaHash key;
+    const char *directory;
+} MetaStray;
+
 typedef struct {
     MetaBranch *branch;
     MetaRootSet roots;
@@ -110,7 +120,8 @@ typedef struct {
 struct MetaWalk {
     MetaWalkOptions options;
     MetaConfig config; /* with a small cache of its own, so that it neither trusts nor floods the mount's */
-    MetaTable *table;
+    MetaTable *table;  /* its storage is watched for `outage` */
+    MetaOutage outage;
     MetaProgress own_progress;
 
     /* MetaRoot: by branch, its changelogs and then the rest, by id, a snapshot before its tags. */
@@ -126,6 +137,7 @@ struct MetaWalk {
     MetaLedger files;
     MetaLedger manifests;
     MetaLedger identities;
+    MetaLedger strays; /* see meta_walk_find_stray() */
     GArray *repeats;
     GPtrArray *faults;
     MetaRootSet incomplete;   /* some of their entries could not be read */
@@ -135,10 +147,16 @@ struct MetaWalk {
     GStringChunk *strings;
 };
 
-/* Fails only if it is cancelled or cannot list the table. */
+/* Fails only if it is cancelled, the storage is down, or the table cannot be listed. */
 MetaWalk *meta_walk_run(MetaTable *table, const MetaWalkOptions *options, GError **error);
 void meta_walk_free(MetaWalk *walk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaWalk, meta_walk_free)
+
+/* Fails once the work is cancelled or the storage is down. Ask before believing a failure to read. */
+gboolean meta_walk_keep_going(const MetaWalk *walk, GError **error);
+
+/* meta_table_locate(), with an external storage watched like the table's own. */
+MetaStorage *meta_walk_locate(MetaWalk *walk, const MetaNamedFile *file, char **inner, GError **error);
 
 #define meta_walk_root(walk, index) ((MetaRoot *)(walk)->roots->pdata[index])
 #define meta_walk_branch(walk, index) (&g_array_index((walk)->branches, MetaWalkBranch, index))
@@ -151,6 +169,9 @@ const MetaWalkBranch *meta_walk_find_branch(const MetaWalk *walk, const char *na
 
 /* Writes the array [{branch, snapshots, tags, changelogs}], in the manner of out.h. */
 void meta_out_roots(GString *out, const char *key, const MetaWalk *walk, MetaRootSet roots);
+
+/* Its high half stands for the file's name alone. */
+MetaHash meta_walk_path_key(const char *path);
 
 /* NULL if nothing is known of it. */
 MetaHeld *meta_walk_find(const MetaWalk *walk, const MetaNamedFile *file);

@@ -58,15 +58,14 @@ static gboolean check_hint(const Look *look, const char *hint, gint64 truth, GEr
     g_autofree char *directory = meta_branch_directory(look->branch, META_SNAPSHOTS);
     g_autofree char *path = meta_path_join(directory, hint);
     gboolean is_latest = g_str_equal(hint, "LATEST");
-    if (!is_latest && is_old_earliest(look, path))
+    /* A LATEST beyond the last snapshot is reported as a loss. */
+    if (is_latest ? id > MAX(truth, 0) : is_old_earliest(look, path))
         return TRUE;
     g_autofree char *key = g_strdup_printf("%s\n" ID, path, id);
     g_autofree char *state =
         id == META_ABSENT ? g_strdup("is empty or not a number") : g_strdup_printf("says " ID, id);
-    gboolean believed = is_latest && id > truth;
     meta_findings_add(look->findings, &(MetaSubject){META_WARNING, "stale-hint", path, META_NO_ROOTS, key},
-                      "the hint %s, but %s%s", state, look->range,
-                      believed ? "; Java believes it, and fails until it is corrected or deleted" : "");
+                      "the hint %s, but %s", state, look->range);
     return TRUE;
 }
 

@@ -15,9 +15,11 @@ const MetaField *meta_schema_field_with_id(const MetaSchema *schema, gint64 id)
 gboolean meta_schema_same_partition_types(const MetaSchema *a, const MetaSchema *b)
 {
     gboolean same = a->partition_keys->len == b->partition_keys->len;
-    for (guint i = 0; same && a != b && i < a->partition_keys->len; i++)
-        same = g_str_equal(((const MetaField *)a->partition_keys->pdata[i])->type_name,
-                           ((const MetaField *)b->partition_keys->pdata[i])->type_name);
+    for (guint i = 0; same && a != b && i < a->partition_keys->len; i++) {
+        const MetaField *one = a->partition_keys->pdata[i];
+        const MetaField *other = b->partition_keys->pdata[i];
+        same = g_str_equal(one->name, other->name) && g_str_equal(one->type_name, other->type_name);
+    }
     return same;
 }
 

@@ -57,7 +57,7 @@ static const Meaning *meaning_of(long status, const char *code)
         {"InvalidToken", 0, EACCES, NEEDS_OTHER_KEYS, "access denied: the session token is not valid"},
         {"RequestTimeTooSkewed", 0, EACCES, FINAL,
          "access denied: this machine's clock is too far from the store's"},
-        {"InvalidObjectState", 0, EIO, FINAL, "the object is archived, and must be restored first"},
+        {"InvalidObjectState", 0, EACCES, FINAL, "the object is archived, and must be restored first"},
         {"NotImplemented", 0, ENOTSUP, FINAL, "the store does not support the request"},
         {"RequestTimeout", 0, ETIMEDOUT, TRANSIENT, "the store timed out"},
         {"ConditionalRequestConflict", 0, EIO, TRANSIENT, "another write to it is under way"},
