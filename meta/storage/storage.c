@@ -80,10 +80,23 @@ static gboolean blame(const MetaStorage *storage, const char *path, GError **err
     return meta_blame(error, *path != '\0' ? path : storage->location);
 }
 
+typedef struct {
+    MetaDirSink sink;
+    MetaDirSink *next;
+} MarkerFilter;
+
+static void pass_unless_marker(MetaDirSink *sink, const char *name, const MetaStat *stat)
+{
+    MetaDirSink *next = ((MarkerFilter *)sink)->next;
+    if (stat->is_directory || !g_str_has_suffix(name, "_$folder$"))
+        next->add(next, name, stat);
+}
+
 gboolean meta_storage_list_each(MetaStorage *storage, const char *path, MetaListDetail detail,
                                 MetaDirSink *sink, GError **error)
 {
-    return storage->ops->list(storage, path, detail, sink, error) || blame(storage, path, error);
+    MarkerFilter filter = {{pass_unless_marker}, sink};
+    return storage->ops->list(storage, path, detail, &filter.sink, error) || blame(storage, path, error);
 }
 
 typedef struct {

@@ -14,10 +14,11 @@ typedef struct {
     guint32 mode; /* permission bits */
     guint32 uid;
     guint32 gid;
+    gboolean is_link; /* only in a listing, which does not follow symbolic links */
 } MetaStat;
 
 typedef struct {
-    MetaStat stat; /* only is_directory, unless listed with META_LIST_STATS */
+    MetaStat stat; /* only is_directory and is_link, unless listed with META_LIST_STATS */
     char name[];
 } MetaDirEntry;
 
@@ -98,7 +99,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaStorage, meta_storage_unref)
 /* How many files to work on at once: the cores, or enough requests to hide a store's latency. */
 guint meta_storage_parallelism(const MetaStorage *storage);
 
-/* MetaDirEntry, sorted by name. A directory that does not exist is empty, as on an object store. */
+/*
+ * MetaDirEntry, sorted by name. A directory that does not exist is empty, as on an object store. The files
+ * "<directory>_$folder$", with which some of Hadoop's clients mark a directory, are left out.
+ */
 GPtrArray *meta_storage_list(MetaStorage *storage, const char *path, MetaListDetail detail, GError **error);
 /* The same in no order, for a directory that may hold millions. */
 gboolean meta_storage_list_each(MetaStorage *storage, const char *path, MetaListDetail detail,
