@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("table")
     parser.add_argument("--shards", type=int, required=True)
     parser.add_argument("--columns")
-    parser.add_argument("--branch", default="main")
+    parser.add_argument("--branch")
     parser.add_argument("-o", dest="options", action="append", default=[], help="as for paimonctl")
     arguments = parser.parse_args()
 
@@ -31,9 +31,11 @@ def main() -> None:
         return done.stdout
 
     # Writers may go on committing: every shard reads this one snapshot.
-    directory = "" if arguments.branch == "main" else f"branches/{arguments.branch}/"
+    name = (arguments.branch or "").replace("%", "%25").replace("/", "%2F")
+    directory = f"branches/{name}/" if name else ""
     snapshot = json.loads(paimonctl("cat", f"{directory}latest/snapshot.json"))["id"]
-    analyze = ["analyze", "--branch", arguments.branch, "--snapshot", str(snapshot)]
+    branch = ["--branch", arguments.branch] if arguments.branch else []
+    analyze = ["analyze", *branch, "--snapshot", str(snapshot)]
     columns = ["--columns", arguments.columns] if arguments.columns else []
 
     # A shard that runs twice writes the same part twice, so Spark is free to retry and to speculate.

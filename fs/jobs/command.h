@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     const FsArguments *arguments;
     MetaTable *table;   /* opened with refresh 0 */
-    MetaBranch *branch; /* it exists; main without --branch */
+    MetaBranch *branch; /* it exists; the default one without --branch */
     MetaProgress *progress;
     GString *result; /* an object that is open: append its members with meta_out_*() */
 } FsCall;

@@ -35,8 +35,12 @@ static gboolean call_command(Run *run, GString *result, GError **error)
                          table->storage->location);
     g_autoptr(MetaBranch) branch =
         meta_branch_open(table, fs_arguments_value(run->arguments, "branch"), error);
+    if (branch == NULL)
+        return FALSE;
+    if (run->arguments->command->flags & FS_COMMAND_ON_BRANCH)
+        meta_out_string(result, "branch", branch->name);
     FsCall call = {run->arguments, table, branch, &run->record->progress, result};
-    return branch != NULL && meta_keep_going(error) && run->arguments->command->run(&call, error);
+    return meta_keep_going(error) && run->arguments->command->run(&call, error);
 }
 
 static gpointer run_command(gpointer data)

@@ -4,7 +4,8 @@
 
 static const FsCommandOption id_option = {"id", "NAME", "name the job; otherwise it gets a number"};
 static const FsCommandOption background_option = {"background", NULL, "return once the job is queued"};
-static const FsCommandOption branch_option = {"branch", "NAME", "work on this branch, not on main"};
+static const FsCommandOption branch_option = {"branch", "NAME",
+                                              "work on this branch, not on the default one"};
 
 /* The options that belong in the command's usage line. */
 static GPtrArray *own_options(const FsCommand *command)

@@ -1,12 +1,15 @@
-/* What each branch has; main's is the root itself. */
+/* What each branch has; the default branch's is the root itself. */
 #include "fs/views/views.h"
 #include "meta/base/name.h"
 
 gboolean fs_list_names(MetaNames *names, MetaNameSink *stems)
 {
     g_autoptr(MetaNames) owned = names;
-    for (guint i = 0; owned != NULL && i < owned->names->len; i++)
-        stems->add(stems, owned->names->pdata[i]);
+    for (guint i = 0; owned != NULL && i < owned->names->len; i++) {
+        g_autofree char *stem = meta_name_encode(owned->names->pdata[i]);
+        if (meta_name_is_plain(meta_slice_of_string(stem)))
+            stems->add(stems, stem);
+    }
     return owned != NULL;
 }
 
@@ -87,8 +90,9 @@ static gboolean bind_changelog(FsNode *node, const char *stem, GError **error)
 static gboolean bind_tag(FsNode *node, const char *stem, GError **error)
 {
     g_autoptr(MetaNames) tags = meta_branch_names(node->branch, META_TAGS, error);
-    return tags != NULL && (meta_names_contain(tags, stem) || fs_no_such_name(error)) &&
-           fs_bind_snapshot(node, META_TAGS, stem, error);
+    g_autofree char *name = meta_name_decode(stem);
+    return tags != NULL && (meta_names_contain(tags, name) || fs_no_such_name(error)) &&
+           fs_bind_snapshot(node, META_TAGS, name, error);
 }
 
 gboolean fs_bind_version(FsNode *node, const char *stem, GError **error)
@@ -117,9 +121,24 @@ static gboolean bind_latest_schema(FsNode *node, const char *stem G_GNUC_UNUSED,
     return bind_link(node, META_SCHEMAS, "", ".json", error);
 }
 
-static gboolean bind_latest_snapshot(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
+/* Here and not for the whole root, since `control` and `errors.jsonl` must work while the storage does not.
+ */
+static gboolean bind_default(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
 {
-    return bind_link(node, META_SNAPSHOTS, "snapshots/", "", error);
+    if (node->branch->named)
+        return TRUE;
+    meta_branch_unref(node->branch);
+    node->branch = meta_branch_open(node->table->meta, NULL, error);
+    if (node->branch == NULL)
+        return FALSE;
+    if (!meta_branch_is_main(node->branch))
+        node->version = meta_hash_extend(node->version, meta_slice_of_string(node->branch->name));
+    return TRUE;
+}
+
+static gboolean bind_latest_snapshot(FsNode *node, const char *stem, GError **error)
+{
+    return bind_default(node, stem, error) && bind_link(node, META_SNAPSHOTS, "snapshots/", "", error);
 }
 
 static gboolean render_target(const FsNode *node, FsOutput *out, GError **error)
@@ -161,21 +180,21 @@ static const FsSpec changelogs_rows[] = {
 };
 
 const FsSpec fs_branch_rows[] = {
-    {.name = "table.json", .flags = FS_INDENT, .render = fs_render_table},
-    {.name = "schemas", .kind = FS_DIRECTORY, .children = schemas_rows},
-    {.name = "snapshots.jsonl", .render = fs_render_snapshots},
-    {.name = "snapshots", .kind = FS_DIRECTORY, .children = snapshots_rows},
+    {.name = "table.json", .flags = FS_INDENT, .bind = bind_default, .render = fs_render_table},
+    {.name = "schemas", .kind = FS_DIRECTORY, .bind = bind_default, .children = schemas_rows},
+    {.name = "snapshots.jsonl", .bind = bind_default, .render = fs_render_snapshots},
+    {.name = "snapshots", .kind = FS_DIRECTORY, .bind = bind_default, .children = snapshots_rows},
     {.name = "latest",
      .kind = FS_LINK,
      .flags = FS_FIXED,
      .bind = bind_latest_snapshot,
      .render = render_target},
-    {.name = "tags.jsonl", .render = fs_render_tags},
-    {.name = "tags", .kind = FS_DIRECTORY, .children = tags_rows},
-    {.name = "changelogs", .kind = FS_DIRECTORY, .children = changelogs_rows},
-    {.name = "consumers.jsonl", .render = fs_render_consumers},
-    {.name = "manifests", .kind = FS_DIRECTORY, .children = fs_manifest_rows},
-    {.name = "diff", .kind = FS_DIRECTORY, .children = fs_diff_rows},
-    {.name = "backup", .kind = FS_DIRECTORY, .children = fs_backup_rows},
+    {.name = "tags.jsonl", .bind = bind_default, .render = fs_render_tags},
+    {.name = "tags", .kind = FS_DIRECTORY, .bind = bind_default, .children = tags_rows},
+    {.name = "changelogs", .kind = FS_DIRECTORY, .bind = bind_default, .children = changelogs_rows},
+    {.name = "consumers.jsonl", .bind = bind_default, .render = fs_render_consumers},
+    {.name = "manifests", .kind = FS_DIRECTORY, .bind = bind_default, .children = fs_manifest_rows},
+    {.name = "diff", .kind = FS_DIRECTORY, .bind = bind_default, .children = fs_diff_rows},
+    {.name = "backup", .kind = FS_DIRECTORY, .bind = bind_default, .children = fs_backup_rows},
     {0},
 };

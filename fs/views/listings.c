@@ -43,7 +43,8 @@ gboolean fs_render_table(const FsNode *node, FsOutput *out, GError **error)
 {
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(node->branch, error);
     g_autoptr(MetaIds) ids = schema != NULL ? meta_branch_ids(node->branch, META_SNAPSHOTS, error) : NULL;
-    if (ids == NULL)
+    g_autoptr(MetaBranch) at_root = ids != NULL ? meta_branch_open(node->table->meta, NULL, error) : NULL;
+    if (at_root == NULL)
         return FALSE;
     fs_output_depends_on(out, schema->stored->stat.mtime);
     depend_on_directory(out, node->branch, META_SNAPSHOTS);
@@ -52,6 +53,7 @@ gboolean fs_render_table(const FsNode *node, FsOutput *out, GError **error)
     meta_out_open(text, NULL);
     meta_out_string(text, "location", node->table->meta->storage->location);
     meta_out_string(text, "branch", node->branch->name);
+    meta_out_string(text, "defaultBranch", at_root->name);
     fs_write_schema_keys(text, schema);
     meta_out_json(text, "options", schema->options);
     meta_out_optional(text, "earliestSnapshotId", ids->count > 0 ? ids->ids[0] : META_ABSENT);

@@ -2,6 +2,7 @@
 #include "fs/tree/error-log.h"
 #include "fs/views/backup-log.h"
 #include "fs/views/views.h"
+#include "meta/table/branch-search.h"
 
 static const char readme[] =
     "This is an Apache Paimon table, shown by paimonfs. Reading it never changes the table.\n"
@@ -10,7 +11,7 @@ static const char readme[] =
     "  snapshots.jsonl            a line for each commit\n"
     "  snapshots/ID/, latest/     a snapshot: its files, totals, statistics and sketches\n"
     "  tags/, changelogs/         the same for tags and decoupled changelogs\n"
-    "  branches/NAME/             the same for a branch\n"
+    "  branches/NAME/             the same for a branch; table.json says which one is shown here\n"
     "  manifests/                 every manifest, decoded\n"
     "  statistics/, sidecars/     statistics files, and the blobs that belong to them\n"
     "  history/, diff/, usage/    who removed a file, what changed, what holds the bytes (see each README)\n"
@@ -35,19 +36,19 @@ gboolean fs_render_errors(const FsNode *node, FsOutput *out, GError **error G_GN
 
 static gboolean list_branches(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
-    g_autoptr(MetaNames) branches = meta_branch_list(parent->table->meta, error);
-    for (guint i = 0; branches != NULL && i < branches->names->len; i++)
-        if (!g_str_equal(branches->names->pdata[i], META_MAIN_BRANCH))
-            stems->add(stems, branches->names->pdata[i]);
-    return branches != NULL;
+    g_autoptr(MetaBranch) at_root = meta_branch_open(parent->table->meta, NULL, error);
+    if (at_root == NULL)
+        return FALSE;
+    if (!meta_branch_is_main(at_root))
+        stems->add(stems, META_MAIN_BRANCH);
+    return fs_list_names(meta_branches_names(parent->table->meta, error), stems);
 }
 
 static gboolean bind_branch(FsNode *node, const char *stem, GError **error)
 {
-    if (g_str_equal(stem, META_MAIN_BRANCH))
-        return fs_no_such_name(error);
+    g_autofree char *name = meta_name_decode(stem);
     meta_branch_unref(node->branch);
-    node->branch = meta_branch_open(node->table->meta, stem, error);
+    node->branch = meta_branch_open(node->table->meta, name, error);
     return node->branch != NULL || fs_backup_log_fail(node->table->backups, node->path, error);
 }
 

@@ -19,7 +19,7 @@ extern const FsSpec fs_file_rows[];       /* files.c */
 extern const FsSpec fs_statistics_rows[]; /* statistics.c: the root's, and a snapshot's */
 extern const FsSpec fs_snapshot_statistics_rows[];
 
-/* For `list`. Takes `names`, which is NULL if loading it failed. */
+/* For `list`. Takes `names`, which is NULL if loading it failed. `bind` needs meta_name_decode(). */
 gboolean fs_list_names(MetaNames *names, MetaNameSink *stems);
 void fs_list_number(gint64 number, MetaNameSink *stems);
 

@@ -23,52 +23,72 @@ static gboolean is_taken(const char *name)
     return FALSE;
 }
 
-static gboolean find_databases(const FsNode *root, GPtrArray *names, GError **error)
+/* Those of the databases, or with `database` those of its tables. */
+static MetaDirectories *directories_of(FsMount *mount, const char *database, GError **error)
 {
-    g_autoptr(MetaNames) directories = meta_table_directories(root->table->meta, "", "", error);
-    for (guint i = 0; directories != NULL && i < directories->names->len; i++) {
-        const char *name = directories->names->pdata[i];
-        g_autofree char *stem = g_str_has_suffix(name, FS_DATABASE_SUFFIX)
-                                    ? g_strndup(name, strlen(name) - strlen(FS_DATABASE_SUFFIX))
-                                    : NULL;
-        if (stem != NULL && !is_taken(stem))
-            g_ptr_array_add(names, g_steal_pointer(&stem));
-    }
-    return directories != NULL;
+    g_autofree char *stored = fs_mount_stored_path(database);
+    return meta_table_directories(mount->top->meta, stored, error);
+}
+
+/* Whether the tree has "database" or "database/table", by the listing above it. ENOENT if nothing is there.
+ */
+static gboolean check_shown(const MetaDirectories *directories, const char *path, GError **error)
+{
+    g_autofree char *stored = fs_mount_stored_path(path);
+    const char *name = meta_path_name(stored);
+    if (!meta_names_contain(directories->all, name))
+        return fs_no_such_name(error);
+    if (meta_names_contain(directories->links, name))
+        meta_fail(
+            error, ELOOP,
+            "it is a symbolic link, which a warehouse does not follow; mount a table behind it by itself");
+    else if (is_taken(path))
+        meta_fail(error, EEXIST, "the mount has a file of this name; mount each of its tables by itself");
+    else
+        return TRUE;
+    return meta_blame(error, stored);
+}
+
+/* The name of the database with this directory, or NULL. */
+static char *database_in(const char *directory)
+{
+    return g_str_has_suffix(directory, FS_DATABASE_SUFFIX)
+               ? g_strndup(directory, strlen(directory) - strlen(FS_DATABASE_SUFFIX))
+               : NULL;
 }
 
 static gboolean list_databases(const FsNode *root, MetaNameSink *stems, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    gboolean ok = find_databases(root, names, error);
-    for (guint i = 0; i < names->len; i++)
-        stems->add(stems, names->pdata[i]);
-    return ok;
-}
-
-static MetaNames *tables_of(FsMount *mount, const char *database, GError **error)
-{
-    g_autofree char *stored = fs_mount_stored_path(database);
-    return meta_table_directories(mount->top->meta, stored, "", error);
+    g_autoptr(MetaDirectories) directories = directories_of(root->mount, "", error);
+    for (guint i = 0; directories != NULL && i < directories->all->names->len; i++) {
+        const char *name = directories->all->names->pdata[i];
+        g_autofree char *database = database_in(name);
+        if (database != NULL && !is_taken(database) && !meta_names_contain(directories->links, name))
+            stems->add(stems, database);
+    }
+    return directories != NULL;
 }
 
 static gboolean list_tables(const FsNode *database, MetaNameSink *stems, GError **error)
 {
-    return fs_list_names(tables_of(database->mount, database->path, error), stems);
+    g_autoptr(MetaDirectories) tables = directories_of(database->mount, database->path, error);
+    for (guint i = 0; tables != NULL && i < tables->all->names->len; i++)
+        if (!meta_names_contain(tables->links, tables->all->names->pdata[i]))
+            stems->add(stems, tables->all->names->pdata[i]);
+    return tables != NULL;
 }
 
-static gboolean bind_database(FsNode *node, const char *stem, GError **error)
+static gboolean bind_database(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
 {
-    g_autofree char *stored = fs_mount_stored_path(stem);
-    g_autoptr(MetaNames) directories = meta_table_directories(node->table->meta, "", "", error);
-    return directories != NULL && (meta_names_contain(directories, stored) || fs_no_such_name(error));
+    g_autoptr(MetaDirectories) databases = directories_of(node->mount, "", error);
+    return databases != NULL && check_shown(databases, node->path, error);
 }
 
-static gboolean bind_table(FsNode *node, const char *stem, GError **error)
+static gboolean bind_table(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
 {
     g_autofree char *database = g_path_get_dirname(node->path);
-    g_autoptr(MetaNames) tables = tables_of(node->mount, database, error);
-    if (tables == NULL || !(meta_names_contain(tables, stem) || fs_no_such_name(error)))
+    g_autoptr(MetaDirectories) tables = directories_of(node->mount, database, error);
+    if (tables == NULL || !check_shown(tables, node->path, error))
         return FALSE;
     node->table = fs_mount_open_table(node->mount, node->path, error);
     if (node->table == NULL)
@@ -79,18 +99,34 @@ static gboolean bind_table(FsNode *node, const char *stem, GError **error)
     return TRUE;
 }
 
+/* What a line of tables.jsonl is about: a table, or a whole database whose tables are out of reach. */
+typedef struct {
+    char *database;
+    char *table;
+    GError *failure; /* if it is known already */
+} Subject;
+
+static void subject_clear(gpointer data)
+{
+    Subject *subject = data;
+    g_free(subject->database);
+    g_free(subject->table);
+    g_clear_error(&subject->failure);
+}
+
 typedef struct {
     FsMount *mount;
-    GPtrArray *paths; /* "database/table"; or "database" alone, if that could not be listed */
+    GArray *subjects;
 } Catalog;
 
 static gboolean write_state(FsTable *table, FsItem *line, GError **error)
 {
-    g_autoptr(MetaBranch) branch = meta_branch_new(table->meta, META_MAIN_BRANCH);
-    g_autoptr(MetaSchema) schema = meta_schema_load_latest(branch, error);
+    g_autoptr(MetaBranch) branch = meta_branch_open(table->meta, NULL, error);
+    g_autoptr(MetaSchema) schema = branch != NULL ? meta_schema_load_latest(branch, error) : NULL;
     g_autoptr(MetaSnapshot) latest = NULL;
     if (schema == NULL || !meta_snapshot_load_latest(branch, &latest, error))
         return fs_fail_as_damage(error);
+    meta_out_string(line->text, "branch", branch->name);
     fs_write_schema_keys(line->text, schema);
     meta_out_optional(line->text, "latestSnapshotId", latest != NULL ? latest->id : META_ABSENT);
     meta_out_instant(line->text, "commitTime", latest != NULL ? latest->time_millis : META_ABSENT);
@@ -103,36 +139,50 @@ static gboolean write_state(FsTable *table, FsItem *line, GError **error)
 static gboolean write_table(gconstpointer user, gsize index, FsItem *line, GError **error)
 {
     const Catalog *catalog = user;
-    const char *path = catalog->paths->pdata[index];
-    g_auto(GStrv) names = g_strsplit(path, "/", 2);
-    meta_out_string(line->text, "database", names[0]);
-    meta_out_string(line->text, "table", names[1]);
-    if (names[1] == NULL) {
-        g_autoptr(MetaNames) tables = tables_of(catalog->mount, path, error);
-        return tables != NULL &&
-               meta_fail(error, EIO, "listing the database failed once; read this file again");
+    const Subject *subject = &g_array_index(catalog->subjects, Subject, index);
+    meta_out_string(line->text, "database", subject->database);
+    meta_out_string(line->text, "table", subject->table);
+    if (subject->failure != NULL) {
+        g_propagate_error(error, g_error_copy(subject->failure));
+        return FALSE;
     }
+    g_autofree char *path = meta_path_join(subject->database, subject->table);
     FsTable *table = fs_mount_open_table(catalog->mount, path, error);
     if (table != NULL)
         meta_out_string(line->text, "location", table->meta->storage->location);
     return table != NULL && write_state(table, line, error);
 }
 
+static void add_subjects(const Catalog *catalog, const MetaDirectories *databases, const char *directory)
+{
+    g_autofree char *database = database_in(directory);
+    if (database == NULL)
+        return;
+    GError *failure = NULL;
+    g_autoptr(MetaDirectories) tables = check_shown(databases, database, &failure)
+                                            ? directories_of(catalog->mount, database, &failure)
+                                            : NULL;
+    if (tables == NULL)
+        g_array_append_vals(catalog->subjects, &(Subject){g_strdup(database), NULL, failure}, 1);
+    for (guint i = 0; tables != NULL && i < tables->all->names->len; i++) {
+        Subject subject = {g_strdup(database), g_strdup(tables->all->names->pdata[i]), NULL};
+        g_autofree char *path = meta_path_join(database, subject.table);
+        check_shown(tables, path, &subject.failure);
+        g_array_append_val(catalog->subjects, subject);
+    }
+}
+
 static gboolean render_tables(const FsNode *node, FsOutput *out, GError **error)
 {
-    g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!find_databases(node, databases, error))
+    g_autoptr(MetaDirectories) databases = directories_of(node->mount, "", error);
+    if (databases == NULL)
         return FALSE;
-    for (guint i = 0; i < databases->len; i++) {
-        g_autoptr(MetaNames) tables = tables_of(node->mount, databases->pdata[i], NULL);
-        if (tables == NULL)
-            g_ptr_array_add(paths, g_strdup(databases->pdata[i]));
-        for (guint j = 0; tables != NULL && j < tables->names->len; j++)
-            g_ptr_array_add(paths, meta_path_join(databases->pdata[i], tables->names->pdata[j]));
-    }
-    return fs_render_items(node->table->meta->storage, paths->len, write_table,
-                           &(Catalog){node->mount, paths}, out, error);
+    g_autoptr(GArray) subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
+    g_array_set_clear_func(subjects, subject_clear);
+    const Catalog catalog = {node->mount, subjects};
+    for (guint i = 0; i < databases->all->names->len; i++)
+        add_subjects(&catalog, databases, databases->all->names->pdata[i]);
+    return fs_render_items(node->table->meta->storage, subjects->len, write_table, &catalog, out, error);
 }
 
 static const FsSpec database_rows[] = {

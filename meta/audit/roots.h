@@ -1,6 +1,7 @@
 /* The roots of a table: the snapshots, tags and changelogs of every branch. They keep all else alive. */
 #pragma once
 
+#include "meta/table/branch-search.h"
 #include "meta/table/snapshot.h"
 
 typedef struct {
@@ -22,9 +23,6 @@ typedef struct {
     char *commit_user;
     char *statistics;
 } MetaRoot;
-
-/* Every MetaBranch, main first. */
-GPtrArray *meta_branches_list(MetaTable *table, GError **error);
 
 /*
  * MetaRoot, not yet read, straight from the storage. Whatever might be a root counts as one. A root hands its

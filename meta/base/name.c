@@ -40,6 +40,25 @@ char *meta_name_temporary_target(const char *name)
     return dotted ? g_strndup(name + 1, size - 2) : g_strndup(name, size);
 }
 
+char *meta_name_encode(const char *text)
+{
+    GString *name = g_string_new(NULL);
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*at == '/' || *at == '%' || g_ascii_iscntrl(*at) || (*at == '.' && at == text))
+            g_string_append_printf(name, "%%%02X", *at);
+        else
+            g_string_append_c(name, *at);
+    }
+    return g_string_free(name, FALSE);
+}
+
+char *meta_name_decode(const char *name)
+{
+    g_autofree char *text = g_uri_unescape_string(name, NULL);
+    g_autofree char *again = text != NULL ? meta_name_encode(text) : NULL;
+    return g_strdup(g_strcmp0(name, again) == 0 ? text : name);
+}
+
 char *meta_path_join(const char *directory, const char *name)
 {
     return g_strconcat(directory, *directory != '\0' && *name != '\0' ? "/" : "", name, NULL);

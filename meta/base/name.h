@@ -19,6 +19,11 @@ gboolean meta_name_parse_id(const char *name, const char *prefix, gint64 *id);
  */
 char *meta_name_temporary_target(const char *name);
 
+/* Any text as a file name: "/", "%", control characters and a leading "." are percent-encoded. */
+char *meta_name_encode(const char *text);
+/* The text that meta_name_encode() turns into `name`. A name that it never gives stands for itself. */
+char *meta_name_decode(const char *name);
+
 /* Takes names one by one, since there can be millions. An implementation embeds it first. */
 typedef struct MetaNameSink MetaNameSink;
 struct MetaNameSink {

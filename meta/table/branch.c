@@ -3,31 +3,19 @@
 #include "meta/base/json.h"
 #include "meta/base/name.h"
 
+/* The one thing in tag/ that has a tag's prefix and is none. */
+#define TAG_SUCCESS_DIRECTORY "tag-success-file"
+
 MetaBranch *meta_branch_new(MetaTable *table, const char *name)
 {
     MetaBranch *branch = g_atomic_rc_box_new(MetaBranch);
-    *branch = (MetaBranch){g_atomic_rc_box_acquire(table), g_strdup(name),
-                           g_str_equal(name, META_MAIN_BRANCH) ? g_strdup("")
-                                                               : g_strconcat("branch/branch-", name, NULL)};
+    *branch = (MetaBranch){.table = g_atomic_rc_box_acquire(table),
+                           .name = g_strdup(name),
+                           .directory =
+                               g_str_equal(name, META_MAIN_BRANCH)
+                                   ? g_strdup("")
+                                   : g_strconcat(META_BRANCH_DIRECTORY "/" META_BRANCH_PREFIX, name, NULL)};
     return branch;
-}
-
-MetaNames *meta_branch_list(MetaTable *table, GError **error)
-{
-    return meta_table_directories(table, "branch", "branch-", error);
-}
-
-MetaBranch *meta_branch_open(MetaTable *table, const char *name, GError **error)
-{
-    if (name == NULL || g_str_equal(name, META_MAIN_BRANCH))
-        return meta_branch_new(table, META_MAIN_BRANCH);
-    g_autoptr(MetaNames) branches = meta_branch_list(table, error);
-    if (branches == NULL)
-        return NULL;
-    if (meta_names_contain(branches, name))
-        return meta_branch_new(table, name);
-    meta_fail(error, ENOENT, "the table has no branch \"%s\"", name);
-    return NULL;
 }
 
 static void branch_clear(gpointer data)
@@ -70,25 +58,74 @@ char *meta_branch_id_path(const MetaBranch *branch, MetaSeries series, gint64 id
     return meta_branch_path(branch, series, name);
 }
 
-MetaNames *meta_branch_names(MetaBranch *branch, MetaSeries series, GError **error)
+GPtrArray *meta_branch_list_series(MetaBranch *branch, MetaSeries series, GError **error)
 {
     g_autofree char *directory = meta_branch_directory(branch, series);
+    return meta_storage_list(branch->table->storage, directory, META_LIST_NAMES, error);
+}
+
+static gboolean add_names(MetaBranch *branch, MetaSeries series, const char *name, const MetaStat *stat,
+                          GPtrArray *names, GError **error)
+{
+    if (!stat->is_directory) {
+        g_ptr_array_add(names, g_strdup(name));
+        return TRUE;
+    }
+    g_autofree char *path = meta_branch_path(branch, series, name);
+    if (g_str_equal(meta_path_name(path), TAG_SUCCESS_DIRECTORY))
+        return TRUE;
+    g_autoptr(GPtrArray) entries = meta_storage_list(branch->table->storage, path, META_LIST_NAMES, error);
+    for (guint i = 0; entries != NULL && i < entries->len; i++) {
+        const MetaDirEntry *entry = entries->pdata[i];
+        g_autofree char *longer = g_strconcat(name, "/", entry->name, NULL);
+        /* Above, the prefix keeps out hidden files, such as Hadoop's checksums. */
+        if (entry->name[0] != '.' && !add_names(branch, series, longer, &entry->stat, names, error))
+            return FALSE;
+    }
+    return entries != NULL;
+}
+
+GPtrArray *meta_branch_find_names(MetaBranch *branch, MetaSeries series, const GPtrArray *entries,
+                                  GError **error)
+{
     g_autofree char *prefix = g_strconcat(meta_series_name(series), "-", NULL);
-    return meta_table_names(branch->table, directory, prefix, error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < entries->len; i++) {
+        const MetaDirEntry *entry = entries->pdata[i];
+        if (g_str_has_prefix(entry->name, prefix) &&
+            !add_names(branch, series, entry->name + strlen(prefix), &entry->stat, names, error))
+            return NULL;
+    }
+    return g_steal_pointer(&names);
 }
 
 typedef struct {
     MetaBranch *branch;
     MetaSeries series;
-    const char *directory;
 } Request;
+
+static gpointer load_names(gpointer user, gsize *cost, GError **error)
+{
+    const Request *request = user;
+    g_autoptr(GPtrArray) entries = meta_branch_list_series(request->branch, request->series, error);
+    GPtrArray *names =
+        entries != NULL ? meta_branch_find_names(request->branch, request->series, entries, error) : NULL;
+    if (names == NULL)
+        return NULL;
+    for (guint left = names->len; left > 0; left--) {
+        const char *name = names->pdata[left - 1];
+        g_autofree char *target = meta_name_temporary_target(name);
+        if (*name == '\0' || target != NULL)
+            g_ptr_array_remove_index_fast(names, left - 1);
+    }
+    return meta_names_new(names, cost);
+}
 
 static gpointer load_ids(gpointer user, gsize *cost, GError **error)
 {
     const Request *request = user;
     g_autofree char *prefix = g_strconcat(meta_series_name(request->series), "-", NULL);
-    g_autoptr(GPtrArray) entries =
-        meta_storage_list(request->branch->table->storage, request->directory, META_LIST_NAMES, error);
+    g_autoptr(GPtrArray) entries = meta_branch_list_series(request->branch, request->series, error);
     if (entries == NULL)
         return NULL;
     *cost = sizeof(MetaIds) + entries->len * sizeof(gint64);
@@ -104,7 +141,13 @@ static gpointer get_cached(const MetaCacheKind *kind, MetaBranch *branch, MetaSe
 {
     g_autofree char *directory = meta_branch_directory(branch, series);
     return meta_table_cached(branch->table, kind, directory, branch->table->config->refresh,
-                             &(Request){branch, series, directory}, error);
+                             &(Request){branch, series}, error);
+}
+
+MetaNames *meta_branch_names(MetaBranch *branch, MetaSeries series, GError **error)
+{
+    static const MetaCacheKind kind = {load_names, (GDestroyNotify)meta_names_unref};
+    return get_cached(&kind, branch, series, error);
 }
 
 MetaIds *meta_branch_ids(MetaBranch *branch, MetaSeries series, GError **error)

@@ -5,25 +5,34 @@
 #include "meta/table/table.h"
 
 #define META_MAIN_BRANCH "main"
+#define META_BRANCH_DIRECTORY "branch"
+#define META_BRANCH_PREFIX "branch-"
 
 typedef struct {
     MetaTable *table;
     char *name;
     char *directory; /* "" for main */
+    gboolean named;  /* it was opened by its name, which overrides the table option `branch` */
 } MetaBranch;
 
 /* Does not look whether the branch exists. */
 MetaBranch *meta_branch_new(MetaTable *table, const char *name);
-/* ENOENT if there is no such branch. NULL means main. */
+/*
+ * ENOENT if there is no such branch. NULL means the default branch, which Java reads unless told otherwise:
+ * the one that the option `branch` of main's latest schema names, if it exists; else main.
+ */
 MetaBranch *meta_branch_open(MetaTable *table, const char *name, GError **error);
 void meta_branch_unref(MetaBranch *branch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaBranch, meta_branch_unref)
 
-/* Every branch but main. */
-MetaNames *meta_branch_list(MetaTable *table, GError **error);
+static inline gboolean meta_branch_is_main(const MetaBranch *branch)
+{
+    return *branch->directory == '\0';
+}
 
-/* Each is a directory of files `<series>/<series>-<name>`. */
+/* Each is a directory of files `<series>/<series>-<name>`. A snapshot hands its files on to the next two. */
 typedef enum { META_SNAPSHOTS, META_TAGS, META_CHANGELOGS, META_SCHEMAS, META_CONSUMERS } MetaSeries;
+#define META_SERIES_COUNT (META_CONSUMERS + 1)
 
 /* "snapshot", "tag" and so on. */
 const char *meta_series_name(MetaSeries series);
@@ -32,7 +41,16 @@ char *meta_branch_directory(const MetaBranch *branch, MetaSeries series);
 char *meta_branch_path(const MetaBranch *branch, MetaSeries series, const char *name);
 char *meta_branch_id_path(const MetaBranch *branch, MetaSeries series, gint64 id);
 
-/* For tags and consumers. */
+/* The MetaDirEntry of its directory, straight from the storage. */
+GPtrArray *meta_branch_list_series(MetaBranch *branch, MetaSeries series, GError **error);
+
+/*
+ * For tags and consumers, where a name with a slash makes a subdirectory: every name that `entries`, the
+ * listing of the series, leads to. Temporary files are among them.
+ */
+GPtrArray *meta_branch_find_names(MetaBranch *branch, MetaSeries series, const GPtrArray *entries,
+                                  GError **error);
+/* The same without temporary files, and no older than `refresh`. */
 MetaNames *meta_branch_names(MetaBranch *branch, MetaSeries series, GError **error);
 
 typedef struct {

@@ -28,13 +28,17 @@ MetaSchema *meta_schema_load_if_retyped(MetaBranch *branch, gint64 id, const Met
     return own != NULL && !meta_schema_same_partition_types(own, reader) ? g_steal_pointer(&own) : NULL;
 }
 
-const char *meta_schema_option(const MetaSchema *schema, const char *key, const char *fallback)
+const char *meta_option_text(const cJSON *value, const char *fallback)
 {
     /* pypaimon stores numbers and booleans as it was given them, and Java takes their text. */
-    const cJSON *value = meta_json_get(schema->options, key);
     if (cJSON_IsBool(value))
         return cJSON_IsTrue(value) ? "true" : "false";
     return cJSON_IsString(value) || cJSON_IsRaw(value) ? value->valuestring : fallback;
+}
+
+const char *meta_schema_option(const MetaSchema *schema, const char *key, const char *fallback)
+{
+    return meta_option_text(meta_json_get(schema->options, key), fallback);
 }
 
 gboolean meta_schema_option_is(const MetaSchema *schema, const char *key, const char *value)
@@ -46,6 +50,12 @@ gboolean meta_schema_flag(const MetaSchema *schema, const char *key, gboolean fa
 {
     return fallback ? !meta_schema_option_is(schema, key, "false")
                     : meta_schema_option_is(schema, key, "true");
+}
+
+const char *meta_schema_branch_option(const MetaSchema *schema, const char *key)
+{
+    const char *name = meta_schema_option(schema, key, "");
+    return name[strspn(name, " \t\r\n")] != '\0' ? name : NULL;
 }
 
 GStrv meta_schema_option_list(const MetaSchema *schema, const char *key)
@@ -219,7 +229,7 @@ static gpointer load_schema(gpointer stored, gsize *cost, GError **error)
     return schema;
 }
 
-MetaSchema *meta_schema_load(MetaBranch *branch, gint64 id, GError **error)
+static MetaSchema *load_own(MetaBranch *branch, gint64 id, GError **error)
 {
     static const MetaCacheKind kind = {load_schema, (GDestroyNotify)meta_schema_unref};
     g_autofree char *path = meta_branch_id_path(branch, META_SCHEMAS, id);
@@ -234,10 +244,30 @@ MetaSchema *meta_schema_load(MetaBranch *branch, gint64 id, GError **error)
     return schema;
 }
 
+/* A writer that the option `branch` sends to a branch keeps main's latest schema, and gives files its id. */
+static MetaSchema *load_lent_by_main(MetaBranch *branch, gint64 id)
+{
+    g_autoptr(MetaBranch) trunk = meta_branch_new(branch->table, META_MAIN_BRANCH);
+    g_autoptr(MetaSchema) schema = load_own(trunk, id, NULL);
+    return schema != NULL && g_strcmp0(meta_schema_branch_option(schema, "branch"), branch->name) == 0
+               ? g_steal_pointer(&schema)
+               : NULL;
+}
+
+MetaSchema *meta_schema_load(MetaBranch *branch, gint64 id, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    MetaSchema *schema = load_own(branch, id, &failure);
+    if (meta_error_is_missing(failure) && !meta_branch_is_main(branch))
+        schema = load_lent_by_main(branch, id);
+    if (schema == NULL)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return schema;
+}
+
 MetaSchema *meta_schema_load_latest(MetaBranch *branch, GError **error)
 {
     gint64 id = 0;
-    return meta_branch_latest_id(branch, META_SCHEMAS, &id, error)
-               ? meta_schema_load(branch, MAX(id, 0), error)
-               : NULL;
+    return meta_branch_latest_id(branch, META_SCHEMAS, &id, error) ? load_own(branch, MAX(id, 0), error)
+                                                                   : NULL;
 }

@@ -46,9 +46,13 @@ gboolean meta_schema_same_partition_types(const MetaSchema *a, const MetaSchema 
 MetaSchema *meta_schema_load_if_retyped(MetaBranch *branch, gint64 id, const MetaSchema *reader);
 
 const char *meta_schema_option(const MetaSchema *schema, const char *key, const char *fallback);
+/* The same for an item of `options`. */
+const char *meta_option_text(const cJSON *value, const char *fallback);
 /* Both ignore case, as Java does for booleans and enums. */
 gboolean meta_schema_option_is(const MetaSchema *schema, const char *key, const char *value);
 gboolean meta_schema_flag(const MetaSchema *schema, const char *key, gboolean fallback);
+/* The branch that an option names; NULL if it is not set or blank. */
+const char *meta_schema_branch_option(const MetaSchema *schema, const char *key);
 /* The items of a comma-separated option, trimmed; empty if it is not set. */
 GStrv meta_schema_option_list(const MetaSchema *schema, const char *key);
 

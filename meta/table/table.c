@@ -70,7 +70,6 @@ typedef struct {
     MetaTable *table;
     const char *path;
     const char *prefix;
-    gboolean with_directories;
 } Request;
 
 static gpointer load_stored(gpointer user, gsize *cost, GError **error)
@@ -126,6 +125,25 @@ gboolean meta_table_stat(MetaTable *table, const char *path, MetaStat *stat, GEr
     return TRUE;
 }
 
+static int compare_elements(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+MetaNames *meta_names_new(GPtrArray *names, gsize *cost)
+{
+    g_ptr_array_sort(names, compare_elements);
+    for (guint i = 0; i < names->len; i++)
+        *cost += strlen(names->pdata[i]) + 4 * sizeof(char *);
+    return g_atomic_rc_box_dup(sizeof(MetaNames), &(MetaNames){names});
+}
+
+static gboolean is_shown(const char *name)
+{
+    g_autofree char *target = meta_name_temporary_target(name);
+    return *name != '.' && target == NULL && meta_name_is_plain(meta_slice_of_string(name));
+}
+
 static gpointer load_names(gpointer user, gsize *cost, GError **error)
 {
     const Request *request = user;
@@ -133,51 +151,70 @@ static gpointer load_names(gpointer user, gsize *cost, GError **error)
         meta_storage_list(request->table->storage, request->path, META_LIST_NAMES, error);
     if (entries == NULL)
         return NULL;
-    MetaNames *names = g_atomic_rc_box_new(MetaNames);
-    names->names = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < entries->len; i++) {
         const MetaDirEntry *entry = entries->pdata[i];
-        const char *name = entry->name;
-        if (*name == '.' || !g_str_has_prefix(name, request->prefix) ||
-            (request->with_directories ? !entry->stat.is_directory && *request->prefix == '\0'
-                                       : entry->stat.is_directory))
-            continue;
-        name += strlen(request->prefix);
-        g_autofree char *target = meta_name_temporary_target(name);
-        if (meta_name_is_plain(meta_slice_of_string(name)) && target == NULL)
-            g_ptr_array_add(names->names, g_strdup(name));
-        *cost += strlen(name) + 4 * sizeof name;
+        if (!entry->stat.is_directory && g_str_has_prefix(entry->name, request->prefix) &&
+            is_shown(entry->name + strlen(request->prefix)))
+            g_ptr_array_add(names, g_strdup(entry->name + strlen(request->prefix)));
     }
-    return names;
-}
-
-static MetaNames *get_names(Request request, GError **error)
-{
-    static const MetaCacheKind kind = {load_names, (GDestroyNotify)meta_names_unref};
-    g_autofree char *key =
-        g_strconcat(request.path, "/", request.prefix, request.with_directories ? "/" : "", NULL);
-    return meta_table_cached(request.table, &kind, key, request.table->config->refresh, &request, error);
+    return meta_names_new(names, cost);
 }
 
 MetaNames *meta_table_names(MetaTable *table, const char *directory, const char *prefix, GError **error)
 {
-    return get_names((Request){table, directory, prefix, FALSE}, error);
+    static const MetaCacheKind kind = {load_names, (GDestroyNotify)meta_names_unref};
+    g_autofree char *key = g_strconcat(directory, "/", prefix, NULL);
+    return meta_table_cached(table, &kind, key, table->config->refresh, &(Request){table, directory, prefix},
+                             error);
 }
 
-MetaNames *meta_table_directories(MetaTable *table, const char *directory, const char *prefix, GError **error)
+static gpointer load_directories(gpointer user, gsize *cost, GError **error)
 {
-    return get_names((Request){table, directory, prefix, TRUE}, error);
+    const Request *request = user;
+    g_autoptr(GPtrArray) entries =
+        meta_storage_list(request->table->storage, request->path, META_LIST_NAMES, error);
+    if (entries == NULL)
+        return NULL;
+    GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *links = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < entries->len; i++) {
+        const MetaDirEntry *entry = entries->pdata[i];
+        if (!(entry->stat.is_directory || entry->stat.is_link) || !is_shown(entry->name))
+            continue;
+        g_ptr_array_add(all, g_strdup(entry->name));
+        if (entry->stat.is_link)
+            g_ptr_array_add(links, g_strdup(entry->name));
+    }
+    MetaDirectories *directories = g_atomic_rc_box_new(MetaDirectories);
+    directories->all = meta_names_new(all, cost);
+    directories->links = meta_names_new(links, cost);
+    return directories;
 }
 
-static int compare_name(const void *name, const void *element)
+MetaDirectories *meta_table_directories(MetaTable *table, const char *directory, GError **error)
 {
-    return strcmp(name, *(char *const *)element);
+    static const MetaCacheKind kind = {load_directories, (GDestroyNotify)meta_directories_unref};
+    return meta_table_cached(table, &kind, directory, table->config->refresh,
+                             &(Request){.table = table, .path = directory}, error);
+}
+
+static void directories_clear(gpointer data)
+{
+    MetaDirectories *directories = data;
+    meta_names_unref(directories->all);
+    meta_names_unref(directories->links);
+}
+
+void meta_directories_unref(MetaDirectories *directories)
+{
+    g_atomic_rc_box_release_full(directories, directories_clear);
 }
 
 gboolean meta_names_contain(const MetaNames *names, const char *name)
 {
     return names->names->len > 0 &&
-           bsearch(name, names->names->pdata, names->names->len, sizeof(char *), compare_name) != NULL;
+           bsearch(&name, names->names->pdata, names->names->len, sizeof name, compare_elements) != NULL;
 }
 
 static void names_clear(gpointer names)

@@ -49,19 +49,29 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaStored, meta_stored_unref)
 /* No older than `refresh`. */
 gboolean meta_table_stat(MetaTable *table, const char *path, MetaStat *stat, GError **error);
 
-/* What follows `prefix` in the names in a directory, sorted, without hidden and temporary files. */
 typedef struct {
-    GPtrArray *names;
+    GPtrArray *names; /* sorted */
 } MetaNames;
 
-/* No older than `refresh`. With a prefix the second takes any kind of entry, since a link may be a directory.
- */
+/* Takes `names`, in any order. Adds what they take in a cache to `*cost`. */
+MetaNames *meta_names_new(GPtrArray *names, gsize *cost);
+/* What follows `prefix` in the names of a directory's files, but for hidden and temporary ones. No older than
+ * `refresh`. */
 MetaNames *meta_table_names(MetaTable *table, const char *directory, const char *prefix, GError **error);
-MetaNames *meta_table_directories(MetaTable *table, const char *directory, const char *prefix,
-                                  GError **error);
 gboolean meta_names_contain(const MetaNames *names, const char *name);
 void meta_names_unref(MetaNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaNames, meta_names_unref)
+
+/* A directory's subdirectories, and its symbolic links, any of which may stand for one. */
+typedef struct {
+    MetaNames *all;
+    MetaNames *links;
+} MetaDirectories;
+
+/* Without hidden ones, and no older than `refresh`. */
+MetaDirectories *meta_table_directories(MetaTable *table, const char *directory, GError **error);
+void meta_directories_unref(MetaDirectories *directories);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaDirectories, meta_directories_unref)
 
 /*
  * Where a data or index file is: at `path` in the table, or at the URI `external` if that is not NULL.

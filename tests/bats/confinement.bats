@@ -155,5 +155,5 @@ for blob in d['blobMetadata']:
     refuses "has no branch" analyze --branch ../../../outside
     TABLE=$BATS_TEST_TMPDIR/warehouse
     ln -s "$OUTSIDE" "$TABLE/shop.db/linked"
-    refuses "No such file" cat shop/linked/table.json
+    refuses "is a symbolic link" cat shop/linked/table.json
 }

@@ -40,6 +40,47 @@ setup() {
     [ "${lines[3]}" = $'sales\torders\t9000' ]
 }
 
+@test "what the tree cannot show has a line with an error" {
+    mkdir -p "$BATS_TEST_TMPDIR/outside.db" "$TABLE/README.db"
+    cp -r "$FIXTURES/tables/pk-dv32" "$BATS_TEST_TMPDIR/outside.db/"
+    ln -s sales.db "$TABLE/alias.db"
+    ln -s ../outside.db "$TABLE/outside.db"
+    ln -s nowhere "$TABLE/dangling.db"
+    ln -s orders "$TABLE/sales.db/alias"
+    ln -s "$BATS_TEST_TMPDIR/outside.db/pk-dv32" "$TABLE/sales.db/outside"
+    ln -s loop "$TABLE/sales.db/loop"
+    mount_table
+    run -0 jq -r 'select(.error) | "\(.database)/\(.table) \(.error | split(",")[0])"' "$MNT/tables.jsonl"
+    diff - <(echo "$output") <<'END'
+README/null README.db: the mount has a file of this name; mount each of its tables by itself
+alias/null alias.db: it is a symbolic link
+dangling/null dangling.db: it is a symbolic link
+outside/null outside.db: it is a symbolic link
+sales/alias sales.db/alias: it is a symbolic link
+sales/loop sales.db/loop: it is a symbolic link
+sales/outside sales.db/outside: it is a symbolic link
+END
+    [ "$(cd "$MNT/sales" && echo *)" = "no-snapshot orders pk-dv32" ]
+    run ! cat "$MNT/outside/pk-dv32/table.json"
+    run ! cat "$MNT/sales/outside/table.json"
+    grep -q "sales.db/outside: it is a symbolic link" "$MNT/errors.jsonl"
+}
+
+@test "a warehouse of nothing but links, or of closed directories, says so" {
+    chmod 0 "$TABLE/odd name.db" "$TABLE/sales.db/orders"
+    # Root would read them all the same.
+    local unprivileged=()
+    ((EUID != 0)) || unprivileged=(setpriv --bounding-set '-dac_override,-dac_read_search')
+    run -0 "${unprivileged[@]}" paimonctl "$TABLE" cat tables.jsonl
+    chmod 755 "$TABLE/odd name.db" "$TABLE/sales.db/orders"
+    [ "$(jq -c 'select(.error // "" | contains("Permission denied")) | [.database, .table]' <<<"$output")" = \
+        $'["odd name",null]\n["sales","orders"]' ]
+
+    mkdir "$BATS_TEST_TMPDIR/links"
+    ln -s "$TABLE/sales.db" "$BATS_TEST_TMPDIR/links/"
+    paimonctl "$BATS_TEST_TMPDIR/links" cat tables.jsonl | jq -e '.error | contains("symbolic link")'
+}
+
 @test "a command goes to its own table" {
     mount_table
     echo 'drop-statistics --id mine' >"$MNT/sales/orders/control"
