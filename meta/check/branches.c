@@ -2,8 +2,10 @@
 #include "meta/base/duration.h"
 #include "meta/base/name.h"
 #include "meta/check/rules.h"
+#include "meta/table/rejections.h"
 
 #define HOLDS_BACK "consumer-holds-back"
+#define REJECTED "rejected-schema"
 #define ID "%" G_GINT64_FORMAT
 
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
 
 gboolean meta_finding_may_pass(const MetaFinding *finding)
 {
-    return !g_str_equal(finding->kind, HOLDS_BACK);
+    return !g_str_equal(finding->kind, HOLDS_BACK) && !g_str_equal(finding->kind, REJECTED);
 }
 
 static void check_gaps(const Look *look)
@@ -153,6 +155,20 @@ static MetaSchema *check_latest_schema(MetaFindings *findings, MetaBranch *branc
     return schema;
 }
 
+static gboolean check_rejections(const Look *look, GError **error)
+{
+    g_autoptr(GPtrArray) rejections = meta_rejections_find(look->branch, look->schema, error);
+    g_autofree char *path = meta_branch_id_path(look->branch, META_SCHEMAS, look->schema->id);
+    for (guint i = 0; rejections != NULL && i < rejections->len; i++) {
+        const MetaRejection *rejection = rejections->pdata[i];
+        meta_findings_add(look->findings,
+                          &(MetaSubject){rejection->certain ? META_PROBLEM : META_WARNING, REJECTED, path,
+                                         META_NO_ROOTS, NULL},
+                          "%s", rejection->message);
+    }
+    return rejections != NULL;
+}
+
 static gboolean check_branch(MetaFindings *findings, MetaBranch *branch, GError **error)
 {
     g_autoptr(MetaIds) snapshots = meta_branch_ids(branch, META_SNAPSHOTS, error);
@@ -173,7 +189,8 @@ static gboolean check_branch(MetaFindings *findings, MetaBranch *branch, GError 
     check_gaps(&look);
     for (guint i = 0; i < consumers->names->len; i++)
         check_consumer(&look, consumers->names->pdata[i]);
-    return check_hint(&look, "EARLIEST", earliest, error) && check_hint(&look, "LATEST", latest, error);
+    return check_hint(&look, "EARLIEST", earliest, error) && check_hint(&look, "LATEST", latest, error) &&
+           (schema == NULL || check_rejections(&look, error));
 }
 
 gboolean meta_check_branches(MetaFindings *findings, GError **error)
