@@ -33,9 +33,9 @@ static void table_free(gpointer data)
 
 static gboolean has_database(MetaTable *top)
 {
-    g_autoptr(MetaNames) directories = meta_table_directories(top, "", "", NULL);
-    for (guint i = 0; directories != NULL && i < directories->names->len; i++)
-        if (g_str_has_suffix(directories->names->pdata[i], FS_DATABASE_SUFFIX))
+    g_autoptr(MetaDirectories) directories = meta_table_directories(top, "", NULL);
+    for (guint i = 0; directories != NULL && i < directories->all->names->len; i++)
+        if (g_str_has_suffix(directories->all->names->pdata[i], FS_DATABASE_SUFFIX))
             return TRUE;
     return FALSE;
 }

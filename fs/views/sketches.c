@@ -11,14 +11,8 @@
 /* NULL for a name that makes no file name. */
 static char *file_stem_of(const char *column)
 {
-    g_autoptr(GString) stem = g_string_new(NULL);
-    for (const char *at = column; *at != '\0'; at++) {
-        if (*at == '/' || *at == '%' || g_ascii_iscntrl(*at) || (*at == '.' && at == column))
-            g_string_append_printf(stem, "%%%02X", *at);
-        else
-            g_string_append_c(stem, *at);
-    }
-    return stem->len > 0 && stem->len + strlen(".theta") <= NAME_MAX ? g_strdup(stem->str) : NULL;
+    g_autofree char *stem = meta_name_encode(column);
+    return *stem != '\0' && strlen(stem) + strlen(".theta") <= NAME_MAX ? g_steal_pointer(&stem) : NULL;
 }
 
 /* ENOENT only if there are none. */
@@ -92,10 +86,7 @@ static const MetaBlob *find_blob(const FsNode *node, const MetaStatistics *stati
 
 static gboolean bind_column(FsNode *node, const char *stem, GError **error)
 {
-    g_autofree char *column = g_uri_unescape_string(stem, NULL);
-    g_autofree char *own_stem = column != NULL ? file_stem_of(column) : NULL;
-    if (g_strcmp0(stem, own_stem) != 0)
-        return fs_no_such_name(error);
+    g_autofree char *column = meta_name_decode(stem);
     fs_node_set_item(node, column);
     g_autoptr(MetaStatistics) statistics = load_statistics(node, error);
     return statistics != NULL && find_blob(node, statistics, error) != NULL;

@@ -46,7 +46,8 @@ static gboolean list_roots(MetaWalk *walk, GError **error)
     const MetaSnapshot *only = walk->options.only_root;
     if (only != NULL) {
         g_autoptr(MetaBranch) branch = meta_branch_new(walk->table, only->branch->name);
-        const char *name = strchr(meta_path_name(only->path), '-') + 1;
+        g_autofree char *prefix = meta_branch_path(branch, only->series, "");
+        const char *name = only->path + strlen(prefix);
         walk->roots = g_ptr_array_new_with_free_func((GDestroyNotify)meta_root_free);
         g_ptr_array_add(walk->roots, meta_root_new(branch, only->series, name));
         return TRUE;

@@ -42,6 +42,7 @@ static MetaStat convert_stat(const struct stat *status)
     return (MetaStat){.size = status->st_size,
                       .mtime = status->st_mtim.tv_sec * G_USEC_PER_SEC + status->st_mtim.tv_nsec / 1000,
                       .is_directory = S_ISDIR(status->st_mode),
+                      .is_link = S_ISLNK(status->st_mode),
                       .mode = status->st_mode & ALLPERMS,
                       .uid = status->st_uid,
                       .gid = status->st_gid};
@@ -62,7 +63,7 @@ static gboolean local_stat(MetaStorage *storage, const char *path, MetaStat *sta
 static gboolean add_entry(DIR *directory, const struct dirent *found, MetaListDetail detail,
                           MetaDirSink *sink, GError **error)
 {
-    MetaStat stat = {.is_directory = found->d_type == DT_DIR};
+    MetaStat stat = {.is_directory = found->d_type == DT_DIR, .is_link = found->d_type == DT_LNK};
     if (detail == META_LIST_STATS || found->d_type == DT_UNKNOWN) {
         struct stat status;
         if (fstatat(dirfd(directory), found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)

@@ -4,6 +4,7 @@
 #include "meta/commit/hint.h"
 #include "meta/commit/tip.h"
 #include "meta/statistics/engines.h"
+#include "meta/table/rejections.h"
 #include "sketch/analyze/parts.h"
 #include "sketch/analyze/publish.h"
 #include "sketch/analyze/result.h"
@@ -89,7 +90,8 @@ static gboolean prepare(Run *run, GError **error)
         !meta_hint_check_not_ahead(request->branch, error) || !load_snapshot(run, &snapshot, error))
         return FALSE;
     run->schema = meta_schema_load_latest(request->branch, error);
-    if (run->schema == NULL || !check_names(run, error))
+    if (run->schema == NULL || !meta_rejections_check(request->branch, run->schema, error) ||
+        !check_names(run, error))
         return FALSE;
     if (snapshot == NULL)
         return TRUE;

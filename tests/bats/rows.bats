@@ -45,16 +45,24 @@ patch_entry() {
 
 @test "field rules and unsorted files are refused where a merge is needed, and only there" {
     local option
-    for option in fields.score.sequence-group=name fields.default-aggregate-function=max pk-clustering-override=true; do
+    for option in fields.score.sequence-group=name fields.default-aggregate-function=last_non_null_value; do
         use_table pk-partial-update
         set_option "${option%=*}" "${option#*=}"
         refuses 1 "${option%=*}"
         use_table pk-aggregation-compacted
         set_option merge-engine partial-update
+        set_option fields.name.aggregate-function last_non_null_value
+        set_option fields.score.aggregate-function last_non_null_value
         set_option "${option%=*}" "${option#*=}"
         analyze --dry-run
         result_is .mergedRecordCount 30
     done
+    use_table pk-deduplicate
+    set_option pk-clustering-override true
+    set_option clustering.columns score
+    set_option deletion-vectors.enabled true
+    set_option deletion-vectors.merge-on-read true
+    refuses 1 "pk-clustering-override leaves them unsorted"
 }
 
 @test "postponed rows are refused once reads are to merge them" {

@@ -13,7 +13,7 @@
 
 MetaStat meta_s3_make_stat(gboolean is_directory, gint64 size, gint64 mtime)
 {
-    return (MetaStat){size, mtime, is_directory, is_directory ? 0755 : 0644, getuid(), getgid()};
+    return (MetaStat){size, mtime, is_directory, is_directory ? 0755 : 0644, getuid(), getgid(), FALSE};
 }
 
 /* Bytes of one version of an object. */

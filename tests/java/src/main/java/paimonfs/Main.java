@@ -8,6 +8,7 @@ import paimonfs.live.Histories;
 import paimonfs.live.Edges;
 import paimonfs.live.Lifecycles;
 import paimonfs.live.RandomWalk;
+import paimonfs.live.ReadVerdicts;
 import paimonfs.live.ReadingCases;
 import paimonfs.live.SketchCheck;
 import paimonfs.live.StatisticsCheck;
@@ -39,6 +40,7 @@ public final class Main {
         new Tool("histories", "DIRECTORY", Histories::run),
         new Tool("edges", "DIRECTORY RELEASE", Edges::write),
         new Tool("reading-cases", "DIRECTORY", ReadingCases::write),
+        new Tool("read-verdicts", "WAREHOUSE", ReadVerdicts::run),
         new Tool("random-walk", "DIRECTORY [KIND...] --seed S --steps N", RandomWalk::run));
 
     public static void main(String[] args) {
