@@ -67,6 +67,7 @@ meta_sources = files(
   'commit/commit.c',
   'commit/hint.c',
   'commit/lists.c',
+  'commit/loss.c',
   'commit/refusal.c',
   'commit/successor.c',
   'commit/tip.c',

@@ -37,7 +37,7 @@ static gboolean call_command(Run *run, GString *result, GError **error)
         meta_branch_open(table, fs_arguments_value(run->arguments, "branch"), error);
     if (branch == NULL)
         return FALSE;
-    if (run->arguments->command->flags & FS_COMMAND_ON_BRANCH)
+    if ((run->arguments->command->flags & FS_COMMAND_ON_BRANCH) && !meta_branch_is_main(branch))
         meta_out_string(result, "branch", branch->name);
     FsCall call = {run->arguments, table, branch, &run->record->progress, result};
     return meta_keep_going(error) && run->arguments->command->run(&call, error);

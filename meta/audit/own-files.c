@@ -4,6 +4,7 @@
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"
 #include "meta/manifest/partition.h"
+#include "meta/statistics/blob.h"
 
 #define UUID "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 #define ANY_BRANCH "(branch/branch-.+/)?"
@@ -144,7 +145,7 @@ gboolean meta_own_files_is_bucket(const MetaOwnFiles *own, const char *directory
 
 MetaPathKind meta_own_files_classify(const MetaOwnFiles *own, const char *path)
 {
-    if (g_str_has_prefix(path, "paimonfs/"))
+    if (g_str_has_prefix(path, META_STORE_DIRECTORY "/"))
         return META_PATH_PAIMONFS;
     if (g_regex_match(own->bookkeeping, path, 0, NULL))
         return META_PATH_BOOKKEEPING;

@@ -5,6 +5,7 @@
 #include "meta/commit/commit.h"
 
 #include "meta/commit/hint.h"
+#include "meta/commit/loss.h"
 #include "meta/commit/successor.h"
 #include "meta/commit/tip.h"
 #include "meta/manifest/records.h"
@@ -208,7 +209,7 @@ static gboolean attempt(Commit *commit, gint64 *snapshot_id, GError **error)
 {
     g_clear_pointer(&commit->previous, meta_snapshot_unref);
     g_clear_pointer(&commit->schema, meta_schema_unref);
-    if (!meta_hint_check_not_ahead(commit->branch, error) ||
+    if (!meta_loss_check_hint(commit->branch, error) ||
         !meta_tip_load(commit->branch, &commit->previous, error) ||
         (commit->schema = meta_schema_load_latest(commit->branch, error)) == NULL ||
         !meta_commit_check_metadata(commit->schema, commit->previous, error) ||
@@ -293,7 +294,7 @@ gboolean meta_commit_no_statistics(MetaBranch *branch, gint64 *snapshot_id, GErr
     g_autoptr(MetaLiveView) view = meta_live_view_new(branch);
     g_autoptr(MetaSnapshot) latest = NULL;
     *snapshot_id = META_ABSENT;
-    return meta_commit_check_authority(branch->table, error) &&
-           meta_hint_check_not_ahead(view->branch, error) && meta_tip_load(view->branch, &latest, error) &&
+    return meta_commit_check_authority(branch->table, error) && meta_loss_check(view->branch, error) &&
+           meta_tip_load(view->branch, &latest, error) &&
            (latest == NULL || latest->statistics == NULL || run_commit(branch, NULL, snapshot_id, error));
 }

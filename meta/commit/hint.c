@@ -42,37 +42,6 @@ gboolean meta_hint_check_access(const MetaSnapshot *latest, GError **error)
     return meta_storage_delete(latest->branch->table->storage, scratch, written ? error : NULL) && written;
 }
 
-/* In this order: a commit moves the hint after it adds a snapshot, and a rollback before it deletes any. */
-static gboolean read_hint_if_ahead(MetaBranch *branch, gint64 *hinted, GError **error)
-{
-    gint64 latest = META_ABSENT;
-    if (!meta_branch_hint(branch, META_SNAPSHOTS, HINT, hinted, NULL, error) ||
-        !meta_branch_latest_id(branch, META_SNAPSHOTS, &latest, error))
-        return FALSE;
-    if (*hinted <= MAX(latest, 0))
-        *hinted = META_ABSENT;
-    return TRUE;
-}
-
-gboolean meta_hint_check_not_ahead(MetaBranch *branch, GError **error)
-{
-    gint64 first = META_ABSENT;
-    gint64 second = META_ABSENT;
-    if (!read_hint_if_ahead(branch, &first, error))
-        return FALSE;
-    if (first == META_ABSENT)
-        return TRUE;
-    g_usleep(SETTLING_TIME);
-    if (!read_hint_if_ahead(branch, &second, error))
-        return FALSE;
-    if (second != first)
-        return TRUE;
-    g_autofree char *path = meta_branch_id_path(branch, META_SNAPSHOTS, first);
-    meta_damaged(error, "the hint " HINT " names this snapshot, and it is lost; restore it, or to give up "
-                        "its commit, delete the hint");
-    return meta_blame(error, path);
-}
-
 /* Our write can land after that of a later commit or a rollback, so it is corrected until it is true. */
 gboolean meta_hint_update(const MetaSnapshot *model, GError **error)
 {

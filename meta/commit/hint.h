@@ -1,5 +1,5 @@
 /*
- * The hint LATEST. For a table with refresh 0, such as that of a MetaLiveView.
+ * The hint LATEST. For this folder only, and for snapshots of a MetaLiveView.
  *
  * Java believes the hint unless the snapshot after it exists. So a hint may be one behind, but one that is
  * two behind stops every reader and writer as soon as expiry has taken both those snapshots.
@@ -10,12 +10,6 @@
 
 /* Whether a new hint could be written, and Java's writers could still rewrite it. Tries a scratch file. */
 gboolean meta_hint_check_access(const MetaSnapshot *latest, GError **error);
-
-/*
- * META_DAMAGED if the hint names a snapshot beyond the last. That commit is lost, and the hint is the only
- * sign of it, which a new snapshot with its id would remove.
- */
-gboolean meta_hint_check_not_ahead(MetaBranch *branch, GError **error);
 
 /* Before a commit: makes sure that the hint is not behind `latest`. Can fail with META_OVERTAKEN. */
 gboolean meta_hint_catch_up(const MetaSnapshot *latest, GError **error);

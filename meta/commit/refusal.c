@@ -77,7 +77,6 @@ gboolean meta_commit_check(MetaBranch *branch, GError **error)
     g_autoptr(MetaLiveView) view = meta_live_view_new(branch);
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(view->branch, error);
     g_autoptr(MetaSnapshot) latest = NULL;
-    return schema != NULL && meta_hint_check_not_ahead(view->branch, error) &&
-           meta_tip_load(view->branch, &latest, error) && meta_commit_check_metadata(schema, latest, error) &&
-           check_storage(latest, error);
+    return schema != NULL && meta_tip_load(view->branch, &latest, error) &&
+           meta_commit_check_metadata(schema, latest, error) && check_storage(latest, error);
 }

@@ -65,8 +65,8 @@ static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
     return TRUE;
 }
 
-MetaFileSet *meta_file_set_load_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
-                                     gpointer user, GError **error)
+MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
+                                gpointer user, GError **error)
 {
     g_autoptr(MetaFileSet) set = g_new(MetaFileSet, 1);
     *set = (MetaFileSet){g_array_new(FALSE, FALSE, sizeof(MetaDataFile)), g_atomic_rc_box_acquire(schema),
@@ -78,11 +78,6 @@ MetaFileSet *meta_file_set_load_some(const MetaSnapshot *snapshot, MetaSchema *s
     return meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = add_file}, &loader, error)
                ? g_steal_pointer(&set)
                : NULL;
-}
-
-MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
-{
-    return meta_file_set_load_some(snapshot, schema, NULL, NULL, error);
 }
 
 void meta_file_set_free(MetaFileSet *set)

@@ -35,11 +35,10 @@ typedef struct {
     GPtrArray *memory;
 } MetaFileSet;
 
-/* `schema` is the reader's, which may be newer than the snapshot's. */
-MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error);
 typedef gboolean (*MetaFileChoice)(gpointer user, const MetaEntry *entry, const MetaPartition *partition);
-MetaFileSet *meta_file_set_load_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
-                                     gpointer user, GError **error);
+/* `schema` is the reader's, which may be newer than the snapshot's. Without `choose` it takes every file. */
+MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
+                                gpointer user, GError **error);
 void meta_file_set_free(MetaFileSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFileSet, meta_file_set_free)
 

@@ -109,8 +109,7 @@ static gboolean is_in_window(gpointer user, const MetaEntry *entry, const MetaPa
 static gboolean visit_window(const MetaSnapshot *snapshot, Window window, MetaRowRangesFunc visit,
                              gpointer user, GError **error)
 {
-    g_autoptr(MetaFileSet) files =
-        meta_file_set_load_some(snapshot, window.schema, is_in_window, &window, error);
+    g_autoptr(MetaFileSet) files = meta_file_set_load(snapshot, window.schema, is_in_window, &window, error);
     g_autoptr(GArray) ranges = files != NULL ? meta_row_ranges(files) : NULL;
     return ranges != NULL && visit(user, ranges, error);
 }

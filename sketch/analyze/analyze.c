@@ -1,7 +1,7 @@
 #include "sketch/analyze/analyze.h"
 
 #include "meta/commit/commit.h"
-#include "meta/commit/hint.h"
+#include "meta/commit/loss.h"
 #include "meta/commit/tip.h"
 #include "meta/statistics/engines.h"
 #include "meta/table/rejections.h"
@@ -87,7 +87,7 @@ static gboolean prepare(Run *run, GError **error)
     g_autoptr(MetaSnapshot) snapshot = NULL;
     /* In this order, so that no file of the snapshot is of a later schema. */
     if (!sketch_store_open(&run->store, request->branch->table, error) ||
-        !meta_hint_check_not_ahead(request->branch, error) || !load_snapshot(run, &snapshot, error))
+        !meta_loss_check(request->branch, error) || !load_snapshot(run, &snapshot, error))
         return FALSE;
     run->schema = meta_schema_load_latest(request->branch, error);
     if (run->schema == NULL || !meta_rejections_check(request->branch, run->schema, error) ||

@@ -6,7 +6,6 @@
 struct SketchFingerprinter {
     const SketchPlan *plan;
     gint64 snapshot_id;
-    MetaHash reading;  /* what decides the rows, apart from the files */
     gboolean *retyped; /* by field position: some schema has had another type for it */
 };
 
@@ -127,33 +126,55 @@ static void add_held_columns(const SketchFingerprinter *fingerprinter, const Ske
     }
 }
 
-SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
-                                            MetaHash *rows)
+SketchFingerprintSum sketch_fingerprint_sum_new(const MetaSchema *schema)
+{
+    SketchFingerprintSum sum = {.columns = g_new(SketchFingerprint, schema->fields->len)};
+    for (guint i = 0; i < schema->fields->len; i++)
+        sum.columns[i] = (SketchFingerprint){.sequence = META_ABSENT};
+    return sum;
+}
+
+void sketch_fingerprint_sum_add(SketchFingerprintSum *sum, const SketchFingerprinter *fingerprinter,
+                                const GPtrArray *units)
 {
     const SketchPlan *plan = fingerprinter->plan;
-    const GPtrArray *fields = plan->schema->fields;
-    SketchFingerprint *columns = g_new(SketchFingerprint, fields->len);
-    for (guint i = 0; i < fields->len; i++)
-        columns[i] = (SketchFingerprint){.sequence = META_ABSENT};
-
-    MetaHash common = fingerprinter->reading;
     for (guint i = 0; i < (units != NULL ? units->len : plan->units->len); i++) {
         const SketchUnit *unit = units != NULL ? units->pdata[i] : &g_array_index(plan->units, SketchUnit, i);
-        add(&common, hash_rows(unit));
+        add(&sum->rows, hash_rows(unit));
         if (unit->kind != SKETCH_UNIT_ROW_RANGE)
             continue;
         g_autoptr(GArray) marks = meta_row_range_watermarks(unit->range, plan->schema);
         for (guint file = 0; file < unit->range->file_count; file++)
-            add_held_columns(fingerprinter, unit, &unit->range->files[file], marks, columns);
+            add_held_columns(fingerprinter, unit, &unit->range->files[file], marks, sum->columns);
     }
-    for (guint i = 0; i < fields->len; i++) {
-        const MetaField *field = fields->pdata[i];
-        columns[i].content = mix_field(mix_hash(common, columns[i].content), field);
-        columns[i].files = mix_field(mix_hash(common, columns[i].files), field);
+}
+
+SketchFingerprint *sketch_fingerprint_sum_finish(SketchFingerprintSum *sum, const MetaSchema *schema,
+                                                 const char *read_options, MetaHash *rows)
+{
+    add(&sum->rows, mix_text((MetaHash){0}, read_options));
+    for (guint i = 0; i < schema->fields->len; i++) {
+        SketchFingerprint *column = &sum->columns[i];
+        column->content = mix_field(mix_hash(sum->rows, column->content), schema->fields->pdata[i]);
+        column->files = mix_field(mix_hash(sum->rows, column->files), schema->fields->pdata[i]);
     }
     if (rows != NULL)
-        *rows = common;
-    return columns;
+        *rows = sum->rows;
+    return g_steal_pointer(&sum->columns);
+}
+
+void sketch_fingerprint_sum_clear(SketchFingerprintSum *sum)
+{
+    g_free(sum->columns);
+}
+
+SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
+                                            MetaHash *rows)
+{
+    const SketchPlan *plan = fingerprinter->plan;
+    g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(plan->schema);
+    sketch_fingerprint_sum_add(&sum, fingerprinter, units);
+    return sketch_fingerprint_sum_finish(&sum, plan->schema, plan->read_options, rows);
 }
 
 static gboolean has_row_ranges(const SketchPlan *plan)
@@ -189,8 +210,7 @@ SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, cons
                                               GError **error)
 {
     g_autoptr(SketchFingerprinter) fingerprinter = g_new(SketchFingerprinter, 1);
-    *fingerprinter = (SketchFingerprinter){plan, snapshot->id, mix_text((MetaHash){0}, plan->read_options),
-                                           g_new0(gboolean, plan->schema->fields->len)};
+    *fingerprinter = (SketchFingerprinter){plan, snapshot->id, g_new0(gboolean, plan->schema->fields->len)};
     if (has_row_ranges(plan) && !find_retyped(snapshot->branch, plan->schema, fingerprinter->retyped, error))
         return NULL;
     return g_steal_pointer(&fingerprinter);
@@ -200,15 +220,6 @@ void sketch_fingerprinter_free(SketchFingerprinter *fingerprinter)
 {
     g_free(fingerprinter->retyped);
     g_free(fingerprinter);
-}
-
-SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
-                                               GError **error)
-{
-    g_autoptr(SketchPlan) plan = sketch_plan_new(snapshot, schema, error);
-    g_autoptr(SketchFingerprinter) fingerprinter =
-        plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
-    return fingerprinter != NULL ? sketch_fingerprint_units(fingerprinter, NULL, NULL) : NULL;
 }
 
 guint64 sketch_unit_place(const SketchUnit *unit)

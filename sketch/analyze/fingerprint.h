@@ -39,7 +39,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchFingerprinter, sketch_fingerprinter_free)
 SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
                                             MetaHash *rows);
 
-/* The fingerprints of a whole snapshot, for each field by position. */
+/* The same in steps, for units of several plans. */
+typedef struct {
+    MetaHash rows;
+    SketchFingerprint *columns;
+} SketchFingerprintSum;
+
+SketchFingerprintSum sketch_fingerprint_sum_new(const MetaSchema *schema);
+void sketch_fingerprint_sum_add(SketchFingerprintSum *sum, const SketchFingerprinter *fingerprinter,
+                                const GPtrArray *units);
+SketchFingerprint *sketch_fingerprint_sum_finish(SketchFingerprintSum *sum, const MetaSchema *schema,
+                                                 const char *read_options, MetaHash *rows);
+void sketch_fingerprint_sum_clear(SketchFingerprintSum *sum);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchFingerprintSum, sketch_fingerprint_sum_clear)
+
+/* Those of a whole snapshot, within the memory bound. They say nothing of blob and vector columns. */
 SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
                                                GError **error);
 

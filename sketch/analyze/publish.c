@@ -16,10 +16,11 @@ static gint64 merged_size(const SketchAnalysis *analysis)
     return (gint64)CLAMP(size, 0, 0x1p62);
 }
 
-MetaColumnStats sketch_analysis_stats(const SketchAnalysis *analysis G_GNUC_UNUSED, const MetaField *field,
+MetaColumnStats sketch_analysis_stats(const SketchAnalysis *analysis, const MetaField *field,
                                       const SketchSummary *total)
 {
     MetaColumnStats stats = sketch_summary_stats(total, field);
+    stats.zone_guessed = analysis->plan->zone_guessed[field->position];
     return stats;
 }
 

@@ -303,17 +303,26 @@ static char *describe_reading(const Planner *planner)
     return g_string_free(text, FALSE);
 }
 
-static gboolean note_origin(gpointer user, const MetaEntry *entry,
-                            const MetaPartition *partition G_GNUC_UNUSED)
+typedef struct {
+    SketchPlan *plan;
+    MetaFileChoice choose;
+    gpointer user;
+} Choice;
+
+static gboolean take_file(gpointer user, const MetaEntry *entry, const MetaPartition *partition)
 {
-    SketchPlan *plan = user;
+    const Choice *choice = user;
+    SketchPlan *plan = choice->plan;
+    if (choice->choose != NULL && !choice->choose(choice->user, entry, partition))
+        return FALSE;
     SketchOrigin origin = {g_string_chunk_insert_const(plan->manifest_names, entry->manifest->name),
                            entry->position};
     g_array_append_val(plan->origins, origin);
     return TRUE;
 }
 
-SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
+SketchPlan *sketch_plan_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
+                             gpointer user, GError **error)
 {
     g_autoptr(SketchPlan) plan = g_new(SketchPlan, 1);
     *plan = (SketchPlan){.table = g_atomic_rc_box_acquire(snapshot->branch->table),
@@ -324,7 +333,7 @@ SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GE
                          .origins = g_array_new(FALSE, FALSE, sizeof(SketchOrigin)),
                          .manifest_names = g_string_chunk_new(1 << 12)};
     sketch_rules_init(&plan->rules, schema);
-    plan->files = meta_file_set_load_some(snapshot, schema, note_origin, plan, error);
+    plan->files = meta_file_set_load(snapshot, schema, take_file, &(Choice){plan, choose, user}, error);
     if (plan->files == NULL)
         return NULL;
     plan->sources = g_array_sized_new(FALSE, FALSE, sizeof(SketchSource), plan->files->files->len);
@@ -347,6 +356,11 @@ SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GE
         return NULL;
     plan->read_options = describe_reading(&planner);
     return g_steal_pointer(&plan);
+}
+
+SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
+{
+    return sketch_plan_some(snapshot, schema, NULL, NULL, error);
 }
 
 void sketch_plan_free(SketchPlan *plan)

@@ -65,6 +65,9 @@ typedef struct {
 
 /* Opens no data file. Fails only on metadata that is missing or damaged: see `refusal` for the rest. */
 SketchPlan *sketch_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error);
+/* The same for the files that `choose` takes, which must be whole units. */
+SketchPlan *sketch_plan_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
+                             gpointer user, GError **error);
 void sketch_plan_free(SketchPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchPlan, sketch_plan_free)
 

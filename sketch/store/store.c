@@ -48,7 +48,7 @@ MetaNames *sketch_store_names(const SketchStore *store, const char *prefix, GErr
 {
     if (store->files != NULL)
         return meta_table_names(store->files, store->directory, prefix, error);
-    return g_atomic_rc_box_dup(sizeof(MetaNames), &(MetaNames){g_ptr_array_new()});
+    return meta_names_new(g_ptr_array_new(), &(gsize){0});
 }
 
 char *sketch_store_path(const SketchStore *store, const char *name)

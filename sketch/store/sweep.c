@@ -1,6 +1,6 @@
 #include "sketch/store/sweep.h"
 
-#include "meta/audit/roots.h"
+#include "meta/table/branch-search.h"
 #include "sketch/store/entry.h"
 
 /* The one before the last serves readers whose listing is a moment old, and a rollback. */
@@ -8,21 +8,26 @@
 
 typedef enum { LEFTOVER, KEPT, SUPERSEDED } Verdict;
 
-static gboolean has_branch(const GPtrArray *branches, guint64 key)
+static gboolean has_branch(const MetaNames *branches, guint64 key)
 {
-    for (guint i = 0; i < branches->len; i++)
-        if (sketch_store_branch_key(((const MetaBranch *)branches->pdata[i])->name) == key)
+    for (guint i = 0; branches != NULL && i < branches->names->len; i++)
+        if (sketch_store_branch_key(branches->names->pdata[i]) == key)
             return TRUE;
-    return FALSE;
+    return key == sketch_store_branch_key(META_MAIN_BRANCH);
 }
 
 /* Verdicts by file name. */
 static GHashTable *judge_entries(const SketchStore *store, MetaTable *table, GError **error)
 {
     g_autoptr(GArray) entries = sketch_entries_list(store, error);
-    g_autoptr(GPtrArray) branches = entries != NULL ? meta_branches_list(table, error) : NULL;
-    if (branches == NULL)
+    if (entries == NULL)
         return NULL;
+    /* Finding branches takes many requests, and most stores have only main's entries. */
+    g_autoptr(MetaNames) branches = NULL;
+    for (guint i = 0; branches == NULL && i < entries->len; i++)
+        if (!has_branch(NULL, g_array_index(entries, SketchEntry, i).branch_key) &&
+            (branches = meta_branches_names(table, error)) == NULL)
+            return NULL;
     GHashTable *verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (guint i = 0; i < entries->len; i++) {

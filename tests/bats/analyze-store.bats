@@ -66,14 +66,16 @@ stored_count() {
 
 @test "a lost latest snapshot stops analyze, and no commit takes its id" {
     publish
-    rm "$TABLE/snapshot/snapshot-7"
+    mv "$TABLE/snapshot/snapshot-7" "$TABLE/tag/tag-last"
     refuses 1 'snapshot/snapshot-7: the hint LATEST names this snapshot, and it is lost'
     refuses 1 snapshot-7 --dry-run
     OPTIONS=direct_commit refuses 1 snapshot-7 --full
     run -1 paimonctl -o direct_commit "$TABLE" drop-statistics
     run -1 "$PROJECT/examples/nightly.sh" "$TABLE"
-    rm "$TABLE"/snapshot/snapshot-*
-    refuses 1 snapshot-7
+    printf 6 >"$TABLE/snapshot/LATEST"
+    OPTIONS=direct_commit refuses 1 'snapshot-7: the tag last names'
+    rm -r "$TABLE"/{snapshot/snapshot-*,tag}
+    refuses 1 snapshot-6
 }
 
 @test "sketches outlive the published sidecar, and the next run reads nothing and restores it" {

@@ -25,7 +25,7 @@ java_rows() {
 }
 
 analyzed() {
-    paimonctl "$TABLE" analyze --dry-run "$@" | jq -r '.result | "\(.branch) \(.mergedRecordCount)"'
+    paimonctl "$TABLE" analyze --dry-run "$@" | jq -r '.result | "\(.branch // "main") \(.mergedRecordCount)"'
 }
 
 @test "the option branch decides what the root shows and what commands work on" {

@@ -97,7 +97,7 @@ def check_table(session, directory):
     before = answer(session, table, fields)
     assert paimonctl(directory, "analyze")["result"]["committed"]
     session.sql(f"REFRESH TABLE {table}")
-    known = estimate(session, f"SELECT * FROM {table}").attributeStats().size()
+    known = estimate(session, f"SELECT {', '.join(each.name for each in fields)} FROM {table}").attributeStats().size()
     assert known == len(paimonctl(directory, "cat", "latest/statistics.json")["colStats"]) > 0, known
     failed = unplannable(session, table, fields)
     assert not failed, json.dumps(failed, indent=2)

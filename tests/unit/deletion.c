@@ -58,7 +58,7 @@ static void test_vectors(gconstpointer fixture)
     g_autoptr(MetaSnapshot) snapshot = NULL;
     g_assert_true(meta_snapshot_load_latest(scratch->branch, &snapshot, NULL));
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(scratch->branch, NULL);
-    g_autoptr(MetaFileSet) set = meta_file_set_load(snapshot, schema, NULL);
+    g_autoptr(MetaFileSet) set = meta_file_set_load(snapshot, schema, NULL, NULL, NULL);
     g_autoptr(MetaDeletions) deletions = meta_deletions_load(snapshot, set, NULL);
     guint found = 0;
     for (guint i = 0; i < set->files->len; i++) {

@@ -31,8 +31,11 @@ public final class StatisticsCheck {
         static Stored read(TestTable table) throws Exception {
             String branch = table.paimon().snapshotManager().branch();
             String path = (branch.equals("main") ? "" : "branches/" + branch + "/") + "latest/analysis.json";
-            return parse(Shell.run("paimonctl", table.directory(), "cat", path),
-                         table.directory().resolve("paimonfs"));
+            String text = Shell.run("paimonctl", table.directory(), "cat", path);
+            Path store = table.directory().resolve("paimonfs");
+            String sidecar = Json.MAPPER.readTree(text).requiredAt("/blobMetadata/0/fileLocation").asText();
+            return parse(text,
+                         Files.exists(store.resolve(sidecar)) ? store : store.resolveSibling("statistics"));
         }
 
         static Stored readPublished(TestTable table) throws IOException {

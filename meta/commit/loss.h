@@ -1,0 +1,14 @@
+/*
+ * A branch whose newest snapshot is lost. Only a hint or a tag shows that, and a new snapshot with its id
+ * would hide the loss of its rows. For a table with refresh 0. Both fail with META_DAMAGED, and blame the
+ * snapshot.
+ */
+#pragma once
+
+#include "meta/table/snapshot.h"
+
+/* Cheap enough for each attempt at a commit. */
+gboolean meta_loss_check_hint(MetaBranch *branch, GError **error);
+
+/* The same, and it reads every tag. */
+gboolean meta_loss_check(MetaBranch *branch, GError **error);

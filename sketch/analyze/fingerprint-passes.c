@@ -1,0 +1,85 @@
+/*
+ * A whole snapshot's fingerprints, within the daemon's memory. A plan takes hundreds of bytes for each file,
+ * so a large snapshot is planned in several passes over its manifests, whose sums add up to those of one
+ * plan.
+ */
+#include "sketch/analyze/fingerprint.h"
+
+#include "meta/manifest/list.h"
+
+/* What a plan holds for a file: its record, name and keys, a source, a unit, and room to grow and to sort. */
+#define FILE_COST 500
+
+typedef struct {
+    const MetaSchema *schema;
+    gboolean by_row_id;
+    guint64 number;
+    guint64 count;
+} Pass;
+
+/* The files of a unit fall into the same pass. */
+static gboolean is_in_pass(gpointer user, const MetaEntry *entry, const MetaPartition *partition)
+{
+    const Pass *pass = user;
+    if (pass->count == 1)
+        return TRUE;
+    MetaHash hash = meta_hash(entry->file_name);
+    if (pass->schema->primary_keys->len > 0) {
+        hash = meta_hash_extend(meta_hash(partition->row),
+                                (MetaSlice){(const guint8 *)&entry->bucket, sizeof entry->bucket});
+    } else if (pass->by_row_id) {
+        /* These start anywhere in a range, and add nothing to the fingerprint of a column that has a sketch.
+         */
+        g_autofree char *name = meta_slice_dup(entry->file_name);
+        if (meta_file_name_is_dedicated(name))
+            return FALSE;
+        hash = meta_hash((MetaSlice){(const guint8 *)&entry->first_row_id, sizeof entry->first_row_id});
+    }
+    return hash.low % pass->count == pass->number;
+}
+
+static gboolean count_files(const MetaSnapshot *snapshot, gsize *count, GError **error)
+{
+    g_auto(MetaManifests) manifests = {0};
+    if (!meta_manifests_load(&manifests, snapshot, error))
+        return FALSE;
+    gint64 live = 0;
+    for (guint i = 0; i < manifests.refs->len; i++) {
+        const MetaManifestRef *ref = manifests.refs->pdata[i];
+        live = meta_add(live, MAX(ref->added, 0) - MAX(ref->deleted, 0));
+    }
+    *count = CLAMP(live, 0, G_MAXINT32);
+    return TRUE;
+}
+
+SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
+                                               GError **error)
+{
+    MetaCache *cache = snapshot->branch->table->config->cache;
+    Pass pass = {schema, meta_schema_flag(schema, "data-evolution.enabled", FALSE), 0, 1};
+    gsize files = 0;
+    if (!count_files(snapshot, &files, error))
+        return NULL;
+    gsize cost = files * (FILE_COST + (pass.by_row_id ? schema->fields->len * sizeof(gint64) : 0));
+    pass.count += cost / MAX(meta_cache_claim_budget(cache, files), META_SMALL_CLAIM);
+    g_auto(MetaClaim) claim = {.cache = cache};
+    if (!meta_claim_resize(&claim, cost / pass.count, files, error))
+        return NULL;
+
+    g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(schema);
+    g_autofree char *read_options = NULL;
+    for (; pass.number < pass.count; pass.number++) {
+        g_autoptr(SketchPlan) plan = sketch_plan_some(snapshot, schema, is_in_pass, &pass, error);
+        g_autoptr(SketchFingerprinter) fingerprinter =
+            plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
+        if (fingerprinter == NULL)
+            return NULL;
+        sketch_fingerprint_sum_add(&sum, fingerprinter, NULL);
+        /* They differ only by terms that some kinds of file append. */
+        if (read_options == NULL || strlen(plan->read_options) > strlen(read_options)) {
+            g_free(read_options);
+            read_options = g_strdup(plan->read_options);
+        }
+    }
+    return sketch_fingerprint_sum_finish(&sum, schema, read_options, NULL);
+}
