@@ -33,6 +33,21 @@ static char *check_mountpoint(const char *given, const MetaStorage *storage, GEr
     return g_steal_pointer(&mountpoint);
 }
 
+/* The daemon leaves the working directory, and needs this one only when a large file is first read. */
+static gboolean anchor_temporary_directory(const char *mountpoint, GError **error)
+{
+    const char *given = g_getenv("TMPDIR");
+    if (given == NULL || *given == '\0')
+        return TRUE;
+    g_autofree char *directory = realpath(given, NULL);
+    if (directory == NULL || !g_file_test(directory, G_FILE_TEST_IS_DIR))
+        return meta_fail(error, EINVAL, "TMPDIR %s: %s", given,
+                         g_strerror(directory == NULL ? errno : ENOTDIR));
+    if (is_within(directory, mountpoint))
+        return meta_fail(error, EINVAL, "TMPDIR %s: it must be outside the mount point", given);
+    return g_setenv("TMPDIR", directory, TRUE);
+}
+
 static gboolean run(GStrv *arguments, GError **error)
 {
     gboolean foreground = FALSE;
@@ -68,7 +83,8 @@ static gboolean run(GStrv *arguments, GError **error)
     g_autoptr(FsMount) mount = options != NULL ? fs_mount_new(options, (*arguments)[1], error) : NULL;
     g_autofree char *mountpoint =
         mount != NULL ? check_mountpoint((*arguments)[2], mount->top->meta->storage, error) : NULL;
-    return mountpoint != NULL && fs_daemon_run(mount, mountpoint, foreground, error);
+    return mountpoint != NULL && anchor_temporary_directory(mountpoint, error) &&
+           fs_daemon_run(mount, mountpoint, foreground, error);
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)

@@ -1,5 +1,6 @@
 #include "fs/programs/program.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 /* A message can quote a table's text, which must not drive the terminal. */
@@ -23,6 +24,8 @@ void fs_program_init(const char *name)
 {
     g_set_prgname(name);
     g_log_set_default_handler(log_to_stderr, NULL);
+    /* Past `ulimit -f` a write then fails like any other, and what it had begun is cleaned up. */
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
 GStrv fs_program_arguments(char **argv)

@@ -3,7 +3,7 @@
 
 #include "fs/tree/options.h"
 
-/* Names the program, and sends GLib's log to standard error. */
+/* Names the program, sends GLib's log to standard error, and ignores SIGXFSZ. */
 void fs_program_init(const char *name);
 
 /* A copy of `argv` in which "-oro" is "-o" and "ro", as people type it for mount; GLib takes only the latter.

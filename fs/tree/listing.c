@@ -21,6 +21,12 @@ static void add_entry(MetaNameSink *sink, const char *stem)
     fs_output_drain(&lister->out, &lister->failure);
 }
 
+static gboolean is_listed(const FsNode *directory, const FsSpec *row)
+{
+    gboolean is_table_root = (directory->spec->flags & FS_GUARDED) != 0;
+    return !(row->flags & FS_UNLISTED) && (is_table_root || !(row->flags & FS_UNLISTED_IN_BRANCH));
+}
+
 static gboolean list_rows(const FsNode *directory, const FsSpec *rows, Lister *lister, GError **error)
 {
     for (const FsSpec *row = rows; fs_spec_is_row(row); row++) {
@@ -28,7 +34,7 @@ static gboolean list_rows(const FsNode *directory, const FsSpec *rows, Lister *l
         if ((row->include != NULL && !list_rows(directory, row->include, lister, error)) ||
             (row->list != NULL && !row->list(directory, &lister->sink, error)))
             return FALSE;
-        if (row->name != NULL) {
+        if (row->name != NULL && is_listed(directory, row)) {
             g_autoptr(GError) failure = NULL;
             g_autoptr(FsNode) child = fs_node_bind_child(directory, row, row->name, row->name, &failure);
             if (child != NULL || !meta_error_is_missing(failure))

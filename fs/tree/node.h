@@ -23,8 +23,12 @@ typedef enum {
     FS_NEEDS_SCHEMA = 1 << 3,   /* and its `schema` */
     FS_COPYABLE = 1 << 4,       /* shown as 0644 or 0755, so that a copy is writable */
     FS_TAKES_COMMANDS = 1 << 5, /* the one file that can be written */
+    FS_BACKUP = 1 << 6,         /* the top of a backup, of which a copy must see one `version` */
+    /* These keep a walk of the tree from growing with the square of the table's history. */
+    FS_UNLISTED = 1 << 7,           /* a fixed name that is found, but not listed */
+    FS_UNLISTED_IN_BRANCH = 1 << 8, /* the same under branches/, for what the whole table shares */
     /* With allow_other: */
-    FS_GUARDED = 1 << 10, /* it takes the owner and mode of the directory that fs_mount_stored_path() names */
+    FS_GUARDED = 1 << 10,    /* a root, database or table: uid=, gid= and umask= apply to it */
     FS_OWNER_ONLY = 1 << 11, /* it tells of tables that may be closed to other users */
 } FsFlags;
 
@@ -79,9 +83,15 @@ struct FsNode {
 
 /* `path` has no "." or ".." and follows no link. ENOENT only if the name does not exist. */
 FsNode *fs_node_resolve(FsMount *mount, const char *path, GError **error);
+/* The same, if `check` passes each directory that the path goes through. */
+typedef gboolean (*FsCheckFunc)(const FsNode *directory, gpointer user, GError **error);
+FsNode *fs_node_resolve_checked(FsMount *mount, const char *path, FsCheckFunc check, gpointer user,
+                                GError **error);
 /* The node that `spec` makes of `name` in `parent`, whether or not it is one of the parent's rows. */
 FsNode *fs_node_bind_child(const FsNode *parent, const FsSpec *spec, const char *name, const char *stem,
                            GError **error);
+/* A fixed name of the root without its `bind`, and so without the storage. NULL for any other path. */
+FsNode *fs_node_unbound(FsMount *mount, const char *path);
 void fs_node_unref(FsNode *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FsNode, fs_node_unref)
 

@@ -148,12 +148,56 @@ PYTHON
     cmp "$MNT/schemas/latest.json" "$TABLE/schema/schema-0"
 }
 
-@test "a large view spills to a file that nobody else can see, and a tiny cache gives the same bytes" {
+# Gives snapshot 1 so many files that its views do not stay in memory.
+enlarge_first_snapshot() {
     manifest=$(paimonctl "$TABLE" cat snapshots/1/manifests.jsonl | jq -r .fileName)
     python3 "$BATS_TEST_DIRNAME/patch-manifest.py" "$TABLE" "$manifest" '
 first = records[0]
 records = [first | {"_FILE": first["_FILE"] | {"_FILE_NAME": f"data-{n}.parquet"}} for n in range(20000)]'
     mkdir spill
+}
+
+@test "a relative TMPDIR still works once the daemon has left its directory, and a wrong one is refused" {
+    enlarge_first_snapshot
+    mkdir -p mnt/below
+    TMPDIR=nowhere run -1 paimonfs "$TABLE" mnt
+    [[ $output == *"TMPDIR nowhere: No such file"* ]]
+    TMPDIR=mnt/below run -1 paimonfs "$TABLE" mnt
+    [[ $output == *"outside the mount point" ]]
+    TMPDIR=spill paimonfs "$TABLE" mnt
+    [ "$(wc -l <mnt/snapshots/1/files.jsonl)" = 20000 ]
+}
+
+@test "a limit on file size fails a view, a job or paimonctl with a message, and kills nothing" {
+    enlarge_first_snapshot
+    mount_table direct_commit
+    prlimit --pid "$DAEMON_PID" --fsize=1000
+    run -1 cat "$MNT/snapshots/1/files.jsonl"
+    grep 'File too large' "$MNT/errors.jsonl"
+    run -1 prlimit --fsize=1000 sh -c "paimonctl '$TABLE' cat snapshots/1/files.jsonl >cut"
+    [[ $output == *"File too large" ]]
+
+    use_table orders
+    before=$(find "$TABLE" -type f | sort)
+    run ! bash -c "echo analyze >'$MNT/control'"
+    grep 'File too large' "$MNT/jobs/last.json"
+    [ "$(find "$TABLE" -type f | sort)" = "$before" ]
+}
+
+@test "what a snapshot, a tag or a branch adds to a walk does not depend on the table's files" {
+    mount_table
+    before=$(find "$MNT" | wc -l)
+    unmount_table
+    enlarge_first_snapshot
+    touch "$TABLE"/manifest/manifest-{1..50}
+    mount_table
+    [ "$(find "$MNT" | wc -l)" = $((before + 50)) ]
+    [ "$(find "$MNT/snapshots/1/files" -type f | wc -l)" = 20000 ]
+    [ "$(ls "$MNT/branches/backfill/manifests")" = "$(ls "$MNT/manifests")" ]
+}
+
+@test "a large view spills to a file that nobody else can see, and a tiny cache gives the same bytes" {
+    enlarge_first_snapshot
     TMPDIR=$PWD/spill mount_table cache_size=1k,spill_size=1k
     jq -r .fileName "$MNT/snapshots/1/files.jsonl" | cmp - <(seq -f data-%g.parquet 0 19999)
     [ "$(jq -r .fileName "$MNT"/snapshots/1/files/*/bucket-0/data-12345.parquet.json)" = data-12345.parquet ]
