@@ -11,6 +11,7 @@ _paimonfs_offer() {
 _paimonfs_mount_options() {
     local before=${2%"${2##*,}"} option
     _paimonfs_offer "$2" < <("$1" --help | sed -n '/^Options for -o/,/^$/s/^  \([a-z_]*=\?\).*/\1/p' |
+        cat - <([[ $1 != *paimonfs ]] || printf '%s\n' allow_other uid= gid= umask=) |
         while read -r option; do echo "$before$option"; done)
     compopt -o nospace 2>/dev/null
 }

@@ -58,6 +58,23 @@ with_package() {
     [[ ${lines[1]} == *"Read-only file system" ]]
 }
 
+@test "the package keeps updatedb out, whichever is installed first, and a purge undoes that" {
+    apt-get download -qq plocate liburing2
+    # shellcheck disable=SC2016 # for the inner shell
+    run -0 with_package '
+        indexed() { updatedb -l 0 -U "$PWD" -o db --prunepaths "" --prune-bind-mounts no && plocate -d db -c "$PWD/mnt/" || true; }
+        dpkg --install liburing2_*.deb plocate_*.deb >/dev/null 2>&1
+        paimonfs orders mnt
+        indexed
+        dpkg --purge paimonfs >/dev/null
+        dpkg --verify plocate | grep updatedb.conf && exit 1
+        indexed
+        dpkg --install --no-triggers "$1" >/dev/null
+        grep -o fuse.paimonfs /etc/updatedb.conf
+        umount mnt'
+    [[ ${lines[0]} == 0 && ${lines[1]} -gt 0 && ${lines[*]:2} == fuse.paimonfs ]]
+}
+
 @test "the systemd units are valid, and their commands analyze and clean up" {
     units=$PREFIX/lib/systemd/system
     run -0 env MANPATH="$PREFIX/share/man" SYSTEMD_UNIT_PATH="$units:" systemd-analyze verify paimonfs-maintain@orders.{service,timer}
