@@ -1,18 +1,21 @@
 /* The life of a mount: libfuse's threads serve requests, while the main thread runs GLib's loop for signals
  * and timers. */
 #include "fs/fuse/answers.h"
+#include "fs/fuse/copies.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/inode.h"
 #include "fs/fuse/interrupt.h"
 #include "fs/fuse/passthrough.h"
+#include "fs/fuse/sharing.h"
+#include "fs/fuse/stall.h"
 #include "meta/base/heap.h"
 
 #include <glib-unix.h>
 #include <pthread.h>
 #include <syslog.h>
 
-/* A slow render or a write to `control` holds its thread, and must not hold up other readers. */
-#define MAX_THREADS 1024
+/* A request that waits holds its thread, and must hold up no other: only the callers limit their number. */
+#define MAX_THREADS 100000
 #define MAX_IDLE_THREADS 32
 #define WAKE_INTERVAL_MS 20
 
@@ -108,12 +111,8 @@ static struct fuse_session *session_new(FsDaemon *daemon, GError **error)
      * splice need. */
     g_autoptr(GString) options = g_string_new("-odefault_permissions,subtype=paimonfs,fsname=");
     g_string_append(options, source->str);
-    const GPtrArray *others = daemon->mount->options->others;
-    for (guint i = 0; i < others->len; i++) {
-        g_string_append_printf(options, ",%s", (const char *)others->pdata[i]);
-        daemon->shared |=
-            g_str_equal(others->pdata[i], "allow_other") || g_str_equal(others->pdata[i], "allow_root");
-    }
+    if (!fs_sharing_parse(&daemon->sharing, daemon->mount->options->others, options, error))
+        return NULL;
 
     char *arguments[] = {"paimonfs", options->str, NULL};
     struct fuse_args args = FUSE_ARGS_INIT(2, arguments);
@@ -145,9 +144,13 @@ gboolean fs_daemon_run(FsMount *mount, const char *mountpoint, gboolean foregrou
             g_log_set_default_handler(log_to_syslog, NULL);
         run.daemon.inodes = fs_inodes_new(mount);
         run.daemon.passthrough = fs_passthrough_new(run.session);
+        run.daemon.copies = fs_copies_new();
+        run.daemon.stall = fs_stall_new(mount->top->meta->storage);
         ok = ok && serve_until_stopped(&run, error);
         fuse_session_unmount(run.session);
         fs_handles_release_all();
+        fs_stall_free(run.daemon.stall);
+        fs_copies_free(run.daemon.copies);
         fs_passthrough_free(run.daemon.passthrough);
         fs_inodes_free(run.daemon.inodes);
     }

@@ -7,12 +7,27 @@
 
 #include <fuse_lowlevel.h>
 
+/* See sharing.h. A number is -1 unless the options give or imply it. */
+typedef struct {
+    gboolean is_shared; /* allow_other or allow_root */
+    gint64 uid;
+    gint64 gid;
+    gint64 umask;
+} FsSharing;
+
 typedef struct {
     FsMount *mount;
     struct FsInodes *inodes;
     struct FsPassthrough *passthrough;
-    gboolean shared; /* with other users: allow_other or allow_root */
+    struct FsCopies *copies;
+    struct FsStall *stall;
+    FsSharing sharing;
 } FsDaemon;
+
+static inline FsDaemon *fs_daemon_of(fuse_req_t request)
+{
+    return fuse_req_userdata(request);
+}
 
 extern const struct fuse_lowlevel_ops fs_operations;
 

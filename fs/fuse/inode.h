@@ -18,7 +18,7 @@ typedef struct FsInodes FsInodes;
 typedef struct {
     const FsSpec *spec;
     const char *path;
-    const char *target; /* of a link */
+    const char *target; /* of a link, unless it is to be found when it is read */
     MetaHash version;
 } FsInode;
 

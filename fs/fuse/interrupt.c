@@ -1,39 +1,44 @@
 #include "fs/fuse/interrupt.h"
 
-#include <signal.h>
+#include "fs/fuse/process.h"
+#include "fs/fuse/stall.h"
 
-#define WATCH_INTERVAL_MS 20
-#define SIGNAL_BIT(number) (G_GUINT64_CONSTANT(1) << ((number)-1))
+#define CALLER_INTERVAL_MS 20
+#define STORE_INTERVAL_MS 200
 
 struct FsInterruptible {
     fuse_req_t request;
     pid_t caller;
     GCancellable *cancellable;
     GList link; /* in `active`; no data once the work has ended */
+    FsStall *stall;
+    gint64 longest_silence;
+    gboolean gave_up;
 };
 
-G_LOCK_DEFINE_STATIC(active); /* guards both, and each `link` */
+G_LOCK_DEFINE_STATIC(active); /* guards both, and each work's fields from `link` on */
 static GQueue active;
 static gboolean shutting_down;
 
-static guint64 signal_set(const char *status, const char *label)
+/* Under the lock. */
+static void give_up_if_silent(FsInterruptible *work, gboolean ask)
 {
-    const char *line = strstr(status, label);
-    return line != NULL ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
+    if (fs_stall_silence(work->stall, ask) > work->longest_silence &&
+        !g_cancellable_is_cancelled(work->cancellable)) {
+        work->gave_up = TRUE;
+        g_cancellable_cancel(work->cancellable);
+    }
 }
 
-static gboolean caller_wants_out(pid_t caller)
+static gboolean watch_store(gpointer user)
 {
-    /* Any signal that kills by default shows up as SIGKILL. */
-    const guint64 terminating = SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP) |
-                                SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGKILL);
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", caller);
-    g_autofree char *status = NULL;
-    g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(path, &status, NULL, &error))
-        return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
-    return ((signal_set(status, "\nSigPnd:") | signal_set(status, "\nShdPnd:")) &
-            ~signal_set(status, "\nSigBlk:") & terminating) != 0;
+    FsInterruptible *work = user;
+    G_LOCK(active);
+    gboolean ended = work->link.data == NULL;
+    if (!ended)
+        give_up_if_silent(work, TRUE);
+    G_UNLOCK(active);
+    return ended ? G_SOURCE_REMOVE : G_SOURCE_CONTINUE;
 }
 
 static gboolean watch_caller(gpointer user)
@@ -42,7 +47,7 @@ static gboolean watch_caller(gpointer user)
     G_LOCK(active);
     gboolean ended = work->link.data == NULL;
     G_UNLOCK(active);
-    if (!ended && !caller_wants_out(work->caller))
+    if (!ended && !fs_process_wants_out(work->caller))
         return G_SOURCE_CONTINUE;
     g_cancellable_cancel(work->cancellable);
     return G_SOURCE_REMOVE;
@@ -58,19 +63,53 @@ static void work_unref(gpointer work)
     g_atomic_rc_box_release_full(work, work_clear);
 }
 
-static void on_interrupt(fuse_req_t request G_GNUC_UNUSED, void *user)
+static void watch(FsInterruptible *work, guint interval_ms, GSourceFunc look)
 {
-    FsInterruptible *work = user;
+    g_timeout_add_full(G_PRIORITY_DEFAULT, interval_ms, look, g_atomic_rc_box_acquire(work), work_unref);
+}
+
+void fs_interruptible_watch_caller(FsInterruptible *work)
+{
     /* A caller outside our pid namespace has no pid here, and cannot be watched. */
     if (work->caller != 0)
-        g_timeout_add_full(G_PRIORITY_DEFAULT, WATCH_INTERVAL_MS, watch_caller, g_atomic_rc_box_acquire(work),
-                           work_unref);
+        watch(work, CALLER_INTERVAL_MS, watch_caller);
+}
+
+static void on_interrupt(fuse_req_t request G_GNUC_UNUSED, void *work)
+{
+    fs_interruptible_watch_caller(work);
+}
+
+void fs_interruptible_limit(FsInterruptible *work, gint64 longest_silence)
+{
+    const FsDaemon *daemon = fs_daemon_of(work->request);
+    if (!daemon->mount->top->meta->storage->remote)
+        return;
+    G_LOCK(active);
+    work->stall = daemon->stall;
+    work->longest_silence = longest_silence;
+    give_up_if_silent(work, FALSE);
+    G_UNLOCK(active);
+    watch(work, STORE_INTERVAL_MS, watch_store);
+}
+
+gboolean fs_interruptible_explain(FsInterruptible *work, GError **error)
+{
+    G_LOCK(active);
+    gboolean gave_up = work->gave_up && g_error_matches(*error, META_ERROR, ECANCELED);
+    G_UNLOCK(active);
+    if (gave_up) {
+        g_clear_error(error);
+        meta_fail(error, ETIMEDOUT,
+                  "the store does not answer, and a listing of the root does not wait for it");
+    }
+    return gave_up;
 }
 
 FsInterruptible *fs_interruptible_begin(fuse_req_t request)
 {
     FsInterruptible *work = g_atomic_rc_box_new(FsInterruptible);
-    *work = (FsInterruptible){request, fuse_req_ctx(request)->pid, g_cancellable_new(), {.data = work}};
+    *work = (FsInterruptible){request, fuse_req_ctx(request)->pid, g_cancellable_new(), .link.data = work};
     G_LOCK(active);
     g_queue_push_head_link(&active, &work->link);
     if (shutting_down)

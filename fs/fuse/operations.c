@@ -4,13 +4,14 @@
  */
 #include "fs/fuse/answers.h"
 #include "fs/fuse/control.h"
+#include "fs/fuse/directory.h"
 #include "fs/fuse/handle.h"
-#include "fs/fuse/inode.h"
 #include "fs/fuse/interrupt.h"
 #include "fs/fuse/passthrough.h"
+#include "fs/fuse/request.h"
+#include "fs/fuse/sharing.h"
+#include "fs/fuse/stall.h"
 #include "fs/tree/content.h"
-#include "fs/tree/error-log.h"
-#include "fs/tree/listing.h"
 #include "meta/base/name.h"
 
 #include <fcntl.h>
@@ -18,71 +19,74 @@
 /* Seconds. A node id stands for one version of a file, so what is known of it stays true. */
 #define SETTLED_TIMEOUT 86400.0
 
-static FsDaemon *daemon_of(fuse_req_t request)
-{
-    return fuse_req_userdata(request);
-}
-
-/* The one place where a failure is logged and becomes an errno. ENOENT is for a name that the tree lacks. */
-static void reply_failure(fuse_req_t request, const char *path, const GError *error)
-{
-    int code = meta_error_errno(error);
-    if (code != ENOENT && code != ESTALE && code != ECANCELED) {
-        fs_error_log_add(fs_mount_table_of(daemon_of(request)->mount, path)->errors, path, error);
-        code = EIO;
-    }
-    fuse_reply_err(request, code == ECANCELED ? EINTR : code);
-}
-
 static void on_init(void *user G_GNUC_UNUSED, struct fuse_conn_info *connection)
 {
-    connection->want |= connection->capable & (FUSE_CAP_SPLICE_WRITE | FUSE_CAP_CACHE_SYMLINKS);
+    /* Not FUSE_CAP_CACHE_SYMLINKS: with that, all who read a link wait for the first. */
+    connection->want |= connection->capable & FUSE_CAP_SPLICE_WRITE;
     connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
+    /* With the default of 12, that many stuck reads would hold up every other, those of errors.jsonl too. */
+    connection->max_background = G_MAXUINT16;
     fs_answers_amend_init(connection);
-}
-
-/* Other users get no further here than in the stored directory; and nowhere if that cannot be looked at. */
-static void guard(MetaTable *top, const char *path, struct stat *status)
-{
-    g_autofree char *stored = fs_mount_stored_path(path);
-    MetaStat directory = {.uid = status->st_uid, .gid = status->st_gid, .mode = S_IRUSR | S_IXUSR};
-    meta_table_stat(top, stored, &directory, NULL);
-    status->st_uid = directory.uid;
-    status->st_gid = directory.gid;
-    status->st_mode = S_IFDIR | directory.mode;
 }
 
 /* The timeout for what it has put in `status`. */
 static double describe(FsDaemon *daemon, fuse_ino_t id, struct stat *status)
 {
-    const FsInode *inode = fs_inodes_get(daemon->inodes, id);
-    MetaTable *top = daemon->mount->top->meta;
     gboolean settled = fs_inodes_stat(daemon->inodes, id, status);
-    if (daemon->shared && (inode->spec->flags & FS_OWNER_ONLY))
-        status->st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);
-    if (daemon->shared && (inode->spec->flags & FS_GUARDED) && !top->storage->remote)
-        guard(top, inode->path, status);
+    fs_sharing_describe(daemon, fs_inodes_get(daemon->inodes, id), status);
     if (S_ISDIR(status->st_mode))
-        return (double)top->config->refresh / G_USEC_PER_SEC;
+        return (double)daemon->mount->config.refresh / G_USEC_PER_SEC;
     return settled ? SETTLED_TIMEOUT : 0;
 }
 
-static FsNode *resolve(fuse_req_t request, const char *path, GError **error)
+/* Work on `path`, which does not wait for a silent store if it is part of listing the root. */
+static FsInterruptible *begin_work(fuse_req_t request, const char *path)
 {
-    g_autoptr(FsInterruptible) work = fs_interruptible_begin(request);
-    return fs_node_resolve(daemon_of(request)->mount, path, error);
+    FsInterruptible *work = fs_interruptible_begin(request);
+    if (strchr(path, '/') == NULL &&
+        fs_stall_is_lister(fs_daemon_of(request)->stall, fuse_req_ctx(request)->pid))
+        fs_interruptible_limit(work, FS_LONG_SILENCE);
+    return work;
+}
+
+/* For a link, it also sets `*target`. */
+static FsNode *resolve(fuse_req_t request, const char *path, char **target, GError **error)
+{
+    g_autoptr(FsNode) node = fs_request_resolve(request, path, error);
+    if (node != NULL && node->spec->kind == FS_LINK &&
+        (*target = fs_content_link_target(node, error)) == NULL)
+        return NULL;
+    return g_steal_pointer(&node);
+}
+
+/*
+ * The kernel makes all who want a name wait for the first one's lookup, `ls -l` included. So while the store
+ * is silent, a fixed name in the root is taken on trust, and it is the caller's next request that waits.
+ */
+static FsNode *look_up(fuse_req_t request, const char *path, char **target, GError **error)
+{
+    g_autoptr(FsNode) unbound = fs_node_unbound(fs_daemon_of(request)->mount, path);
+    g_autoptr(FsInterruptible) work = begin_work(request, path);
+    if (unbound != NULL)
+        fs_interruptible_limit(work, FS_LONG_SILENCE);
+    FsNode *node = resolve(request, path, target, error);
+    if (node != NULL || !fs_interruptible_explain(work, error))
+        return node;
+    return g_steal_pointer(&unbound);
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    FsDaemon *daemon = daemon_of(request);
-    g_autofree char *path = meta_path_join(fs_inodes_get(daemon->inodes, parent)->path, name);
+    FsDaemon *daemon = fs_daemon_of(request);
+    const char *directory = fs_inodes_get(daemon->inodes, parent)->path;
+    if (!fs_sharing_admit(request, directory, FALSE))
+        return;
+    g_autofree char *path = meta_path_join(directory, name);
+    g_autofree char *target = NULL;
     g_autoptr(GError) error = NULL;
-    g_autoptr(FsNode) node = resolve(request, path, &error);
-    g_autofree char *target =
-        node != NULL && node->spec->kind == FS_LINK ? fs_content_link_target(node, &error) : NULL;
-    if (node == NULL || error != NULL) {
-        reply_failure(request, path, error);
+    g_autoptr(FsNode) node = look_up(request, path, &target, &error);
+    if (node == NULL) {
+        fs_request_fail(request, path, error);
         return;
     }
     struct fuse_entry_param entry = {.ino = fs_inodes_remember(daemon->inodes, parent, node, target)};
@@ -96,23 +100,24 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 
 static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups)
 {
-    fs_inodes_forget(daemon_of(request)->inodes, id, lookups);
+    fs_inodes_forget(fs_daemon_of(request)->inodes, id, lookups);
     fuse_reply_none(request);
 }
 
 /* ESTALE, which makes the kernel look the path up again, if it no longer leads to this version. */
 static MetaFile *open_content(fuse_req_t request, fuse_ino_t id, GError **error)
 {
-    FsDaemon *daemon = daemon_of(request);
+    FsDaemon *daemon = fs_daemon_of(request);
     const FsInode *inode = fs_inodes_get(daemon->inodes, id);
-    g_autoptr(FsInterruptible) work = fs_interruptible_begin(request);
-    g_autoptr(FsNode) node = fs_node_resolve(daemon->mount, inode->path, error);
+    g_autoptr(FsInterruptible) work = begin_work(request, inode->path);
+    g_autoptr(FsNode) node = fs_request_resolve(request, inode->path, error);
     if (node == NULL && !meta_error_is_missing(*error))
         return NULL;
     if (node != NULL && node->spec == inode->spec &&
         (!(node->spec->flags & FS_FIXED) || meta_hash_equal(node->version, inode->version))) {
         g_autoptr(MetaFile) content = fs_content_open(node, inode->version, error);
         if (content == NULL) {
+            fs_interruptible_explain(work, error);
             fs_fail_as_damage(error);
             return NULL;
         }
@@ -126,14 +131,14 @@ static MetaFile *open_content(fuse_req_t request, fuse_ino_t id, GError **error)
 
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file G_GNUC_UNUSED)
 {
-    FsDaemon *daemon = daemon_of(request);
+    FsDaemon *daemon = fs_daemon_of(request);
     struct stat status;
     if (!fs_inodes_stat(daemon->inodes, id, &status)) {
         /* A file that cannot be produced still has attributes; it is `open` that fails, and says why. */
         g_autoptr(GError) error = NULL;
         g_autoptr(MetaFile) content = open_content(request, id, &error);
         if (g_error_matches(error, META_ERROR, ECANCELED) || g_error_matches(error, META_ERROR, ESTALE)) {
-            reply_failure(request, NULL, error);
+            fs_request_fail(request, NULL, error);
             return;
         }
     }
@@ -141,14 +146,30 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     fuse_reply_attr(request, &status, timeout);
 }
 
+static char *find_late_target(fuse_req_t request, const char *path, GError **error)
+{
+    g_autoptr(FsInterruptible) work = begin_work(request, path);
+    char *target = NULL;
+    g_autoptr(FsNode) node = resolve(request, path, &target, error);
+    fs_interruptible_explain(work, error);
+    return target;
+}
+
 static void on_readlink(fuse_req_t request, fuse_ino_t id)
 {
-    fuse_reply_readlink(request, fs_inodes_get(daemon_of(request)->inodes, id)->target);
+    const FsInode *link = fs_request_inode(request, id);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *target =
+        link->target != NULL ? g_strdup(link->target) : find_late_target(request, link->path, &error);
+    if (target != NULL)
+        fuse_reply_readlink(request, target);
+    else
+        fs_request_fail(request, link->path, error);
 }
 
 static gboolean is_control(fuse_req_t request, fuse_ino_t id)
 {
-    return (fs_inodes_get(daemon_of(request)->inodes, id)->spec->flags & FS_TAKES_COMMANDS) != 0;
+    return (fs_request_inode(request, id)->spec->flags & FS_TAKES_COMMANDS) != 0;
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
@@ -157,23 +178,37 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
         fuse_reply_err(request, EROFS);
         return;
     }
+    FsDaemon *daemon = fs_daemon_of(request);
+    const FsInode *inode = fs_request_inode(request, id);
+    struct stat status;
+    gboolean has_told_size = fs_inodes_stat(daemon->inodes, id, &status);
     g_autoptr(GError) error = NULL;
-    MetaFile *content = open_content(request, id, &error);
+    g_autoptr(MetaFile) content = open_content(request, id, &error);
     if (content == NULL) {
-        reply_failure(request, fs_inodes_get(daemon_of(request)->inodes, id)->path, error);
+        fs_request_fail(request, inode->path, error);
         return;
     }
-    FsDaemon *daemon = daemon_of(request);
+    /* Its getattr has just failed, and sendfile() would stop at the size that stood in. The kernel retries.
+     */
+    if (!has_told_size) {
+        fuse_reply_err(request, ESTALE);
+        return;
+    }
+    /* After the work, so that the files which it has read count. */
+    g_autofree char *directory =
+        g_strndup(inode->path, MAX(meta_path_name(inode->path) - inode->path - 1, 0));
+    if (!fs_sharing_admit(request, directory, FALSE))
+        return;
     if (is_control(request, id)) {
-        fs_control_open(request, fs_mount_table_of(daemon->mount, fs_inodes_get(daemon->inodes, id)->path),
-                        content, file);
+        fs_control_open(request, fs_mount_table_of(daemon->mount, inode->path), g_steal_pointer(&content),
+                        file);
         return;
     }
     file->noflush = TRUE;
     file->keep_cache = TRUE;
-    gboolean is_rendered = fs_inodes_get(daemon->inodes, id)->spec->open == NULL;
+    gboolean is_rendered = inode->spec->open == NULL;
     fs_passthrough_open(daemon->passthrough, id, is_rendered ? content->fd : -1);
-    if (!fs_handle_reply(request, file, content, (GDestroyNotify)meta_file_unref))
+    if (!fs_handle_reply(request, file, g_steal_pointer(&content), (GDestroyNotify)meta_file_unref))
         fs_passthrough_release(daemon->passthrough, id);
 }
 
@@ -182,6 +217,16 @@ static gboolean can_splice(const MetaFile *content)
 {
     struct stat now;
     return content->fd >= 0 && fstat(content->fd, &now) == 0 && now.st_size >= content->stat.size;
+}
+
+static gboolean read_content(fuse_req_t request, MetaFile *content, off_t offset, size_t size, char *buffer,
+                             GError **error)
+{
+    g_autoptr(FsInterruptible) work = fs_interruptible_begin(request);
+    /* The kernel does not interrupt its read-ahead, and asks again if someone else still wants the bytes. */
+    if (fs_daemon_of(request)->mount->top->meta->storage->remote)
+        fs_interruptible_watch_caller(work);
+    return meta_file_read(content, offset, size, buffer, error);
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
@@ -200,12 +245,12 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *buffer = g_malloc(size);
-    if (meta_file_read(content, offset, size, buffer, &error)) {
+    if (read_content(request, content, offset, size, buffer, &error)) {
         fuse_reply_buf(request, buffer, size);
         return;
     }
     fs_fail_as_damage(&error);
-    reply_failure(request, fs_inodes_get(daemon_of(request)->inodes, id)->path, error);
+    fs_request_fail(request, fs_request_inode(request, id)->path, error);
 }
 
 /* Only `control` can be opened for writing. */
@@ -238,76 +283,8 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     if (is_control(request, id))
         fs_control_end(request, file);
     else
-        fs_passthrough_release(daemon_of(request)->passthrough, id);
+        fs_passthrough_release(fs_daemon_of(request)->passthrough, id);
     fs_handle_release(request, file);
-}
-
-static void on_releasedir(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, struct fuse_file_info *file)
-{
-    fs_handle_release(request, file);
-}
-
-static MetaFile *list_directory(fuse_req_t request, const char *path, GError **error)
-{
-    g_autoptr(FsInterruptible) work = fs_interruptible_begin(request);
-    g_autoptr(FsNode) node = fs_node_resolve(daemon_of(request)->mount, path, error);
-    return node != NULL ? fs_listing_open(node, error) : NULL;
-}
-
-static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
-{
-    const char *path = fs_inodes_get(daemon_of(request)->inodes, id)->path;
-    g_autoptr(GError) error = NULL;
-    MetaFile *listing = list_directory(request, path, &error);
-    if (listing == NULL)
-        reply_failure(request, path, error);
-    else
-        fs_handle_reply(request, file, listing, (GDestroyNotify)meta_file_unref);
-}
-
-/* "." and ".." have the first offsets, and those in the listing follow. */
-#define DOT_COUNT 2
-
-typedef struct {
-    fuse_req_t request;
-    const char *directory;
-    char *buffer;
-    gsize size;
-    gsize used;
-} Page;
-
-static gboolean add_to_page(Page *page, const FsEntry *entry, const char *path)
-{
-    struct stat status = {.st_ino = fs_inode_number(path), .st_mode = fs_inode_type(entry->kind)};
-    gsize left = page->size - page->used;
-    gsize needed = fuse_add_direntry(page->request, page->buffer + page->used, left, entry->name, &status,
-                                     entry->next + DOT_COUNT);
-    page->used += needed <= left ? needed : 0;
-    return needed <= left;
-}
-
-static gboolean add_child(gpointer page, const FsEntry *entry)
-{
-    g_autofree char *path = meta_path_join(((Page *)page)->directory, entry->name);
-    return add_to_page(page, entry, path);
-}
-
-static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
-                       struct fuse_file_info *file)
-{
-    const char *directory = fs_inodes_get(daemon_of(request)->inodes, id)->path;
-    const char *slash = strrchr(directory, '/');
-    g_autofree char *parent = g_strndup(directory, slash != NULL ? slash - directory : 0);
-    g_autofree char *buffer = g_malloc(size);
-    Page page = {request, directory, buffer, size, 0};
-    gboolean has_room = (offset > 0 || add_to_page(&page, &(FsEntry){FS_DIRECTORY, ".", -1}, directory)) &&
-                        (offset > 1 || add_to_page(&page, &(FsEntry){FS_DIRECTORY, "..", 0}, parent));
-    g_autoptr(GError) error = NULL;
-    if (has_room &&
-        !fs_listing_read(fs_handle_of(file), MAX(offset - DOT_COUNT, 0), add_child, &page, &error))
-        reply_failure(request, directory, error);
-    else
-        fuse_reply_buf(request, buffer, page.used);
 }
 
 /* The mount is not read-only to the kernel, because of `control`; unanswered, these would be ENOSYS. */
@@ -337,9 +314,9 @@ const struct fuse_lowlevel_ops fs_operations = {
     .flush = on_flush,
     .setattr = on_setattr,
     .release = on_release,
-    .opendir = on_opendir,
-    .readdir = on_readdir,
-    .releasedir = on_releasedir,
+    .opendir = fs_directory_open,
+    .readdir = fs_directory_read,
+    .releasedir = fs_directory_release,
     .mknod = refuse_mknod,
     .mkdir = refuse_mkdir,
     .unlink = refuse_removal,

@@ -111,10 +111,15 @@ gboolean fs_node_check_directory(const FsNode *node, GError **error)
     return fs_node_check_needs(node, error) || fs_fail_as_damage(error);
 }
 
+static const FsSpec *root_spec(const FsMount *mount)
+{
+    return mount->is_warehouse ? &fs_warehouse_root : &fs_table_root;
+}
+
 static FsNode *root_new(FsMount *mount)
 {
     FsNode *root = g_atomic_rc_box_new(FsNode);
-    *root = (FsNode){.spec = mount->is_warehouse ? &fs_warehouse_root : &fs_table_root,
+    *root = (FsNode){.spec = root_spec(mount),
                      .path = g_strdup(""),
                      .size = -1,
                      .mount = mount,
@@ -124,13 +129,42 @@ static FsNode *root_new(FsMount *mount)
     return root;
 }
 
+static const FsSpec *find_fixed_row(const FsSpec *rows, const char *name)
+{
+    const FsSpec *found = NULL;
+    for (const FsSpec *spec = rows; fs_spec_is_row(spec) && found == NULL; spec++)
+        if (spec->include != NULL)
+            found = find_fixed_row(spec->include, name);
+        else if (g_strcmp0(spec->name, name) == 0)
+            found = spec;
+    return found;
+}
+
+FsNode *fs_node_unbound(FsMount *mount, const char *path)
+{
+    const FsSpec *spec = find_fixed_row(root_spec(mount)->children, path);
+    if (spec == NULL)
+        return NULL;
+    FsNode *node = root_new(mount);
+    node->spec = spec;
+    g_free(node->path);
+    node->path = g_strdup(path);
+    return node;
+}
+
 FsNode *fs_node_resolve(FsMount *mount, const char *path, GError **error)
+{
+    return fs_node_resolve_checked(mount, path, NULL, NULL, error);
+}
+
+FsNode *fs_node_resolve_checked(FsMount *mount, const char *path, FsCheckFunc check, gpointer user,
+                                GError **error)
 {
     g_autoptr(FsNode) node = root_new(mount);
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; *name != NULL; name++) {
         FsNode *child = NULL;
-        if (!fs_node_check_directory(node, error) ||
+        if (!fs_node_check_directory(node, error) || (check != NULL && !check(node, user, error)) ||
             !find_child(node, node->spec->children, *name, &child, error))
             return NULL;
         if (child == NULL) {

@@ -1,6 +1,6 @@
 #include "fs/views/backup-log.h"
 
-/* A copy that has asked for no name in this long is taken to be over. */
+/* A backup that nobody has asked for in this long goes back to the schemas that it needs. */
 #define QUIET_TIME (5 * G_TIME_SPAN_MINUTE)
 
 typedef struct {
@@ -34,25 +34,16 @@ void fs_backup_log_free(FsBackupLog *log)
     g_free(log);
 }
 
-gboolean fs_backup_log_use(FsBackupLog *log, const char *path, MetaHash version, gint64 *last_schema_id,
-                           GError **error)
+void fs_backup_log_use(FsBackupLog *log, const char *path, MetaHash version, gint64 *last_schema_id)
 {
     g_autofree char *key = g_strconcat(path, "/", NULL);
     gint64 now = g_get_monotonic_time();
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&log->lock);
     const Use *before = g_tree_lookup(log->uses, key);
-    if (before != NULL && now < before->quiet_at) {
-        if (!meta_hash_equal(before->version, version))
-            return meta_fail(
-                error, EIO,
-                "it was replaced while it was being read, and a copy would mix the two; try again in "
-                "%d seconds, or through a new mount",
-                (int)((before->quiet_at - now) / G_TIME_SPAN_SECOND) + 1);
+    if (before != NULL && now < before->quiet_at && meta_hash_equal(before->version, version))
         *last_schema_id = MAX(*last_schema_id, before->last_schema_id);
-    }
     Use use = {version, *last_schema_id, now + QUIET_TIME};
     g_tree_replace(log->uses, g_steal_pointer(&key), g_memdup2(&use, sizeof use));
-    return TRUE;
 }
 
 gboolean fs_backup_log_fail(FsBackupLog *log, const char *path, GError **error)

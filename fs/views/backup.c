@@ -43,8 +43,7 @@ static gboolean bind_backup(FsNode *node, const char *stem, GError **error)
         return fs_backup_log_fail(node->table->backups, node->path, error);
     if (!fs_node_check_needs(node, error) || !find_last_schema(node, error))
         return fs_fail_as_damage(error);
-    if (!fs_backup_log_use(node->table->backups, node->path, node->version, &node->last_schema_id, error))
-        return FALSE;
+    fs_backup_log_use(node->table->backups, node->path, node->version, &node->last_schema_id);
     fs_node_set_item(node, "");
     g_autoptr(MetaBackup) backup = load_backup(node, error);
     if (backup == NULL)
@@ -173,7 +172,7 @@ const FsSpec fs_backup_rows[] = {
     {.name = "README", .flags = FS_FIXED, .text = readme},
     {.suffix = "",
      .kind = FS_DIRECTORY,
-     .flags = FS_COPYABLE | FS_NEEDS_SCHEMA,
+     .flags = FS_BACKUP | FS_COPYABLE | FS_NEEDS_SCHEMA,
      .bind = bind_backup,
      .children = top_rows},
     {0},

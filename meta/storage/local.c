@@ -1,13 +1,37 @@
 #include "meta/storage/local.h"
 
+#include "meta/storage/local-access.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+typedef struct {
+    MetaStorage storage;
+    _Atomic gint64 newest_change;
+} LocalStorage;
+
+gint64 meta_local_newest_change(MetaStorage *storage)
+{
+    return ((LocalStorage *)storage)->newest_change;
+}
+
+static void note_change(MetaStorage *storage, int fd)
+{
+    struct stat status;
+    gint64 change = fstat(fd, &status) == 0
+                        ? status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000
+                        : g_get_real_time();
+    _Atomic gint64 *newest = &((LocalStorage *)storage)->newest_change;
+    for (gint64 seen = *newest; seen < change && !atomic_compare_exchange_weak(newest, &seen, change);)
+        continue;
+}
 
 gboolean meta_local_fail(int code, GError **error)
 {
@@ -33,6 +57,8 @@ int meta_local_open_beneath(MetaStorage *storage, const char *path, int flags, G
         meta_fail(error, ENOTSUP, "keeping to the table's directory needs openat2(), of Linux 5.6 or later");
     else if (fd < 0)
         meta_local_fail(errno, error);
+    else if (!(flags & O_PATH))
+        note_change(storage, fd);
     close(root);
     return fd;
 }
@@ -156,7 +182,7 @@ MetaStorage *meta_local_new(const char *directory, GError **error)
         meta_fail_errno(error, failure, directory);
         return NULL;
     }
-    MetaStorage *storage = g_atomic_rc_box_new(MetaStorage);
-    *storage = (MetaStorage){.ops = &local_ops, .location = g_strdup(directory)};
-    return storage;
+    LocalStorage *local = g_atomic_rc_box_new0(LocalStorage);
+    local->storage = (MetaStorage){.ops = &local_ops, .location = g_strdup(directory)};
+    return &local->storage;
 }

@@ -59,7 +59,8 @@ gives_eio() {
 }
 
 @test "only a README is listed, there is no latest, and a copy is writable" {
-    TABLE=$FIXTURES/tables/orders
+    use_table orders
+    chmod 755 "$TABLE"
     mount_table ro
     [ "$(ls "$MNT/backup")" = README ]
     [ "$(ls "$MNT/branches/backfill/backup")" = README ]
@@ -142,16 +143,89 @@ gives_eio() {
     done
 }
 
-@test "a snapshot that is replaced during a copy gives EIO, until a new mount" {
+# Gives the names 6 and tag-month-end to snapshot 2, as a rollback and a replaced tag would.
+replace_snapshots() {
+    sed 's/"id" : 2,/"id" : 6,/' "$TABLE/snapshot/snapshot-2" | tee "$TABLE/tag/tag-month-end" >"$TABLE/snapshot/snapshot-6"
+}
+
+# is_whole_replacement COPY
+is_whole_replacement() {
+    paimonctl "$1" check
+    cmp "$1/snapshot/snapshot-6" "$TABLE/snapshot/snapshot-6"
+    diff <(files_under "$1" | grep /bucket-) <(jq -r '.mount["snapshots/2/files.jsonl"][].path' "$FIXTURES/expected/orders.json" | sort)
+}
+
+# Each copies the directory $1 into $2.
+copy_with_tar() { tar -C "$1" -cf "$2.tar" . && tar -C "$2" -xf "$2.tar"; }
+copy_with_rsync() { rsync -a "$1/" "$2"; }
+copy_with_cp() { cp -r "$1/." "$2"; }
+copy_with_xargs() { (cd "$1" && find . -type f -print0 | xargs -0 -n 1 cp --parents -t "$2"); }
+copy_with_restic() { (cd "$1" && restic --no-cache backup .) && restic --no-cache restore latest --target "$2"; }
+
+@test "once a snapshot or a tag is replaced, a fresh copy with any tool has the new one" {
+    export RESTIC_PASSWORD=test RESTIC_REPOSITORY=$BATS_TEST_TMPDIR/restic
+    restic --no-cache init
+    for pair in tar:6 rsync:tag-month-end cp:6 xargs:tag-month-end restic:6; do
+        use_table orders
+        mount_table refresh=0
+        rm -rf "$COPY" && mkdir "$COPY"
+        diff -r "$MNT/backup/${pair#*:}" "$MNT/backup/${pair#*:}/"
+        replace_snapshots
+        "copy_with_${pair%:*}" "$MNT/backup/${pair#*:}" "$COPY"
+        is_whole_replacement "$COPY"
+        unmount_table
+    done
+}
+
+# interrupted_copy NAME COMMAND...: COMMAND copies some of backup/NAME, prints a line, and waits for one.
+# Meanwhile the snapshot is replaced, and someone else copies the new one.
+interrupted_copy() {
     use_table orders
     mount_table refresh=0
-    file=$(first_data_file tags/month-end)
-    cmp "$MNT/backup/tag-month-end/$file" "$TABLE/$file"
-    cp "$TABLE/snapshot/snapshot-1" "$TABLE/tag/tag-month-end"
-    gives_eio 'would mix the two' ls "$MNT/backup/tag-month-end/snapshot"
+    rm -rf "$COPY"
+    coproc SLOW { "${@:2}" "$MNT/backup/$1" 2>"$BATS_TEST_TMPDIR/said" 3>&-; }
+    local slow=$! resume=${SLOW[1]}
+    read -r <&"${SLOW[0]}"
+    replace_snapshots
+    cp -r "$MNT/backup/$1" "$COPY"
+    is_whole_replacement "$COPY"
+    echo >&"$resume"
+    if wait "$slow"; then return 1; fi
+    grep -i 'input/output error' "$BATS_TEST_TMPDIR/said"
+    tail -1 "$MNT/errors.jsonl" | grep 'would mix the two'
     unmount_table
+}
+
+@test "a copy whose snapshot is replaced fails, even after someone else has copied the new one" {
+    # shellcheck disable=SC2016 # for the inner shells
+    for name in 6 tag-month-end; do
+        interrupted_copy $name tar -cf /dev/zero -b 1 --checkpoint=4 --checkpoint-action=exec='[ "$TAR_CHECKPOINT" != 4 ] || { echo; read -r _; }'
+        interrupted_copy $name sh -c 'cat "$0/schema/schema-0" >/dev/null; echo; read -r _; cat "$0/snapshot/snapshot-6" >/dev/null; exit $?'
+        # Other threads go on, and open the top directory again.
+        interrupted_copy $name python3 -c 'import os, sys, concurrent.futures as f
+os.listdir(sys.argv[1]); print(flush=True); input(); os.open(sys.argv[1], os.O_RDONLY)
+f.ThreadPoolExecutor().submit(os.listdir, sys.argv[1] + "/manifest").result()'
+    done
+}
+
+@test "a name of the replaced snapshot gives EIO and never ENOENT, until the backup is listed again" {
+    use_table orders
+    mount_table refresh=0
+    list=manifest/$(jq -r .deltaManifestList "$TABLE/snapshot/snapshot-6")
+    cmp "$MNT/backup/6/$list" "$TABLE/$list"
+    replace_snapshots
+    gives_eio 'would mix the two' cat "$MNT/backup/6/$list"
+    gives_eio 'would mix the two' ls "$MNT/backup/6/snapshot"
+    ls "$MNT/backup/6"
+    cmp "$MNT/backup/6/snapshot/snapshot-6" "$TABLE/snapshot/snapshot-6"
+}
+
+@test "the copy of a private table is private" {
+    use_table orders
+    chmod 700 "$TABLE"
     mount_table
-    [ "$(ls "$MNT/backup/tag-month-end/snapshot")" = snapshot-1 ]
+    rsync -a "$MNT/backup/2/" "$COPY"
+    [ "$(stat -c %a "$COPY")" = 700 ]
 }
 
 @test "a snapshot with damaged metadata has no backup at all" {

@@ -172,6 +172,7 @@ PYTHON
     # Only root can become someone else, or may count on allow_other.
     ((UID == 0)) || return 0
     unmount_table
+    chmod a+x "$BATS_RUN_TMPDIR"
     mount_table allow_other
     cd "$MNT"
     as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)

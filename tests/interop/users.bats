@@ -4,6 +4,10 @@
 load ../bats/helpers
 load root
 
+setup_file() {
+    "$PROJECT/scripts/install-packages" acl
+}
+
 denied() {
     local message
     if message=$("$@" 2>&1) || [[ $message != *"Permission denied"* ]]; then
@@ -29,12 +33,24 @@ prepare() {
     trap 'umount -lq /mnt/mnt || true' EXIT
 }
 
+# gets USER TREE, and is_shut_out USER TREE: of a table's metadata, data and listings.
+gets() {
+    as "$1" cat "$2/latest/file-stats.jsonl" >/dev/null
+    as "$1" tar -C "$2/backup/1" -cf - . | wc -c
+}
+
+is_shut_out() {
+    denied as "$1" cat "$2/snapshots/1/file-stats.jsonl"
+    denied as "$1" cat "$2/backup/1/$(jq -rs 'first.path' "$2/snapshots/1/files.jsonl")"
+    denied as "$1" ls "$2"
+}
+
 # Runs a function as root in a mount namespace of its own, so that the machine stays as it is.
 privately() {
     cd "$BATS_TEST_TMPDIR" || return
     cp "$(command -v paimonfs)" "$(command -v paimonctl)" .
     as_root FIXTURES="$FIXTURES" \
-        unshare --mount bash -euxo pipefail -c "$(declare -f as denied prepare "$1"); prepare '$PWD'/paimon{fs,ctl}; $1" 3>&-
+        unshare --mount bash -euxo pipefail -c "$(declare -f as denied gets is_shut_out prepare "$1"); prepare '$PWD'/paimon{fs,ctl}; $1" 3>&-
 }
 
 mount_as_user() {
@@ -102,4 +118,81 @@ enter_warehouse() {
 
 @test "in a shared warehouse, each table is as open as its directory" {
     privately enter_warehouse
+}
+
+# The kernel's own answer for the table is what the mount must give, whoever has mounted it.
+close_each_part() {
+    mkdir -p above/warehouse/shop.db elsewhere
+    mv table above/warehouse/shop.db/orders
+    local table=above/warehouse/shop.db/orders tree=mnt data path change
+    ln -s "../$table" elsewhere/link
+    chown -R 65534:4002 above
+    data=$(./paimonctl "$table" cat snapshots/1/files.jsonl | jq -rs 'first.path')
+    for source in 0:elsewhere/link 65534:above/warehouse; do
+        as "${source%:*}" ./paimonfs -o allow_other,refresh=0 "${source#*:}" mnt
+        for path in above "${table%/*}" "$table"/{.,"${data%/*}","$data",snapshot/snapshot-1,manifest}; do
+            for change in 'chmod o=' 'chmod g=' 'setfacl -m u:4001:-' 'setfacl -m g:4002:-,g::-' 'setfacl -m u:4001:rx,o::-' \
+                'setfacl -m u:4001:rx,o::-,m::w'; do
+                # The top of a backup has this directory's mode, and no ACL.
+                [[ $path != */. || $change != *rx,o::- ]] || continue
+                $change "$path"
+                # shellcheck disable=SC2034 # for `as`
+                for SHARED_GROUP in 4001 4002; do
+                    if as 4001 tar -C "$table" -cf - . | wc -c; then gets 4001 $tree; else is_shut_out 4001 $tree; fi
+                done
+                setfacl -b "$path"
+                chmod go=u,go-w "$path"
+            done
+        done
+        gets 4001 $tree
+        umount mnt
+        tree=mnt/shop/orders
+    done
+}
+
+@test "with allow_other, a user gets in if the parents, modes and ACLs let them read the whole table" {
+    privately close_each_part
+}
+
+close_later() {
+    local data
+    data=$(./paimonctl table cat snapshots/1/files.jsonl | jq -rs 'first.path')
+    ./paimonfs -o allow_other,refresh=1000 table mnt
+    gets 4001 mnt
+    cd mnt/backup/1 || return
+    chmod 600 "/mnt/table/$data"
+    denied as 4001 cat "$data"
+    tail -1 /mnt/mnt/errors.jsonl | grep -F "closed to user 4001, because of /mnt/table/$data"
+}
+
+@test "a file that is closed later is closed at once, even to someone who is inside" {
+    privately close_later
+}
+
+reach_outside() {
+    mkdir -m 700 outside
+    ./paimonfs -o allow_other,refresh=0,external=outside table mnt
+    is_shut_out 4001 mnt
+    chmod 755 outside
+    gets 4001 mnt
+}
+
+@test "an external prefix counts as part of the table" {
+    privately reach_outside
+}
+
+mount_on_fuse() {
+    mkdir inner
+    ./paimonfs table inner
+    trap 'umount -lq /mnt/mnt /mnt/inner || true' EXIT
+    ./paimonfs -o allow_other inner/backup/1 mnt
+    is_shut_out 4001 mnt
+    umount mnt
+    ./paimonfs -o allow_other,gid=4001 inner/backup/1 mnt
+    gets 4001 mnt
+    is_shut_out 4002 mnt
+}
+
+@test "on a file system whose modes do not tell all, only those whom the options name get in" {
+    privately mount_on_fuse
 }
