@@ -108,11 +108,13 @@ static MetaHash inherit(Backup *backup, pid_t process, MetaHash fallback)
 gboolean fs_copies_continue(FsCopies *copies, const char *path, MetaHash version, pid_t thread,
                             GError **error)
 {
-    pid_t process = fs_process_of(thread);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&copies->lock);
     Backup *backup = backup_at(copies, path);
     if (g_hash_table_size(backup->marks) > backup->sweep_at)
         sweep(backup);
+    /* A process has the id of its first thread, which spares most requests a look at /proc. */
+    pid_t process =
+        g_hash_table_contains(backup->marks, GINT_TO_POINTER(thread)) ? thread : fs_process_of(thread);
     Mark *mark = mark_of(backup, process);
     if (!is_set(mark->own))
         mark->own = inherit(backup, process, version);

@@ -118,11 +118,8 @@ fuse_ino_t fs_inodes_remember(FsInodes *inodes, fuse_ino_t parent, const FsNode 
     const guint trim_batch = 1024;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&inodes->lock);
     FsInode wanted = {.spec = node->spec, .path = node->path};
-    gboolean lacks_target = node->spec->kind == FS_LINK && target == NULL;
     if (node->spec->kind != FS_DIRECTORY)
-        wanted.version = (node->spec->flags & FS_FIXED) && !lacks_target
-                             ? node->version
-                             : (MetaHash){++inodes->next_version, 0};
+        wanted.version = node->spec->flags & FS_FIXED ? node->version : (MetaHash){++inodes->next_version, 0};
 
     Inode *inode = g_hash_table_lookup(inodes->current, &wanted);
     if (inode == NULL) {
@@ -130,8 +127,6 @@ fuse_ino_t fs_inodes_remember(FsInodes *inodes, fuse_ino_t parent, const FsNode 
         *inode = (Inode){.public = {node->spec, g_strdup(node->path), g_strdup(target), wanted.version},
                          .size = target != NULL ? (gint64)strlen(target) : node->size,
                          .mtime = node->mtime};
-        if (lacks_target)
-            inode->size = 0;
         g_hash_table_add(inodes->all, inode);
         g_hash_table_add(inodes->current, inode);
     }

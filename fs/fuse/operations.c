@@ -18,6 +18,9 @@
 
 /* Seconds. A node id stands for one version of a file, so what is known of it stays true. */
 #define SETTLED_TIMEOUT 86400.0
+/* All who have waited for one lookup share its answer. Otherwise they would start again, one winning a round.
+ */
+#define UNBOUND_TIMEOUT 1.0
 
 static void on_init(void *user G_GNUC_UNUSED, struct fuse_conn_info *connection)
 {
@@ -63,7 +66,7 @@ static FsNode *resolve(fuse_req_t request, const char *path, char **target, GErr
  * The kernel makes all who want a name wait for the first one's lookup, `ls -l` included. So while the store
  * is silent, a fixed name in the root is taken on trust, and it is the caller's next request that waits.
  */
-static FsNode *look_up(fuse_req_t request, const char *path, char **target, GError **error)
+static FsNode *look_up(fuse_req_t request, const char *path, char **target, double *timeout, GError **error)
 {
     g_autoptr(FsNode) unbound = fs_node_unbound(fs_daemon_of(request)->mount, path);
     g_autoptr(FsInterruptible) work = begin_work(request, path);
@@ -72,6 +75,7 @@ static FsNode *look_up(fuse_req_t request, const char *path, char **target, GErr
     FsNode *node = resolve(request, path, target, error);
     if (node != NULL || !fs_interruptible_explain(work, error))
         return node;
+    *timeout = UNBOUND_TIMEOUT;
     return g_steal_pointer(&unbound);
 }
 
@@ -84,12 +88,13 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     g_autofree char *path = meta_path_join(directory, name);
     g_autofree char *target = NULL;
     g_autoptr(GError) error = NULL;
-    g_autoptr(FsNode) node = look_up(request, path, &target, &error);
+    struct fuse_entry_param entry = {0};
+    g_autoptr(FsNode) node = look_up(request, path, &target, &entry.entry_timeout, &error);
     if (node == NULL) {
         fs_request_fail(request, path, error);
         return;
     }
-    struct fuse_entry_param entry = {.ino = fs_inodes_remember(daemon->inodes, parent, node, target)};
+    entry.ino = fs_inodes_remember(daemon->inodes, parent, node, target);
     entry.attr_timeout = describe(daemon, entry.ino, &entry.attr);
     /* A copy passes through a backup's directories for each file, whose own lookup checks the whole path. */
     if (node->spec->kind == FS_DIRECTORY && (node->spec->flags & FS_COPYABLE))

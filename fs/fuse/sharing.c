@@ -151,9 +151,12 @@ static gboolean check_caller(fuse_req_t request, const char *path, gboolean list
     g_autoptr(FsInterruptible) work = fs_interruptible_begin(request);
     const struct fuse_ctx *caller = fuse_req_ctx(request);
     gid_t groups[MAX_GROUPS];
+    Question question = {fs_daemon_of(request), .user = {caller->uid, caller->gid, groups, -1}};
+    /* The groups take a look at /proc, and often do not matter. */
+    if (check_path(&question, path, lists, NULL))
+        return TRUE;
     int count = fuse_req_getgroups(request, MAX_GROUPS, groups);
-    Question question = {fs_daemon_of(request),
-                         .user = {caller->uid, caller->gid, groups, count <= MAX_GROUPS ? count : -1}};
+    question.user.group_count = count <= MAX_GROUPS ? count : -1;
     return check_path(&question, path, lists, error);
 }
 

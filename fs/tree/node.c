@@ -147,6 +147,7 @@ FsNode *fs_node_unbound(FsMount *mount, const char *path)
         return NULL;
     FsNode *node = root_new(mount);
     node->spec = spec;
+    node->size = spec->kind == FS_LINK ? 0 : -1;
     g_free(node->path);
     node->path = g_strdup(path);
     return node;

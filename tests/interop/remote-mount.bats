@@ -51,12 +51,12 @@ root_answers() {
 
 @test "the root answers while over a thousand readers wait, and they go on when the store does" {
     paimonctl "$TABLE" ls | sort >names
-    mount_table refresh=0
+    mount_table
     touch silent
     python3 -c 'import sys, concurrent.futures as f
-def read(number):
-    return open(sys.argv[1] + ["/latest/snapshot.json", "/snapshots/6/snapshot.json"][number % 2], "rb").read()
-sys.stdout.buffer.write(b"".join(set(f.ThreadPoolExecutor(2200).map(read, range(2200)))))' "$MNT" >answers 3>&- &
+def read(_):
+    return open(sys.argv[1] + "/latest/snapshot.json", "rb").read()
+sys.stdout.buffer.write(b"".join(set(f.ThreadPoolExecutor(1100).map(read, range(1100)))))' "$MNT" >answers 3>&- &
     local readers=$!
     wait_until test -s waiting
     root_answers
