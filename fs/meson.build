@@ -53,12 +53,18 @@ fs_sources = files(
 fuse_sources = files(
   'fuse/answers.c',
   'fuse/control.c',
+  'fuse/copies.c',
   'fuse/daemon.c',
+  'fuse/directory.c',
   'fuse/handle.c',
   'fuse/inode.c',
   'fuse/interrupt.c',
   'fuse/operations.c',
   'fuse/passthrough.c',
+  'fuse/process.c',
+  'fuse/request.c',
+  'fuse/sharing.c',
+  'fuse/stall.c',
 )
 
 fs = declare_dependency(

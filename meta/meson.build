@@ -109,6 +109,7 @@ meta_sources = files(
   'statistics/statistics.c',
 
   'storage/file.c',
+  'storage/local-access.c',
   'storage/local-write.c',
   'storage/local.c',
   'storage/s3/credentials.c',

@@ -2,6 +2,7 @@
 
 #include "meta/base/terminal.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 static void print_message(const char *message)
@@ -21,6 +22,8 @@ void fs_program_init(const char *name)
 {
     g_set_prgname(name);
     g_log_set_default_handler(log_to_stderr, NULL);
+    /* Past `ulimit -f` a write then fails like any other, and what it had begun is cleaned up. */
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
 GStrv fs_program_arguments(char **argv)

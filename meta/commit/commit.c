@@ -185,8 +185,11 @@ static gboolean publish(Commit *commit, const MetaNewLists *lists, GError **erro
     g_autofree char *path = meta_branch_id_path(commit->branch, META_SNAPSHOTS, id);
     g_autoptr(GString) json =
         meta_successor_encode(commit->previous, commit->schema->id, lists, commit->statistics);
-    const MetaNewFile file = {path, meta_slice_of_text(json), &commit->previous->stored->stat, confirm,
-                              commit};
+    const MetaNewFile file = {.path = path,
+                              .bytes = meta_slice_of_text(json),
+                              .like = &commit->previous->stored->stat,
+                              .confirm = confirm,
+                              .user = commit};
     g_autoptr(GError) failure = NULL;
     MetaCreation outcome = meta_storage_create(commit->storage, &file, &failure);
     if (outcome == META_NAME_TAKEN)

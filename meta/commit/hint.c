@@ -31,7 +31,10 @@ static gboolean write_like_hint(const MetaSnapshot *model, const char *path, gin
     }
     g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, id);
     return meta_storage_replace(
-        storage, &(MetaNewFile){.path = path, .bytes = meta_slice_of_string(text), .like = &like}, error);
+        storage,
+        &(MetaNewFile){
+            .path = path, .bytes = meta_slice_of_string(text), .like = &like, .is_rewritten = TRUE},
+        error);
 }
 
 gboolean meta_hint_check_access(const MetaSnapshot *latest, GError **error)

@@ -75,7 +75,7 @@ static gboolean take_access(int fd, const MetaStat *like, guint32 needed, guint3
 }
 
 /* Everything up to the moment at which the file gets its name. */
-static gboolean stage(Place *place, const MetaNewFile *file, guint32 needed, GError **error)
+static gboolean stage(Place *place, const MetaNewFile *file, GError **error)
 {
     if (place->directory < 0)
         return FALSE;
@@ -84,6 +84,7 @@ static gboolean stage(Place *place, const MetaNewFile *file, guint32 needed, GEr
     if (!succeeds(fd, error))
         return FALSE;
     place->temporary = g_steal_pointer(&temporary);
+    guint32 needed = S_IROTH | (file->is_rewritten ? S_IWOTH : 0);
     gboolean ok = take_access(fd, file->like, needed, DEFFILEMODE, error) &&
                   (meta_write_all(fd, file->bytes) || meta_local_fail(errno, error)) &&
                   succeeds(fsync(fd), error);
@@ -110,7 +111,7 @@ static MetaCreation explain_failed_link(const Place *place, int code, GError **e
 MetaCreation meta_local_create(MetaStorage *storage, const MetaNewFile *file, GError **error)
 {
     g_auto(Place) place = place_open(storage, file->path, error);
-    if (!stage(&place, file, S_IROTH, error))
+    if (!stage(&place, file, error))
         return META_NOT_CREATED;
     if (linkat(place.directory, place.temporary, place.directory, place.name, 0) != 0)
         return explain_failed_link(&place, errno, error);
@@ -120,8 +121,7 @@ MetaCreation meta_local_create(MetaStorage *storage, const MetaNewFile *file, GE
 gboolean meta_local_replace(MetaStorage *storage, const MetaNewFile *file, GError **error)
 {
     g_auto(Place) place = place_open(storage, file->path, error);
-    /* Java rewrites such a file in place, so its writers need more than to read it. */
-    if (!stage(&place, file, S_IROTH | S_IWOTH, error) ||
+    if (!stage(&place, file, error) ||
         !succeeds(renameat(place.directory, place.temporary, place.directory, place.name), error))
         return FALSE;
     g_clear_pointer(&place.temporary, g_free);

@@ -48,6 +48,7 @@ typedef struct {
     /* Optional: asked as late as possible before the file appears, which FALSE prevents. */
     gboolean (*confirm)(gpointer user, GError **error);
     gpointer user;
+    gboolean is_rewritten; /* Java rewrites it in place, so its writers need more than to read it */
 } MetaNewFile;
 
 typedef enum {
