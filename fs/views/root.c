@@ -26,7 +26,7 @@ static const char readme[] =
     "  jq -r 'select(.level == 0) | .path' latest/files.jsonl\n"
     "  jq .columns latest/column-sequences.jsonl\n"
     "  echo check > control; jq .result jobs/last.json\n"
-    "  echo analyze > control && jq .estimate latest/sketches/*.json    # commits a snapshot\n";
+    "  echo analyze > control && jq .estimate latest/sketches/*.json\n";
 
 gboolean fs_render_errors(const FsNode *node, FsOutput *out, GError **error G_GNUC_UNUSED)
 {

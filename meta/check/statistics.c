@@ -31,10 +31,10 @@ static void report_statistics(MetaFindings *findings, const char *path, const GE
     const MetaBranch *blocked = current_on(findings->walk, roots);
     g_autofree char *option = blocked != NULL ? branch_option(blocked) : NULL;
     g_autofree char *advice =
-        blocked != NULL
-            ? g_strdup_printf("no Java writer can commit until you run `drop-statistics%s` or `analyze%s`",
-                              option, option)
-            : g_strdup("it blocks no writer, as no latest snapshot names it");
+        blocked != NULL ? g_strdup_printf("no Java writer can commit until you run `drop-statistics%s` or "
+                                          "`analyze%s` with -o direct_commit",
+                                          option, option)
+                        : g_strdup("it blocks no writer, as no latest snapshot names it");
     meta_findings_add_failure(findings, path, "statistics file", failure, roots, advice);
 }
 
@@ -69,8 +69,9 @@ static void judge_sidecar(MetaFindings *findings, const MetaStatistics *statisti
     g_autofree char *path = meta_statistics_path(name);
     const MetaBranch *branch = current_on(findings->walk, roots);
     g_autofree char *option = branch != NULL ? branch_option(branch) : NULL;
-    g_autofree char *advice = branch != NULL ? g_strdup_printf("`analyze --full%s` writes a new one", option)
-                                             : g_strdup("the latest statistics do not need it");
+    g_autofree char *advice =
+        branch != NULL ? g_strdup_printf("`analyze%s` with -o direct_commit writes a new one", option)
+                       : g_strdup("the latest statistics do not need it");
     if (meta_error_is_missing(failure))
         meta_findings_add(findings, &(MetaSubject){META_WARNING, META_FOUND_NO_SIDECAR, path, roots, path},
                           "the statistics sidecar is missing, as after Paimon's remove_orphan_files; %s",
@@ -105,7 +106,7 @@ static gboolean judge_statistics(gsize index, gpointer user, GError **error G_GN
         report_statistics(findings, path, refusal, refused);
     else if (statistics == NULL)
         meta_findings_add_failure(findings, path, "statistics file", unloaded, named->needers,
-                                  "Java ignores that part, and `analyze --full` replaces it");
+                                  "Java ignores that part, and `analyze` with -o direct_commit replaces it");
 
     g_autoptr(GHashTable) judged = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; statistics != NULL && i < statistics->blobs->len; i++) {

@@ -80,7 +80,7 @@ gives_eio() {
 
 @test "a commit during a copy does not take away the newest schema" {
     use_table schema-columns
-    mount_table refresh=0
+    mount_table refresh=0 direct_commit
     backup=$MNT/backup/$(latest_id)
     before=$(files_under "$backup")
     echo analyze >"$MNT/control"
@@ -89,7 +89,7 @@ gives_eio() {
 
 @test "statistics and their sidecar are copied; a sidecar that Paimon has deleted is not missed" {
     use_table orders
-    mount_table refresh=0
+    mount_table refresh=0 direct_commit
     echo analyze >"$MNT/control"
     backup=$MNT/backup/$(latest_id)
     diff -r "$backup/statistics" "$TABLE/statistics"

@@ -344,7 +344,7 @@ without() {
     blob='{"type": "other", "fileLocation": "stat-sidecar-0", "offset": 0, "length": 3}'
     edit_json "statistics/$(snapshot_field 5 statistics)" "d['blobMetadata'] = [$blob]"
     run_check 0
-    finds warnings sidecar-gone $sidecar '`analyze --full`' main:4,5
+    finds warnings sidecar-gone $sidecar '`analyze` with -o direct_commit' main:4,5
     python3 -c 'import struct, sys
 footer = sys.argv[1].encode()
 sys.stdout.buffer.write(b"abc" + footer + struct.pack("<I", len(footer)) + b"1CTS")' \
@@ -353,7 +353,7 @@ sys.stdout.buffer.write(b"abc" + footer + struct.pack("<I", len(footer)) + b"1CT
     holds "$RESULT" '.warnings == [] and .orphans == []'
     truncate -s -1 "$TABLE/$sidecar"
     run_check 3
-    finds problems damaged $sidecar 'magic.*`analyze --full`' main:4,5
+    finds problems damaged $sidecar 'magic.*`analyze` with -o direct_commit' main:4,5
     holds "$RESULT" '.newestReadableSnapshotId == 5'
 }
 

@@ -106,10 +106,10 @@ d['fields'][2]['name'] = d['partitionKeys'][0] = '../outside/part'"
 }
 
 @test "analyze and cleanup neither write nor delete through a link" {
-    paimonctl "$OUTSIDE" analyze
+    paimonctl -o direct_commit "$OUTSIDE" analyze
     before=$(outside_digest)
     ln -s "$OUTSIDE/statistics" "$TABLE/statistics"
-    refuses "leads out of the table" analyze
+    refuses "leads out of the table" -o direct_commit analyze
     refuses "leads out of the table" cleanup --older-than 0 --force
 
     rm "$TABLE/statistics"
@@ -118,12 +118,13 @@ d['fields'][2]['name'] = d['partitionKeys'][0] = '../outside/part'"
     ln -s "$OUTSIDE/statistics" "$TABLE/statistics/stat-directory"
     paimonctl "$TABLE" cleanup --older-than 0 --force
     link_out snapshot/LATEST
-    run paimonctl "$TABLE" analyze
+    run paimonctl -o direct_commit "$TABLE" analyze
     [[ $(outside_digest) == "$before" ]]
 }
 
 @test "a sidecar's name must be plain, and cleanup then deletes nothing" {
-    paimonctl "$TABLE" analyze
+    paimonctl -o direct_commit "$TABLE" analyze
+    rm -r "$TABLE/paimonfs"
     cp -r "$TABLE/statistics" "$OUTSIDE"
     edit_json "statistics/$(snapshot_field $((LATEST + 1)) statistics)" "
 for blob in d['blobMetadata']:

@@ -82,7 +82,7 @@ END
 }
 
 @test "a command goes to its own table" {
-    mount_table
+    mount_table direct_commit
     echo 'drop-statistics --id mine' >"$MNT/sales/orders/control"
     [ "$(jq -r .state "$MNT/sales/orders/jobs/mine.json")" = succeeded ]
     [ ! -e "$MNT/sales/pk-dv32/jobs/mine.json" ]

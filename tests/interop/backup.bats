@@ -56,7 +56,7 @@ same_rows() {
 
 @test "a branch, once analyzed, becomes the main branch of its copy" {
     use_table orders
-    mount_table
+    mount_table direct_commit
     echo 'analyze --branch backfill' >"$MNT/control"
     COPIES=()
     back_up "branches/backfill/backup/$(jq .latestSnapshotId "$MNT/branches/backfill/table.json")"

@@ -128,6 +128,10 @@ commit_as_member() {
     message=$(as 4002 ./paimonctl -o direct_commit "$TABLE" analyze 2>&1) && return 1
     [[ $message == *"would lose access"* && $(table_digest) == "$before" ]]
 
+    chmod g-w "$TABLE"/snapshot/snapshot-*
+    as 4002 ./paimonctl "$TABLE" analyze
+    as 4001 ./paimonctl "$TABLE" analyze --full
+
     chmod g+w "$TABLE/snapshot/LATEST"
     as 4002 ./paimonctl -o direct_commit "$TABLE" analyze
     as 4001 java/run commit "$TABLE"

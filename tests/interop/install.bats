@@ -83,7 +83,7 @@ with_package() {
     mkdir "$TABLE/statistics"
     touch -d '2 days ago' "$TABLE/statistics/stat-0b1e3a52-7c1d-4c0e-9d57-2f4f6a8b9c10-0"
     sed -n '/^ExecStart=/{s///;s/\${[A-Z]*}/"&"/g;p}' "$units/paimonfs-maintain@.service" | env -i TABLE="$TABLE" sh -e >records
-    [ "$(jq -sc '[.[0].result.committed, (.[1].result.removed | length)]' records)" = '[true,1]' ]
+    [ "$(jq -sc '[.[0].result.filesRead > 0, (.[1].result.removed | length)]' records)" = '[true,1]' ]
 }
 
 @test "the man pages are well formed, and have every command and option of --help" {

@@ -26,9 +26,30 @@ is_sound_at() {
     paimonctl "$COPY" cat table.json | jq -e ".latestSnapshotId == $1 and .hints.latest == $1"
 }
 
+@test "a plain analyze writes only under paimonfs/, with no condition, and stays bounded" {
+    own_table
+    faults '{"match": "^PUT", "having": "If-None-Match", "status": 501, "code": "NotImplemented"}'
+    paimonctl "$TABLE" analyze | jq -e '.result | .committed == false and .filesRead == 4'
+    paimonctl "$TABLE" analyze | jq -e '.result.filesRead == 0'
+    for _ in 1 2 3; do paimonctl "$TABLE" analyze --full; done
+    logged 'map(.request | select(test("^(PUT|DELETE)"))) | length > 0 and all(test("/paimonfs/"))'
+    paimonctl "$TABLE" cat latest/sketches/country.json | jq -e '.estimate == 8 and .stale == false'
+    is_sound_at 6
+    [ "$(find "$COPY/paimonfs" -type f | wc -l)" = 4 ]
+}
+
+@test "read-only credentials fail before any data is read, and work with state=DIR" {
+    own_table
+    export AWS_ACCESS_KEY_ID=reader AWS_SECRET_ACCESS_KEY=reader-secret
+    run -1 paimonctl "$TABLE" analyze
+    [[ $output == *"-o state=DIR"* && $(requests '/bucket-') == 0 ]]
+    paimonctl -o "state=$HOME/state" "$TABLE" analyze
+    paimonctl -o "ro,state=$HOME/state" "$TABLE" cat latest/sketches/country.json | jq -e '.estimate == 8'
+}
+
 @test "a commit needs direct_commit, the right to write, and a store that honours If-None-Match" {
     own_table
-    run -1 paimonctl "$TABLE" analyze
+    run -1 paimonctl "$TABLE" drop-statistics
     [[ $output == *direct_commit* && $(requests '^PUT') == 0 ]]
     AWS_ACCESS_KEY_ID=reader AWS_SECRET_ACCESS_KEY=reader-secret fails_with 'access denied' analyze
     faults '{"match": "^PUT", "strip": "If-None-Match"}'
@@ -44,7 +65,7 @@ is_sound_at() {
     jq -e '.snapshotId == 6' "$MNT/latest/statistics.json"
     echo drop-statistics >"$MNT/control"
     [[ $(readlink "$MNT/latest") == snapshots/8 ]]
-    logged 'map(select(.request | test("^PUT") and (test("LATEST$") | not))) | all(.headers["if-none-match"] == "*")'
+    logged 'map(select(.request | test("^PUT") and (test("LATEST$|/paimonfs/") | not))) | all(.headers["if-none-match"] == "*")'
     is_sound_at 8
 }
 
@@ -77,7 +98,7 @@ is_sound_at() {
     touch "$PROXY/go"
     wait $! && false
     grep -q 'may or may not be committed' "$HOME/job"
-    [[ $(requests '^DELETE') == 0 ]]
+    [[ $(requests '^DELETE .*/(statistics|manifest)/') == 0 ]]
     faults
     commit drop-statistics
     is_sound_at 8
