@@ -311,6 +311,8 @@ static void check_lists(const char *base, const char *delta)
                         "\"\\1\",/' snapshot/snapshot-2",
                         base, delta);
     scratch_run(scratch, script);
+    g_autofree char *copy = g_strdup_printf("cp $FIXTURES/%s/manifest/* manifest", delta);
+    scratch_run(scratch, copy);
     g_autoptr(MetaDraft) draft = draft_new(scratch);
     g_autoptr(GError) error = NULL;
     gint64 id = 0;
