@@ -18,6 +18,9 @@ endif
 # Headers are included by their path from the top: "meta/table/schema.h".
 top = include_directories('.')
 
+# The loops over values gain much from being vectorized.
+loop_options = get_option('optimization') in ['2', '3'] ? ['-O3'] : []
+
 subdir('tests/tsan')
 subdir('meta')
 subdir('sketch')
@@ -29,7 +32,7 @@ programs = [
   executable('paimonctl', 'fs/programs/paimonctl.c', dependencies: fs, install: true),
   executable('paimon-sketch', 'sketch/programs/paimon-sketch.c', dependencies: sketch, install: true),
 ]
-executable('paimonfs-convert', 'meta/arrow/paimonfs-convert.c', dependencies: meta, install: true,
+executable('paimonfs-convert', 'meta/data/arrow/paimonfs-convert.c', dependencies: meta, install: true,
   install_dir: module_directory)
 
 subdir('packaging')

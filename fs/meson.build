@@ -25,30 +25,8 @@ fs_sources = files(
   'tree/node.c',
   'tree/options.c',
   'tree/output.c',
-
-  'views/audit.c',
-  'views/backup-log.c',
-  'views/backup.c',
-  'views/branch.c',
-  'views/diff.c',
-  'views/files.c',
-  'views/indexes.c',
-  'views/jobs.c',
-  'views/items.c',
-  'views/lines.c',
-  'views/listings.c',
-  'views/manifests.c',
-  'views/record.c',
-  'views/root.c',
-  'views/row-ranges.c',
-  'views/sidecars.c',
-  'views/sketches.c',
-  'views/snapshot.c',
-  'views/statistics.c',
-  'views/totals.c',
-  'views/warehouse.c',
-  'views/where.c',
 )
+subdir('views')
 
 fuse_sources = files(
   'fuse/answers.c',

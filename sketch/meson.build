@@ -20,25 +20,6 @@ sketch_sources = files(
   'store/store.c',
   'store/sweep.c',
 
-  'rows/cast/cast.c',
-  'rows/cast/parse.c',
-  'rows/drain.c',
-  'rows/files/avro.c',
-  'rows/files/claim.c',
-  'rows/files/entry-claims.c',
-  'rows/files/orc.c',
-  'rows/files/parquet.c',
-  'rows/files/reader.c',
-  'rows/files/witness.c',
-  'rows/merge/merge.c',
-  'rows/merge/run.c',
-  'rows/merge/sections.c',
-  'rows/plan.c',
-  'rows/rules.c',
-  'rows/scan.c',
-  'rows/selection.c',
-  'rows/values.c',
-
   'theta/builder.c',
   'theta/dispatch.c',
   'theta/estimate.c',
@@ -62,5 +43,5 @@ endforeach
 
 sketch = declare_dependency(
   link_with: static_library('sketch', sketch_sources, implicit_include_directories: false,
-    c_args: '-O3', link_whole: kernels, dependencies: meta),
+    c_args: loop_options, link_whole: kernels, dependencies: meta),
   dependencies: meta)

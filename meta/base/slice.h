@@ -88,3 +88,13 @@ static inline gint64 meta_add(gint64 a, gint64 b)
 {
     return (gint64)((guint64)a + (guint64)b);
 }
+
+/* 0 to 8 bytes as a word, reading none beyond them. */
+static inline guint64 meta_load_partial(const guint8 *bytes, gsize size)
+{
+    if (size >= 4)
+        return meta_load_le32(bytes) | (guint64)meta_load_le32(bytes + size - 4) << 8 * (size - 4);
+    if (size == 0)
+        return 0;
+    return bytes[0] | (guint64)bytes[size / 2] << 8 * (size / 2) | (guint64)bytes[size - 1] << 8 * (size - 1);
+}

@@ -42,6 +42,8 @@ static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
                          .directory = g_string_chunk_insert_const(set->strings, loader->path->str),
                          .name = keep_text(set, entry->file_name),
                          .external_path = keep_text(set, entry->external_path),
+                         .manifest = g_string_chunk_insert_const(set->strings, entry->manifest->name),
+                         .position = entry->position,
                          .file_size = entry->file_size,
                          .row_count = entry->row_count,
                          .min_sequence = entry->min_sequence,
@@ -93,4 +95,35 @@ void meta_file_set_free(MetaFileSet *set)
 char *meta_data_file_path(const MetaDataFile *file)
 {
     return g_strconcat(file->directory, file->name, NULL);
+}
+
+MetaDataFormat meta_data_file_format(const MetaDataFile *file)
+{
+    static const char *const names[] = {
+        [META_FORMAT_PARQUET] = "parquet", [META_FORMAT_ORC] = "orc", [META_FORMAT_AVRO] = "avro"};
+    MetaSlice extension = meta_file_name_format(meta_slice_of_string(file->name));
+    MetaDataFormat format = META_FORMAT_PARQUET;
+    while (format < META_FORMAT_OTHER && !meta_slice_equal(extension, meta_slice_of_string(names[format])))
+        format++;
+    return format;
+}
+
+const MetaField *meta_data_file_field(const MetaDataFile *file, const MetaField *field)
+{
+    const MetaField *written = meta_schema_field_with_id(file->layout->schema, field->id);
+    const GArray *columns = file->layout->columns;
+    /* Most files hold their whole schema, in order. */
+    for (guint i = 0; written != NULL && i < columns->len; i++)
+        if (g_array_index(columns, MetaColumn, (written->position + i) % columns->len).written == written)
+            return written;
+    return NULL;
+}
+
+int meta_data_file_partition_position(const MetaDataFile *file, const MetaField *field)
+{
+    const GPtrArray *keys = file->layout->schema->partition_keys;
+    for (guint i = 0; i < keys->len; i++)
+        if (((const MetaField *)keys->pdata[i])->id == field->id)
+            return (int)i;
+    return -1;
 }

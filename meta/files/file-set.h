@@ -13,6 +13,8 @@ typedef struct {
     const gint64
         *sequences; /* one for each of the layout's columns; NULL where `max_sequence` stands for all */
     const MetaSlice *keys; /* the least and the greatest key row; NULL without a primary key */
+    const char *manifest;  /* with `position`, where its entry is: statistics are read again from there */
+    MetaEntryPosition position;
     gint64 file_size;
     gint64 row_count;
     gint64 min_sequence;
@@ -43,6 +45,16 @@ void meta_file_set_free(MetaFileSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFileSet, meta_file_set_free)
 
 char *meta_data_file_path(const MetaDataFile *file);
+
+typedef enum { META_FORMAT_PARQUET, META_FORMAT_ORC, META_FORMAT_AVRO, META_FORMAT_OTHER } MetaDataFormat;
+
+MetaDataFormat meta_data_file_format(const MetaDataFile *file);
+
+/* The field of the file's own schema that holds `field`; NULL if the file has none. */
+const MetaField *meta_data_file_field(const MetaDataFile *file, const MetaField *field);
+
+/* Its place among the partition keys, whose values come from the manifest and not from files; or -1. */
+int meta_data_file_partition_position(const MetaDataFile *file, const MetaField *field);
 
 /* The newest sequence number that wrote position `column` of the file's layout. */
 static inline gint64 meta_data_file_sequence(const MetaDataFile *file, guint column)

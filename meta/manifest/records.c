@@ -1,8 +1,8 @@
 #include "meta/manifest/records.h"
 
-#include "meta/arrow/converter.h"
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
+#include "meta/manifest/converter.h"
 
 const MetaBinding meta_int_item = {"an array item", META_BIND_INT, 0, FALSE, NULL};
 const MetaBinding meta_string_item = {"an array item", META_BIND_BYTES, 0, TRUE, NULL};

@@ -6,7 +6,7 @@
 
 typedef struct {
     guint64 place;
-    const SketchUnit *unit;
+    const MetaUnit *unit;
 } Placed;
 
 static int compare_places(gconstpointer a, gconstpointer b)
@@ -18,7 +18,7 @@ static GArray *sort_by_place(const GArray *units)
 {
     GArray *placed = g_array_sized_new(FALSE, FALSE, sizeof(Placed), units->len);
     for (guint i = 0; i < units->len; i++) {
-        const SketchUnit *unit = &g_array_index(units, SketchUnit, i);
+        const MetaUnit *unit = &g_array_index(units, MetaUnit, i);
         g_array_append_vals(placed, &(Placed){sketch_unit_place(unit), unit}, 1);
     }
     g_array_sort(placed, compare_places);
@@ -38,7 +38,7 @@ static gsize count_groups(const GArray *placed, guint64 mask)
  * Units share a group if their places agree in these bits. Each bucket has its own while they all fit the
  * budget; then a partition's buckets share, and then partitions do.
  */
-static guint64 choose_mask(const SketchPlan *plan, const GArray *placed)
+static guint64 choose_mask(const MetaReadPlan *plan, const GArray *placed)
 {
     gsize group_size = CELL_SIZE * MAX(plan->schema->fields->len, 1);
     gsize keys_size = sizeof(guint64) * placed->len;
@@ -56,7 +56,7 @@ static SketchGroup *add_group(SketchAnalysis *analysis)
     return group;
 }
 
-static MetaUint128 weight_of(const SketchUnit *unit)
+static MetaUint128 weight_of(const MetaUnit *unit)
 {
     return (MetaUint128)MAX(unit->stored_rows, 0) + 1;
 }
@@ -90,7 +90,7 @@ static void divide(SketchAnalysis *analysis, SketchShard shard)
 SketchAnalysis *sketch_analysis_new(MetaSnapshot *snapshot, MetaSchema *schema, SketchShard shard,
                                     GError **error)
 {
-    g_autoptr(SketchPlan) plan = sketch_plan_new(snapshot, schema, error);
+    g_autoptr(MetaReadPlan) plan = meta_read_plan_new(snapshot, schema, error);
     SketchFingerprinter *fingerprinter =
         plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
     if (fingerprinter == NULL)
@@ -123,7 +123,7 @@ void sketch_analysis_free(SketchAnalysis *analysis)
     g_free(analysis->wanted);
     g_free(analysis->fingerprints);
     sketch_fingerprinter_free(analysis->fingerprinter);
-    sketch_plan_free(analysis->plan);
+    meta_read_plan_free(analysis->plan);
     meta_snapshot_unref(analysis->snapshot);
     g_free(analysis);
 }

@@ -21,13 +21,13 @@ typedef struct {
 } SketchCell;
 
 typedef struct {
-    GPtrArray *units; /* const SketchUnit * */
+    GPtrArray *units; /* const MetaUnit * */
     gint64 row_count;
     SketchCell *cells; /* by field position */
 } SketchGroup;
 
 typedef struct {
-    const SketchUnit *unit;
+    const MetaUnit *unit;
     SketchGroup *group;
     /* NULL if nothing is known of the unit. Else its rows are counted, as are these fields, by position. */
     const gboolean *known;
@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     MetaSnapshot *snapshot;
-    SketchPlan *plan;
+    MetaReadPlan *plan;
     SketchFingerprinter *fingerprinter;
     SketchFingerprint *fingerprints; /* by field position, of the whole snapshot */
     gboolean *wanted;                /* by field position: the columns to read; none at first */

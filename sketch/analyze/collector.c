@@ -1,5 +1,6 @@
 #include "sketch/analyze/collector.h"
 
+#include "meta/base/extremes.h"
 #include "sketch/analyze/hashing.h"
 #include "sketch/theta/builder.h"
 #include "sketch/theta/murmur.h"
@@ -17,7 +18,7 @@
 
 struct SketchCollector {
     MetaType type;
-    SketchStorage storage;
+    MetaValueForm storage;
     SketchSummary *summary;
     SketchBuilder builder;
 
@@ -31,7 +32,7 @@ SketchCollector *sketch_collector_new(const MetaType *type, guint64 theta)
 {
     SketchCollector *collector = g_new(SketchCollector, 1);
     *collector =
-        (SketchCollector){.type = *type, .storage = sketch_storage_of(type), .summary = sketch_summary_new()};
+        (SketchCollector){.type = *type, .storage = meta_value_form(type), .summary = sketch_summary_new()};
     sketch_builder_init(&collector->builder, theta);
     return collector;
 }
@@ -92,7 +93,7 @@ static void add_ranks(SketchCollector *collector, const gint64 *ranks, gsize cou
 
     gint64 min = G_MAXINT64;
     gint64 max = G_MININT64;
-    sketch_kernels()->widen_bounds(ranks, count, &min, &max);
+    meta_widen_extremes(ranks, count, &min, &max);
     widen(collector->summary, min, max);
     guint64 hashes[SKETCH_CHUNK];
     sketch_hash_ranks(&collector->type, ranks, count, hashes);
@@ -121,18 +122,18 @@ static inline void queue_rank(SketchCollector *collector, MetaInt128 rank, gint6
         add_wide_rank(collector, rank);
 }
 
-static void add_fixed_width(SketchCollector *collector, const SketchValues *values, gsize first, gsize count)
+static void add_fixed_width(SketchCollector *collector, const MetaValues *values, gsize first, gsize count)
 {
-    if (collector->storage == SKETCH_INTEGERS) {
+    if (collector->storage == META_FORM_INTEGERS) {
         add_ranks(collector, values->integers + first, count);
         return;
     }
     gint64 ranks[SKETCH_CHUNK];
     gsize queued = 0;
-    if (collector->storage == SKETCH_REALS) {
+    if (collector->storage == META_FORM_REALS) {
         for (const double *reals = values->reals + first; queued < count; queued++)
             ranks[queued] = rank_of_real(reals[queued]);
-    } else if (collector->storage == SKETCH_UNSCALED) {
+    } else if (collector->storage == META_FORM_UNSCALED) {
         for (gsize i = first; i < first + count; i++)
             queue_rank(collector, values->unscaled[i], ranks, &queued);
     } else {
@@ -145,7 +146,7 @@ static void add_fixed_width(SketchCollector *collector, const SketchValues *valu
 static inline gboolean is_ascii(MetaSlice text)
 {
     if (text.size < 8)
-        return (sketch_load_partial(text.data, text.size) & HIGH_BITS) == 0;
+        return (meta_load_partial(text.data, text.size) & HIGH_BITS) == 0;
     guint64 bits = meta_load_le64(text.data + text.size - 8);
     for (gsize at = 0; at + 8 < text.size; at += 8)
         bits |= meta_load_le64(text.data + at);
@@ -156,15 +157,15 @@ static inline gboolean is_ascii(MetaSlice text)
 static gsize count_characters(MetaSlice text)
 {
     gsize count = 0;
-    for (gsize at = 0; at < text.size; at += sketch_character_sizes[text.data[at]])
+    for (gsize at = 0; at < text.size; at += meta_character_sizes[text.data[at]])
         count++;
     return count;
 }
 
-static void add_bytes(SketchCollector *collector, const SketchValues *values, gsize first, gsize count)
+static void add_bytes(SketchCollector *collector, const MetaValues *values, gsize first, gsize count)
 {
     SketchSummary *summary = collector->summary;
-    gboolean is_text = sketch_is_text(&collector->type);
+    gboolean is_text = meta_type_is_text(&collector->type);
     guint64 hashes[SKETCH_CHUNK];
     gsize hashed = 0;
     guint64 total = 0;
@@ -183,7 +184,7 @@ static void add_bytes(SketchCollector *collector, const SketchValues *values, gs
     sketch_builder_add(&collector->builder, hashes, hashed);
 }
 
-void sketch_collector_add(SketchCollector *collector, const SketchValues *values)
+void sketch_collector_add(SketchCollector *collector, const MetaValues *values)
 {
     SketchSummary *summary = collector->summary;
     gint64 rows = values->repeats != NULL ? 0 : (gint64)values->count;
@@ -194,6 +195,7 @@ void sketch_collector_add(SketchCollector *collector, const SketchValues *values
 
     for (gsize first = 0; first < values->count; first += SKETCH_CHUNK) {
         gsize count = MIN(values->count - first, SKETCH_CHUNK);
-        (collector->storage == SKETCH_BYTES ? add_bytes : add_fixed_width)(collector, values, first, count);
+        (collector->storage == META_FORM_BYTES ? add_bytes : add_fixed_width)(collector, values, first,
+                                                                              count);
     }
 }

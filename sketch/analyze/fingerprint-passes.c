@@ -69,7 +69,7 @@ SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, Met
     g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(schema);
     g_autofree char *read_options = NULL;
     for (; pass.number < pass.count; pass.number++) {
-        g_autoptr(SketchPlan) plan = sketch_plan_some(snapshot, schema, is_in_pass, &pass, error);
+        g_autoptr(MetaReadPlan) plan = meta_read_plan_some(snapshot, schema, is_in_pass, &pass, error);
         g_autoptr(SketchFingerprinter) fingerprinter =
             plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
         if (fingerprinter == NULL)

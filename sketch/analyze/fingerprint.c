@@ -4,7 +4,7 @@
 #define BUCKET_BITS 16
 
 struct SketchFingerprinter {
-    const SketchPlan *plan;
+    const MetaReadPlan *plan;
     gint64 snapshot_id;
     gboolean *retyped; /* by field position: some schema has had another type for it */
 };
@@ -50,21 +50,21 @@ static MetaHash mix_field(MetaHash hash, const MetaField *field)
     return mix_text(mix(hash, field->id), field->type_name);
 }
 
-static MetaHash hash_place(const SketchUnit *unit)
+static MetaHash hash_place(const MetaUnit *unit)
 {
     return mix(meta_hash(unit->partition->row), unit->bucket);
 }
 
-static MetaHash hash_sources(const SketchUnit *unit)
+static MetaHash hash_sources(const MetaUnit *unit)
 {
     MetaHash hash = mix(hash_place(unit), unit->kind);
-    for (const SketchSource *source = unit->sources; source < unit->sources + unit->source_count; source++) {
+    for (const MetaSource *source = unit->sources; source < unit->sources + unit->source_count; source++) {
         hash = mix_file(hash, source->file);
         if (source->deletions != NULL)
             hash = mix_deletions(hash, source->deletions);
-        if (unit->kind == SKETCH_UNIT_MERGE)
+        if (unit->kind == META_UNIT_MERGE)
             hash = mix(mix(hash, source->file->min_sequence), source->file->from_append);
-        if (unit->kind == SKETCH_UNIT_MERGE && source->depth > 0)
+        if (unit->kind == META_UNIT_MERGE && source->depth > 0)
             hash = mix(hash, source->depth);
     }
     return hash;
@@ -78,13 +78,13 @@ static MetaHash hash_row_ids(MetaHash kind, const MetaRowRange *range)
     return (MetaHash){end.low - start.low, end.high - start.high};
 }
 
-static MetaHash hash_rows(const SketchUnit *unit)
+static MetaHash hash_rows(const MetaUnit *unit)
 {
-    if (unit->kind != SKETCH_UNIT_ROW_RANGE)
+    if (unit->kind != META_UNIT_ROW_RANGE)
         return hash_sources(unit);
     MetaHash place = hash_place(unit);
     MetaHash sum = hash_row_ids(place, unit->range);
-    for (const SketchSource *source = unit->sources; source < unit->sources + unit->source_count; source++)
+    for (const MetaSource *source = unit->sources; source < unit->sources + unit->source_count; source++)
         if (source->deletions != NULL)
             add(&sum, mix_deletions(mix(place, source->file->first_row_id), source->deletions));
     return sum;
@@ -96,14 +96,14 @@ static gboolean sequence_vouches(const SketchFingerprinter *fingerprinter, const
 {
     /* A rewrite casts values to the type of its day, and shifts ORC timestamps by the zone of its machine. */
     if (fingerprinter->retyped[mark->field->position] ||
-        (sketch_storage_of(&mark->field->type) == SKETCH_TIMESTAMPS &&
+        (meta_value_form(&mark->field->type) == META_FORM_TIMESTAMPS &&
          meta_slice_equal(format, meta_slice_of_string("orc"))))
         return FALSE;
     return sequence == mark->sequence && sequence > 0 && sequence <= fingerprinter->snapshot_id;
 }
 
 /* Adds the columns whose values the range takes from `file`. */
-static void add_held_columns(const SketchFingerprinter *fingerprinter, const SketchUnit *unit,
+static void add_held_columns(const SketchFingerprinter *fingerprinter, const MetaUnit *unit,
                              const MetaDataFile *file, const GArray *marks, SketchFingerprint *columns)
 {
     /* Formats do not all give back the same values: ORC trims CHAR. */
@@ -137,11 +137,11 @@ SketchFingerprintSum sketch_fingerprint_sum_new(const MetaSchema *schema)
 void sketch_fingerprint_sum_add(SketchFingerprintSum *sum, const SketchFingerprinter *fingerprinter,
                                 const GPtrArray *units)
 {
-    const SketchPlan *plan = fingerprinter->plan;
+    const MetaReadPlan *plan = fingerprinter->plan;
     for (guint i = 0; i < (units != NULL ? units->len : plan->units->len); i++) {
-        const SketchUnit *unit = units != NULL ? units->pdata[i] : &g_array_index(plan->units, SketchUnit, i);
+        const MetaUnit *unit = units != NULL ? units->pdata[i] : &g_array_index(plan->units, MetaUnit, i);
         add(&sum->rows, hash_rows(unit));
-        if (unit->kind != SKETCH_UNIT_ROW_RANGE)
+        if (unit->kind != META_UNIT_ROW_RANGE)
             continue;
         g_autoptr(GArray) marks = meta_row_range_watermarks(unit->range, plan->schema);
         for (guint file = 0; file < unit->range->file_count; file++)
@@ -171,16 +171,16 @@ void sketch_fingerprint_sum_clear(SketchFingerprintSum *sum)
 SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
                                             MetaHash *rows)
 {
-    const SketchPlan *plan = fingerprinter->plan;
+    const MetaReadPlan *plan = fingerprinter->plan;
     g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(plan->schema);
     sketch_fingerprint_sum_add(&sum, fingerprinter, units);
     return sketch_fingerprint_sum_finish(&sum, plan->schema, plan->read_options, rows);
 }
 
-static gboolean has_row_ranges(const SketchPlan *plan)
+static gboolean has_row_ranges(const MetaReadPlan *plan)
 {
     for (guint i = 0; i < plan->units->len; i++)
-        if (g_array_index(plan->units, SketchUnit, i).kind == SKETCH_UNIT_ROW_RANGE)
+        if (g_array_index(plan->units, MetaUnit, i).kind == META_UNIT_ROW_RANGE)
             return TRUE;
     return FALSE;
 }
@@ -206,7 +206,7 @@ static gboolean find_retyped(MetaBranch *branch, const MetaSchema *current, gboo
     return TRUE;
 }
 
-SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, const SketchPlan *plan,
+SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, const MetaReadPlan *plan,
                                               GError **error)
 {
     g_autoptr(SketchFingerprinter) fingerprinter = g_new(SketchFingerprinter, 1);
@@ -222,15 +222,15 @@ void sketch_fingerprinter_free(SketchFingerprinter *fingerprinter)
     g_free(fingerprinter);
 }
 
-guint64 sketch_unit_place(const SketchUnit *unit)
+guint64 sketch_unit_place(const MetaUnit *unit)
 {
     return meta_hash(unit->partition->row).low << BUCKET_BITS | (guint16)unit->bucket;
 }
 
-guint64 sketch_unit_key(const SketchUnit *unit)
+guint64 sketch_unit_key(const MetaUnit *unit)
 {
-    return (unit->kind == SKETCH_UNIT_ROW_RANGE ? mix(hash_place(unit), unit->range->first_row_id)
-                                                : hash_sources(unit))
+    return (unit->kind == META_UNIT_ROW_RANGE ? mix(hash_place(unit), unit->range->first_row_id)
+                                              : hash_sources(unit))
         .low;
 }
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "sketch/rows/rows.h"
+#include "meta/rows/plan.h"
 
 typedef struct {
     MetaHash content;
@@ -27,13 +27,13 @@ static inline gboolean sketch_fingerprints_match(SketchFingerprint a, SketchFing
 typedef struct SketchFingerprinter SketchFingerprinter;
 
 /* `plan` is that of `snapshot`, and must outlive the result. */
-SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, const SketchPlan *plan,
+SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, const MetaReadPlan *plan,
                                               GError **error);
 void sketch_fingerprinter_free(SketchFingerprinter *fingerprinter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchFingerprinter, sketch_fingerprinter_free)
 
 /*
- * The fingerprints of `units` (const SketchUnit *; NULL for all of the plan's), in any order: one for each
+ * The fingerprints of `units` (const MetaUnit *; NULL for all of the plan's), in any order: one for each
  * field by position. `*rows`, unless NULL, is one of the rows as such, which vouches for their number.
  */
 SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
@@ -58,10 +58,10 @@ SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, Met
                                                GError **error);
 
 /* The same for units of one partition and bucket. Its high bits depend on the partition alone. */
-guint64 sketch_unit_place(const SketchUnit *unit);
+guint64 sketch_unit_place(const MetaUnit *unit);
 
 /* Finds a unit again in a later plan, or the row range that it has become the start of. It proves nothing. */
-guint64 sketch_unit_key(const SketchUnit *unit);
+guint64 sketch_unit_key(const MetaUnit *unit);
 
 /* Differs between snapshots that have had the same id. */
 MetaHash sketch_snapshot_identity(const MetaSnapshot *snapshot);

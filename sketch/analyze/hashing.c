@@ -1,6 +1,7 @@
 /* Values of everyday size go through the kernels, and the others through the general formatters. */
 #include "sketch/analyze/hashing.h"
 
+#include "meta/base/extremes.h"
 #include "sketch/analyze/summary.h"
 #include "sketch/theta/murmur.h"
 
@@ -51,7 +52,7 @@ static gboolean all_within(const gint64 *ranks, gsize count, gint64 first, gint6
 {
     gint64 min = first;
     gint64 max = last;
-    sketch_kernels()->widen_bounds(ranks, count, &min, &max);
+    meta_widen_extremes(ranks, count, &min, &max);
     return min == first && max == last;
 }
 

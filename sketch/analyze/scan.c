@@ -1,6 +1,7 @@
 #include "sketch/analyze/scan.h"
 
 #include "meta/base/parallel.h"
+#include "meta/rows/column-scan.h"
 #include "sketch/analyze/collector.h"
 
 /*
@@ -14,7 +15,7 @@
 typedef struct {
     const SketchWork *work;
     GPtrArray *fields;
-    SketchScan *scan;
+    MetaColumnScan *scan;
     guint next_part;
 } Task;
 
@@ -65,7 +66,7 @@ gboolean sketch_analysis_needs_scan(const SketchAnalysis *analysis)
 static void clear_task(gpointer data)
 {
     Task *task = data;
-    sketch_scan_free(task->scan);
+    meta_column_scan_free(task->scan);
     g_ptr_array_unref(task->fields);
 }
 
@@ -85,17 +86,17 @@ static Task *start_task(Queue *queue, const SketchWork *work)
     const MetaField *const *fields = (const MetaField *const *)lacking->pdata;
     for (guint i = 0; i < work->unit->source_count; i++)
         queue->file_count +=
-            sketch_unit_opens(work->unit, &work->unit->sources[i], fields, lacking->len) ? 1 : 0;
+            meta_unit_opens(work->unit, &work->unit->sources[i], fields, lacking->len) ? 1 : 0;
 
     Task *task = g_atomic_rc_box_new(Task);
-    *task = (Task){work, lacking, sketch_scan_new(analysis->plan, work->unit, fields, lacking->len), 0};
+    *task = (Task){work, lacking, meta_column_scan_new(analysis->plan, work->unit, fields, lacking->len), 0};
     return task;
 }
 
 static GList *find_open_task(Queue *queue)
 {
     for (GList *link = queue->tasks.head; link != NULL; link = link->next)
-        if (!sketch_scan_is_merging(((Task *)link->data)->scan))
+        if (!meta_column_scan_is_merging(((Task *)link->data)->scan))
             return link;
     /* Waiting for another thread's merge is the last resort: it is better to begin the next one. */
     while (queue->next_work < queue->analysis->work->len) {
@@ -117,7 +118,7 @@ static Task *take_part(Queue *queue, guint *part)
         return NULL;
     Task *task = link->data;
     *part = task->next_part++;
-    if (task->next_part < sketch_scan_part_count(task->scan))
+    if (task->next_part < meta_column_scan_part_count(task->scan))
         return g_atomic_rc_box_acquire(task);
     g_queue_delete_link(&queue->tasks, link);
     return task;
@@ -144,7 +145,7 @@ static SketchCollector *new_collector(Worker *worker, const MetaField *field)
     return sketch_collector_new(&field->type, so_far != NULL ? so_far->sketch->theta : SKETCH_EXACT);
 }
 
-static void collect(gpointer user, guint column, const SketchValues *values)
+static void collect(gpointer user, guint column, const MetaValues *values)
 {
     Worker *worker = user;
     const MetaField *field = worker->task->fields->pdata[column];
@@ -161,11 +162,12 @@ static gboolean read_part(Worker *worker, const Task *task, guint part, GError *
     worker->group = task->work->group;
     worker->task = task;
     gint64 row_count = 0;
-    if (!meta_keep_going(error) || !sketch_scan_read(task->scan, part, collect, worker, &row_count, error))
+    if (!meta_keep_going(error) ||
+        !meta_column_scan_read(task->scan, part, collect, worker, &row_count, error))
         return FALSE;
 
     gint64 stored_rows = task->work->unit->stored_rows;
-    gint64 part_count = sketch_scan_part_count(task->scan);
+    gint64 part_count = meta_column_scan_part_count(task->scan);
     queue->progress->done += stored_rows / part_count + (part < stored_rows % part_count);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->cells_lock);
     if (task->work->known == NULL)

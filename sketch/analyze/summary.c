@@ -1,6 +1,6 @@
 #include "sketch/analyze/summary.h"
 
-#include "sketch/rows/values.h"
+#include "meta/types/values.h"
 
 #include <math.h>
 
@@ -47,14 +47,14 @@ MetaTimestamp sketch_timestamp_of_rank(MetaInt128 micros)
 static MetaValue value_of_rank(const MetaType *type, MetaInt128 rank)
 {
     MetaValue value = {.integer = (gint64)rank};
-    switch (sketch_storage_of(type)) {
-    case SKETCH_REALS:
+    switch (meta_value_form(type)) {
+    case META_FORM_REALS:
         value.integer = sketch_real_rank(value.integer); /* read back as `real` */
         break;
-    case SKETCH_UNSCALED:
+    case META_FORM_UNSCALED:
         value.unscaled = rank;
         break;
-    case SKETCH_TIMESTAMPS:
+    case META_FORM_TIMESTAMPS:
         value.timestamp = sketch_timestamp_of_rank(rank);
         break;
     default:
@@ -104,7 +104,7 @@ MetaColumnStats sketch_summary_stats(const SketchSummary *summary, const MetaFie
     };
     if (summary->value_count <= 0)
         return stats;
-    if (sketch_storage_of(&field->type) == SKETCH_BYTES) {
+    if (meta_value_form(&field->type) == META_FORM_BYTES) {
         stats.average_length = summary->total_length / summary->value_count +
                                (summary->total_length % summary->value_count != 0);
         stats.max_length = summary->max_length;

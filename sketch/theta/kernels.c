@@ -171,18 +171,6 @@ static void spell_timestamps(const gint64 *restrict micros, gsize count, gboolea
     }
 }
 
-static void widen_bounds(const gint64 *restrict values, gsize count, gint64 *min, gint64 *max)
-{
-    gint64 least = *min;
-    gint64 greatest = *max;
-    for (gsize i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
-        greatest = MAX(greatest, values[i]);
-    }
-    *min = least;
-    *max = greatest;
-}
-
 const SketchKernels G_PASTE(sketch_kernels_, SKETCH_TARGET) = {
     .name = G_STRINGIFY(SKETCH_TARGET),
     .hash_words = hash_words,
@@ -190,5 +178,4 @@ const SketchKernels G_PASTE(sketch_kernels_, SKETCH_TARGET) = {
     .hash_long_texts = hash_long_texts,
     .spell_decimals = spell_decimals,
     .spell_timestamps = spell_timestamps,
-    .widen_bounds = widen_bounds,
 };

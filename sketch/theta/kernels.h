@@ -28,8 +28,6 @@ typedef struct {
     void (*spell_decimals)(const gint64 *unscaled, gsize count, int scale, SketchTexts *texts);
     /* Long texts, for the years 0 to 9999: as java.sql.Timestamp if `zoned`, else as LocalDateTime. */
     void (*spell_timestamps)(const gint64 *micros, gsize count, gboolean zoned, SketchTexts *texts);
-    /* Lowers `*min` and raises `*max` to take in `values`. */
-    void (*widen_bounds)(const gint64 *values, gsize count, gint64 *min, gint64 *max);
 } SketchKernels;
 
 /* Those that this processor can run, the fastest first, ending with NULL. */

@@ -52,16 +52,6 @@ static inline guint64 sketch_hash_word(guint64 word)
     return sketch_murmur_finish(sketch_murmur_tail(SKETCH_MURMUR_START, word, 0), sizeof word);
 }
 
-/* 0 to 8 bytes as a word, reading none beyond them. */
-static inline guint64 sketch_load_partial(const guint8 *bytes, gsize size)
-{
-    if (size >= 4)
-        return meta_load_le32(bytes) | (guint64)meta_load_le32(bytes + size - 4) << 8 * (size - 4);
-    if (size == 0)
-        return 0;
-    return bytes[0] | (guint64)bytes[size / 2] << 8 * (size / 2) | (guint64)bytes[size - 1] << 8 * (size - 1);
-}
-
 static inline guint64 sketch_hash_bytes(MetaSlice bytes)
 {
     SketchMurmur state = SKETCH_MURMUR_START;
@@ -73,6 +63,6 @@ static inline guint64 sketch_hash_bytes(MetaSlice bytes)
         state =
             sketch_murmur_tail(state, meta_load_le64(at), meta_load_le64(at + left - 8) >> 8 * (16 - left));
     else if (left > 0)
-        state = sketch_murmur_tail(state, sketch_load_partial(at, left), 0);
+        state = sketch_murmur_tail(state, meta_load_partial(at, left), 0);
     return sketch_murmur_finish(state, bytes.size);
 }

@@ -221,8 +221,8 @@ place_of() {
 
 @test "a program outside its build takes nothing from a build directory beside or above it" {
     local top=$BATS_TEST_TMPDIR/top directory
-    mkdir -p "$top"/{bin,meson-private,meta/arrow}
-    echo planted >"$top/meta/arrow/paimonfs-arrow.so"
+    mkdir -p "$top"/{bin,meson-private,meta/data/arrow}
+    echo planted >"$top/meta/data/arrow/paimonfs-arrow.so"
     printf '#!/bin/sh\ntouch "%s"\n' "$top/ran" >"$top/paimonfs-convert"
     chmod +x "$top/paimonfs-convert"
     for directory in "$top" "$top/bin"; do
@@ -237,7 +237,7 @@ place_of() {
 
 @test "without Arrow, Avro is still read and the rest says what is missing" {
     local module
-    module=$(dirname "$(command -v paimonctl)")/meta/arrow/paimonfs-arrow.so
+    module=$(dirname "$(command -v paimonctl)")/meta/data/arrow/paimonfs-arrow.so
     touch "$BATS_TEST_TMPDIR/$(readelf --dynamic "$module" | grep -o 'libparquet[^]]*')"
     export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR
     use_table pk-avro

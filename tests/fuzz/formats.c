@@ -1,13 +1,13 @@
 /* Binary formats that the views and commands of a read-only table without Arrow do not reach. */
-#include "meta/arrow/orc-clock.h"
-#include "meta/arrow/orc-lengths.h"
-#include "meta/arrow/orc-statistics.h"
-#include "meta/arrow/orc-view.h"
 #include "meta/audit/blob-refs.h"
 #include "meta/avro/plan.h"
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/commit/widen.h"
+#include "meta/data/arrow/orc-clock.h"
+#include "meta/data/arrow/orc-lengths.h"
+#include "meta/data/arrow/orc-statistics.h"
+#include "meta/data/arrow/orc-view.h"
 #include "tests/fuzz/harness.h"
 
 #include <zlib.h>

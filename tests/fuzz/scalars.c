@@ -2,8 +2,8 @@
 #include "meta/base/duration.h"
 #include "meta/base/out.h"
 #include "meta/statistics/statistics.h"
+#include "meta/types/cast.h"
 #include "meta/types/literal.h"
-#include "sketch/rows/cast/cast.h"
 #include "tests/fuzz/harness.h"
 
 static gboolean take_type(MetaSlice *body, MetaType *type)
@@ -36,9 +36,9 @@ void fuzz_literal(char **arguments G_GNUC_UNUSED, MetaSlice body)
     check_printed(&type, &value);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1);
     for (MetaType next; !value.is_null && take_type(&body, &next); type = next) {
-        SketchCastKind kind = sketch_cast_kind(&type, &next);
-        if (kind == SKETCH_CAST_CONVERT ? !sketch_cast(&type, &next, &value, strings, NULL)
-                                        : kind != SKETCH_CAST_NONE)
+        MetaCastKind kind = meta_cast_kind(&type, &next);
+        if (kind == META_CAST_CONVERT ? !meta_cast(&type, &next, &value, strings, NULL)
+                                      : kind != META_CAST_NONE)
             return;
         check_printed(&next, &value);
     }
@@ -49,11 +49,11 @@ void fuzz_cast(char **arguments G_GNUC_UNUSED, MetaSlice body)
 {
     const MetaType string = {META_VARCHAR, G_MAXINT, 0, TRUE};
     MetaType type;
-    if (!take_type(&body, &type) || sketch_cast_kind(&string, &type) != SKETCH_CAST_CONVERT)
+    if (!take_type(&body, &type) || meta_cast_kind(&string, &type) != META_CAST_CONVERT)
         return;
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1);
     MetaValue value = {.bytes = body};
-    if (sketch_cast(&string, &type, &value, strings, NULL))
+    if (meta_cast(&string, &type, &value, strings, NULL))
         check_printed(&type, &value);
 }
 

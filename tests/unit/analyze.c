@@ -70,7 +70,7 @@ static void test_batches_agree_with_single_values(void)
     }
 }
 
-static MetaColumnStats stats_of(MetaTypeKind kind, const SketchValues *values, int times)
+static MetaColumnStats stats_of(MetaTypeKind kind, const MetaValues *values, int times)
 {
     const MetaField field = {.type.kind = kind};
     SketchCollector *collector = sketch_collector_new(&field.type, SKETCH_EXACT);
@@ -85,7 +85,7 @@ static MetaColumnStats stats_of(MetaTypeKind kind, const SketchValues *values, i
 static void test_reals(void)
 {
     const double reals[] = {NAN, -NAN, 0.0, -0.0, 1.5, INFINITY};
-    MetaColumnStats stats = stats_of(META_DOUBLE, &(SketchValues){.count = 6, .reals = reals}, 1);
+    MetaColumnStats stats = stats_of(META_DOUBLE, &(MetaValues){.count = 6, .reals = reals}, 1);
     g_assert_cmpint(stats.distinct_count, ==, 4);
     g_assert_true(stats.min.real == 0 && signbit(stats.min.real));
     g_assert_true(isnan(stats.max.real));
@@ -93,21 +93,21 @@ static void test_reals(void)
 
 static void test_repeats_lose_nothing(void)
 {
-    gint64 integers[SKETCH_BATCH_SIZE];
-    for (gint64 i = 0; i < SKETCH_BATCH_SIZE; i++)
+    gint64 integers[META_BATCH_SIZE];
+    for (gint64 i = 0; i < META_BATCH_SIZE; i++)
         integers[i] = (i - 1000) * 4181; /* includes 0, and falls into few of the slots for recent values */
     MetaColumnStats stats =
-        stats_of(META_BIGINT, &(SketchValues){.count = SKETCH_BATCH_SIZE, .integers = integers}, 300);
-    g_assert_cmpint(stats.distinct_count, ==, SKETCH_BATCH_SIZE);
+        stats_of(META_BIGINT, &(MetaValues){.count = META_BATCH_SIZE, .integers = integers}, 300);
+    g_assert_cmpint(stats.distinct_count, ==, META_BATCH_SIZE);
     g_assert_cmpint(stats.min.integer, ==, integers[0]);
-    g_assert_cmpint(stats.max.integer, ==, integers[SKETCH_BATCH_SIZE - 1]);
+    g_assert_cmpint(stats.max.integer, ==, integers[META_BATCH_SIZE - 1]);
 }
 
 static void test_lengths(void)
 {
     const MetaSlice texts[] = {meta_slice_of_string(""), meta_slice_of_string("größe 名"),
                                meta_slice_of_string("sixteen letters and an é")};
-    const SketchValues values = {.count = 3, .bytes = texts, .repeats = (gint64[]){1, 8, 1}, .null_count = 5};
+    const MetaValues values = {.count = 3, .bytes = texts, .repeats = (gint64[]){1, 8, 1}, .null_count = 5};
     MetaColumnStats stats = stats_of(META_VARCHAR, &values, 1);
     g_assert_cmpint(stats.distinct_count, ==, 3);
     g_assert_cmpint(stats.null_count, ==, 5);

@@ -1,9 +1,9 @@
 /* Parquet and ORC through Arrow: damage, time zones, and what is asked of a remote storage. */
-#include "meta/arrow/orc-clock.h"
-#include "meta/arrow/orc-lengths.h"
-#include "meta/arrow/read-ahead.h"
-#include "meta/arrow/to-avro.h"
 #include "meta/base/limits.h"
+#include "meta/data/arrow/orc-clock.h"
+#include "meta/data/arrow/orc-lengths.h"
+#include "meta/data/arrow/read-ahead.h"
+#include "meta/data/arrow/to-avro.h"
 #include "tests/unit/scratch.h"
 
 #define BYTES(text) ((MetaSlice){(const guint8 *)(text), sizeof(text) - 1})

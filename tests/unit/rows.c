@@ -1,8 +1,8 @@
 /* The rows of every fixture, held against what Java read from it; and what becomes of them under damage. */
-#include "sketch/rows/rows.h"
 #include "meta/base/limits.h"
 #include "meta/base/out.h"
 #include "meta/base/parallel.h"
+#include "meta/rows/column-scan.h"
 #include "tests/unit/scratch.h"
 
 #include <fcntl.h>
@@ -18,21 +18,21 @@ typedef struct {
 typedef struct {
     GMutex lock;
     Column *columns;
-    SketchScan *scan;
+    MetaColumnScan *scan;
     gint64 row_count;
 } Reading;
 
-static void take_values(gpointer user, guint index, const SketchValues *values)
+static void take_values(gpointer user, guint index, const MetaValues *values)
 {
     Reading *reading = user;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->lock);
     Column *column = &reading->columns[index];
-    SketchStorage storage = sketch_storage_of(&column->field->type);
-    g_assert_cmpuint(values->count, <=, SKETCH_BATCH_SIZE);
+    MetaValueForm storage = meta_value_form(&column->field->type);
+    g_assert_cmpuint(values->count, <=, META_BATCH_SIZE);
     for (gsize i = 0; i < values->count; i++) {
-        MetaValue value = sketch_value_at(storage, values->data, i);
+        MetaValue value = meta_value_at(storage, values->data, i);
         /* The expectations are Spark's figures. */
-        if (storage == SKETCH_TIMESTAMPS)
+        if (storage == META_FORM_TIMESTAMPS)
             value.timestamp.nanos -= value.timestamp.nanos % 1000;
         GString *json = g_string_new(NULL);
         meta_out_value(json, NULL, &column->field->type, &value);
@@ -47,20 +47,21 @@ static gboolean read_part(gsize part, gpointer user, GError **error)
 {
     Reading *reading = user;
     gint64 rows = 0;
-    gboolean done = sketch_scan_read(reading->scan, part, take_values, reading, &rows, error);
+    gboolean done = meta_column_scan_read(reading->scan, part, take_values, reading, &rows, error);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->lock);
     reading->row_count += rows;
     return done;
 }
 
-static void read_units(const SketchPlan *plan, const GPtrArray *fields, Reading *reading)
+static void read_units(const MetaReadPlan *plan, const GPtrArray *fields, Reading *reading)
 {
     for (guint i = 0; i < plan->units->len; i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(SketchScan) scan = sketch_scan_new(plan, &g_array_index(plan->units, SketchUnit, i),
-                                                     (const MetaField *const *)fields->pdata, fields->len);
+        g_autoptr(MetaColumnScan) scan =
+            meta_column_scan_new(plan, &g_array_index(plan->units, MetaUnit, i),
+                                 (const MetaField *const *)fields->pdata, fields->len);
         reading->scan = scan;
-        meta_parallel_for(sketch_scan_part_count(scan), 2, read_part, reading, &error);
+        meta_parallel_for(meta_column_scan_part_count(scan), 2, read_part, reading, &error);
         g_assert_no_error(error);
     }
 }
@@ -75,7 +76,7 @@ static gint64 integer_at(const cJSON *object, const char *key)
 static void check_bound(const Column *column, const cJSON *bound)
 {
     /* Java spells a real number in its own way; such bounds are compared in the statistics. */
-    if (bound == NULL || sketch_storage_of(&column->field->type) == SKETCH_REALS)
+    if (bound == NULL || meta_value_form(&column->field->type) == META_FORM_REALS)
         return;
     g_autoptr(GString) json = g_string_new(NULL);
     meta_out_json(json, NULL, bound);
@@ -94,7 +95,7 @@ static void check_column(const Column *column, const cJSON *expected, gint64 row
     check_bound(column, meta_json_get(expected, "max"));
 }
 
-static void check_rows(const SketchPlan *plan, const cJSON *expected)
+static void check_rows(const MetaReadPlan *plan, const cJSON *expected)
 {
     g_autoptr(GPtrArray) fields = g_ptr_array_new();
     g_autofree Column *columns = g_new0(Column, plan->schema->fields->len);
@@ -136,7 +137,7 @@ static void check_branch(MetaTable *table, const char *name, const cJSON *expect
     g_assert_no_error(error);
     g_autoptr(MetaSnapshot) snapshot = meta_snapshot_load(branch, integer_at(expected, "snapshotId"), &error);
     g_assert_no_error(error);
-    g_autoptr(SketchPlan) plan = sketch_plan_new(snapshot, schema, &error);
+    g_autoptr(MetaReadPlan) plan = meta_read_plan_new(snapshot, schema, &error);
     g_assert_no_error(error);
     if (g_str_equal(name, "pk-aggregation")) {
         g_assert_error(plan->refusal, META_ERROR, ENOTSUP);
@@ -172,11 +173,11 @@ static void test_fixture(gconstpointer name)
     meta_table_unref(table);
 }
 
-static SketchPlan *plan_of(const Scratch *scratch, gint64 snapshot_id)
+static MetaReadPlan *plan_of(const Scratch *scratch, gint64 snapshot_id)
 {
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(scratch->branch, NULL);
     g_autoptr(MetaSnapshot) snapshot = meta_snapshot_load(scratch->branch, snapshot_id, NULL);
-    SketchPlan *plan = sketch_plan_new(snapshot, schema, NULL);
+    MetaReadPlan *plan = meta_read_plan_new(snapshot, schema, NULL);
     g_assert_nonnull(plan);
     return plan;
 }
@@ -186,13 +187,13 @@ typedef struct {
     guint64 sum;
 } Digest;
 
-static void digest_values(gpointer user, guint column, const SketchValues *values)
+static void digest_values(gpointer user, guint column, const MetaValues *values)
 {
     Digest *digest = user;
     const MetaType *type = &digest->fields[column]->type;
     g_autoptr(GString) json = g_string_new(NULL);
     for (gsize i = 0; i < values->count; i++) {
-        MetaValue value = sketch_value_at(sketch_storage_of(type), values->data, i);
+        MetaValue value = meta_value_at(meta_value_form(type), values->data, i);
         meta_out_value(g_string_truncate(json, 0), NULL, type, &value);
         digest->sum += (guint64)g_string_hash(json) * (values->repeats != NULL ? values->repeats[i] : 1);
     }
@@ -200,14 +201,14 @@ static void digest_values(gpointer user, guint column, const SketchValues *value
 }
 
 /* Of the first unit's first `count` columns. */
-static gboolean digest_unit(const SketchPlan *plan, guint count, guint64 *sum, GError **error)
+static gboolean digest_unit(const MetaReadPlan *plan, guint count, guint64 *sum, GError **error)
 {
     Digest digest = {(const MetaField *const *)plan->schema->fields->pdata, 0};
-    g_autoptr(SketchScan) scan =
-        sketch_scan_new(plan, &g_array_index(plan->units, SketchUnit, 0), digest.fields, count);
+    g_autoptr(MetaColumnScan) scan =
+        meta_column_scan_new(plan, &g_array_index(plan->units, MetaUnit, 0), digest.fields, count);
     gint64 rows = 0;
-    for (guint part = 0; part < sketch_scan_part_count(scan); part++)
-        if (!sketch_scan_read(scan, part, digest_values, &digest, &rows, error))
+    for (guint part = 0; part < meta_column_scan_part_count(scan); part++)
+        if (!meta_column_scan_read(scan, part, digest_values, &digest, &rows, error))
             return FALSE;
     *sum = digest.sum;
     return TRUE;
@@ -217,8 +218,8 @@ static gboolean digest_unit(const SketchPlan *plan, guint count, guint64 *sum, G
 static guint count_misreadings(const char *fixture, guint column_count)
 {
     g_autoptr(Scratch) scratch = scratch_new(fixture);
-    g_autoptr(SketchPlan) plan = plan_of(scratch, 1);
-    const MetaDataFile *file = g_array_index(plan->units, SketchUnit, 0).sources->file;
+    g_autoptr(MetaReadPlan) plan = plan_of(scratch, 1);
+    const MetaDataFile *file = g_array_index(plan->units, MetaUnit, 0).sources->file;
     g_autofree char *path = g_build_filename(scratch->path, file->directory, file->name, NULL);
     int fd = open(path, O_RDWR | O_CLOEXEC);
     g_assert(fd >= 0);
@@ -255,7 +256,7 @@ static void test_flipped_orc(void)
 static void test_expired_manifest(void)
 {
     g_autoptr(Scratch) scratch = scratch_new("orders");
-    g_autoptr(SketchPlan) plan = plan_of(scratch, 1);
+    g_autoptr(MetaReadPlan) plan = plan_of(scratch, 1);
     scratch_run(scratch, "rm manifest/*");
     g_autoptr(GError) error = NULL;
     digest_unit(plan, 1, &(guint64){0}, &error);
@@ -268,7 +269,7 @@ static void assert_guesses(const char *fixture, const char *edit, const char *ex
     g_autoptr(Scratch) scratch = scratch_new(fixture);
     g_autofree char *script = g_strdup_printf("sed -i '%s' schema/schema-0", edit);
     scratch_run(scratch, script);
-    g_autoptr(SketchPlan) plan = plan_of(scratch, 1);
+    g_autoptr(MetaReadPlan) plan = plan_of(scratch, 1);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < plan->schema->fields->len; i++)
         if (plan->zone_guessed[i])

@@ -1,0 +1,18 @@
+meta_sources += files(
+  'blob-refs.c',
+  'cleanup.c',
+  'history.c',
+  'listing.c',
+  'losses.c',
+  'outage.c',
+  'own-files.c',
+  'root-set.c',
+  'roots.c',
+  'snapshot-files.c',
+  'survey.c',
+  'usage.c',
+  'walk-entries.c',
+  'walk-references.c',
+  'walk-roots.c',
+  'walk.c',
+)

@@ -1,0 +1,7 @@
+meta_sources += files(
+  'codec.c',
+  'container.c',
+  'decode.c',
+  'plan.c',
+  'writer-schema.c',
+)

@@ -1,0 +1,17 @@
+meta_sources += files(
+  'cache.c',
+  'calendar.c',
+  'duration.c',
+  'error.c',
+  'extremes.c',
+  'hash.c',
+  'heap.c',
+  'installation.c',
+  'json.c',
+  'ledger.c',
+  'name.c',
+  'number.c',
+  'out.c',
+  'parallel.c',
+  'terminal.c',
+)

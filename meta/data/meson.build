@@ -1,0 +1,9 @@
+meta_sources += files(
+  'avro.c',
+  'claim.c',
+  'entry-claims.c',
+  'orc.c',
+  'parquet.c',
+  'reader.c',
+  'witness.c',
+)

@@ -1,0 +1,4 @@
+meta_sources += files(
+  'deletions.c',
+  'vector.c',
+)

@@ -1,0 +1,13 @@
+meta_sources += files(
+  'condition-words.c',
+  'condition.c',
+  'digest.c',
+  'extent.c',
+  'file-set.c',
+  'file-tree.c',
+  'lineage.c',
+  'pruner.c',
+  'row-range.c',
+  'row-windows.c',
+  'totals.c',
+)

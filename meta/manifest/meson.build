@@ -1,0 +1,15 @@
+meta_sources += files(
+  'bounds.c',
+  'converter.c',
+  'entry.c',
+  'identities.c',
+  'index.c',
+  'layout.c',
+  'list.c',
+  'locator.c',
+  'partition.c',
+  'records.c',
+  'resolver.c',
+  'revisit.c',
+  'scan.c',
+)

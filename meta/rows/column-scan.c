@@ -1,0 +1,293 @@
+#include "meta/base/limits.h"
+#include "meta/data/reader.h"
+#include "meta/rows/column-values.h"
+#include "meta/rows/merge/merge.h"
+
+/* A file is divided by columns first, since its row groups are few and large. */
+#define BYTES_PER_COLUMN_SHARE (4 * META_MIB)
+#define MAX_COLUMN_SHARES 32
+#define BYTES_PER_ROW_SHARE (64 * META_MIB)
+#define MAX_ROW_SHARES 64
+
+/* Partial-update merges again for each part, which has a few columns and a bit for each of their values. */
+#define MAX_PARTIAL_COLUMNS 16
+#define MAX_PARTIAL_OPEN_COLUMNS 96
+#define MAX_PARTIAL_BITS (256 * META_MIB)
+
+struct MetaColumnScan {
+    const MetaReadPlan *plan;
+    const MetaUnit *unit;
+    const MetaField *const *fields;
+    guint field_count;
+    guint part_count;
+    guint fields_per_part; /* under partial-update; else 0 */
+    gint is_merging;       /* atomic */
+
+    GMutex lock;        /* guards the rest, and is held while `selections` is made */
+    GArray *selections; /* one for each source */
+    GError *failure;
+    guint parts_done;
+};
+
+/* A row range's sources are newest first. */
+static const MetaSource *find_holder(const MetaUnit *unit, const MetaField *field)
+{
+    for (const MetaSource *source = unit->sources; source < unit->sources + unit->source_count; source++)
+        if (meta_data_file_field(source->file, field) != NULL)
+            return source;
+    return NULL;
+}
+
+/* The field as the source stores it, if a scan takes it from there. */
+static const MetaField *field_to_read(const MetaUnit *unit, const MetaSource *source, const MetaField *field)
+{
+    if (meta_data_file_partition_position(source->file, field) >= 0 ||
+        (unit->kind == META_UNIT_ROW_RANGE && find_holder(unit, field) != source))
+        return NULL;
+    return meta_data_file_field(source->file, field);
+}
+
+gboolean meta_unit_opens(const MetaUnit *unit, const MetaSource *source, const MetaField *const *fields,
+                         guint field_count)
+{
+    gboolean opens = unit->kind != META_UNIT_ROW_RANGE;
+    for (guint i = 0; !opens && i < field_count; i++)
+        opens = field_to_read(unit, source, fields[i]) != NULL;
+    return opens;
+}
+
+typedef struct {
+    guint columns;
+    guint rows;
+} Division;
+
+static Division divide(const MetaColumnScan *scan, const MetaDataFile *file)
+{
+    if (meta_data_file_format(file) == META_FORMAT_AVRO || scan->field_count == 0)
+        return (Division){1, 1};
+    guint columns = MAX(file->layout->columns->len, 1);
+    guint wanted = MIN(scan->field_count, columns);
+    /* However well a value compresses, decoding it is about a byte's worth of work. */
+    gsize work = MAX((gsize)file->file_size / columns, MIN((gsize)file->row_count, G_MAXUINT32)) * wanted;
+    return (Division){MIN(work / BYTES_PER_COLUMN_SHARE + 1, MIN(wanted, MAX_COLUMN_SHARES)),
+                      MIN(work / BYTES_PER_ROW_SHARE + 1, MAX_ROW_SHARES)};
+}
+
+MetaColumnScan *meta_column_scan_new(const MetaReadPlan *plan, const MetaUnit *unit,
+                                     const MetaField *const *fields, guint field_count)
+{
+    MetaColumnScan *scan = g_new(MetaColumnScan, 1);
+    *scan = (MetaColumnScan){.plan = plan, .unit = unit, .fields = fields, .field_count = field_count};
+    g_mutex_init(&scan->lock);
+    if (unit->kind == META_UNIT_MERGE && plan->rules.engine == META_PARTIAL_UPDATE) {
+        gsize affordable = MIN(MAX_PARTIAL_OPEN_COLUMNS / unit->source_count,
+                               MAX_PARTIAL_BITS / ((gsize)unit->stored_rows + 1));
+        scan->fields_per_part = CLAMP(affordable, 1, MAX_PARTIAL_COLUMNS);
+        scan->part_count = (field_count + scan->fields_per_part - 1) / scan->fields_per_part;
+    }
+    for (guint i = 0; scan->fields_per_part == 0 && i < unit->source_count; i++) {
+        Division division = divide(scan, unit->sources[i].file);
+        scan->part_count += division.columns * division.rows;
+    }
+    scan->part_count = MAX(scan->part_count, 1);
+    scan->is_merging = unit->kind == META_UNIT_MERGE && scan->fields_per_part == 0;
+    return scan;
+}
+
+void meta_column_scan_free(MetaColumnScan *scan)
+{
+    g_mutex_clear(&scan->lock);
+    g_clear_pointer(&scan->selections, g_array_unref);
+    g_clear_error(&scan->failure);
+    g_free(scan);
+}
+
+guint meta_column_scan_part_count(const MetaColumnScan *scan)
+{
+    return scan->part_count;
+}
+
+gboolean meta_column_scan_is_merging(const MetaColumnScan *scan)
+{
+    return g_atomic_int_get(&scan->is_merging);
+}
+
+/* All files of a row range share one selection, the first. */
+static MetaSelection *selection_of(const MetaColumnScan *scan, guint source)
+{
+    return meta_selections_at(scan->selections, scan->unit->kind == META_UNIT_MERGE ? source : 0);
+}
+
+static gboolean select_rows(MetaColumnScan *scan, GError **error)
+{
+    const MetaUnit *unit = scan->unit;
+    if (unit->kind == META_UNIT_MERGE)
+        return meta_merge(scan->plan, unit, NULL, 0, selection_of(scan, 0), NULL, error);
+    selection_of(scan, 0)->row_count = unit->stored_rows;
+    for (guint i = 0; i < unit->source_count; i++)
+        if (unit->sources[i].deletions != NULL)
+            return meta_selection_load(selection_of(scan, 0), scan->plan->table, &unit->sources[i], error);
+    return TRUE;
+}
+
+static gboolean begin_part(MetaColumnScan *scan, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scan->lock);
+    if (scan->selections == NULL) {
+        scan->selections =
+            meta_selections_new(scan->unit->kind == META_UNIT_MERGE ? scan->unit->source_count : 1);
+        select_rows(scan, &scan->failure);
+        g_atomic_int_set(&scan->is_merging, FALSE);
+    }
+    if (scan->failure != NULL)
+        g_propagate_error(error, g_error_copy(scan->failure));
+    return scan->failure == NULL;
+}
+
+static void end_part(MetaColumnScan *scan)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scan->lock);
+    if (++scan->parts_done == scan->part_count)
+        g_clear_pointer(&scan->selections, g_array_unref);
+}
+
+static gint64 count_rows(GArray *selections, guint first, guint end)
+{
+    gint64 rows = 0;
+    for (guint i = first; i < end; i++)
+        rows += meta_selection_count(meta_selections_at(selections, i), 0,
+                                     meta_selections_at(selections, i)->row_count);
+    return rows;
+}
+
+/* For rows that no file gives a value: the partition's, or else null. */
+static void deliver_unstored(const MetaColumnScan *scan, guint column, gint64 rows,
+                             const MetaValuesSink *sink)
+{
+    guint position = 0;
+    const MetaValue *value =
+        g_ptr_array_find(scan->plan->schema->partition_keys, scan->fields[column], &position)
+            ? &scan->unit->partition->values[position]
+            : NULL;
+    if (rows > 0)
+        sink->func(sink->user, column,
+                   value == NULL || value->is_null
+                       ? &(MetaValues){.null_count = rows}
+                       : &(MetaValues){.count = 1, .data = &value->unscaled, .repeats = &rows});
+}
+
+static gint64 deliver_unstored_columns(const MetaColumnScan *scan, const MetaValuesSink *sink)
+{
+    const MetaUnit *unit = scan->unit;
+    g_autofree gint64 *counts = g_new(gint64, scan->selections->len);
+    gint64 total = 0;
+    for (guint i = 0; i < scan->selections->len; i++)
+        total += counts[i] = count_rows(scan->selections, i, i + 1);
+    for (guint column = 0; column < scan->field_count; column++) {
+        gint64 rows = total;
+        for (guint i = 0; i < unit->source_count; i++)
+            if (field_to_read(unit, &unit->sources[i], scan->fields[column]) != NULL)
+                rows -= counts[unit->kind == META_UNIT_MERGE ? i : 0];
+        deliver_unstored(scan, column, rows, sink);
+    }
+    return total;
+}
+
+static gboolean read_share(const MetaColumnScan *scan, guint part, const MetaValuesSink *sink, GError **error)
+{
+    const MetaUnit *unit = scan->unit;
+    for (guint i = 0; i < unit->source_count; i++) {
+        const MetaSource *source = &unit->sources[i];
+        Division division = divide(scan, source->file);
+        if (part >= division.columns * division.rows) {
+            part -= division.columns * division.rows;
+            continue;
+        }
+        g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(MetaColumnRequest));
+        for (guint column = 0; column < scan->field_count; column++) {
+            MetaColumnRequest request = {column, scan->fields[column],
+                                         field_to_read(unit, source, scan->fields[column]),
+                                         selection_of(scan, i)};
+            if (request.written != NULL)
+                g_array_append_val(requests, request);
+        }
+        guint first = requests->len * (part % division.columns) / division.columns;
+        guint end = requests->len * (part % division.columns + 1) / division.columns;
+        /* Nothing else would notice that a plain file is gone, if none of its columns is wanted. */
+        if (first == end && (part > 0 || unit->kind != META_UNIT_FILE))
+            return TRUE;
+        return meta_column_values_read(
+            scan->plan, source->file, (MetaRowShare){part / division.columns, division.rows},
+            first < end ? &g_array_index(requests, MetaColumnRequest, first) : NULL, end - first, sink,
+            error);
+    }
+    return TRUE;
+}
+
+/* Under partial-update a row's value is null if no record gives it one, so the nulls of files mean nothing.
+ */
+typedef struct {
+    const MetaValuesSink *sink;
+    guint first_column;
+    gint64 supplied[MAX_PARTIAL_COLUMNS];
+} Supply;
+
+static void supply_values(gpointer user, guint column, const MetaValues *values)
+{
+    Supply *supply = user;
+    MetaValues without_nulls = *values;
+    without_nulls.null_count = 0;
+    gint64 rows = values->repeats != NULL ? 0 : (gint64)values->count;
+    for (gsize i = 0; values->repeats != NULL && i < values->count; i++)
+        rows += values->repeats[i];
+    supply->supplied[column - supply->first_column] += rows;
+    supply->sink->func(supply->sink->user, column, &without_nulls);
+}
+
+static gboolean read_partial_updates(const MetaColumnScan *scan, guint part, const MetaValuesSink *sink,
+                                     gint64 *row_count, GError **error)
+{
+    const MetaUnit *unit = scan->unit;
+    guint first = part * scan->fields_per_part;
+    guint count = MIN(scan->fields_per_part, scan->field_count - first);
+    g_autoptr(GArray) rows = meta_selections_new(unit->source_count);
+    g_autoptr(GArray) suppliers = meta_selections_new(unit->source_count * MAX(count, 1));
+    if (!meta_merge(scan->plan, unit, count > 0 ? scan->fields + first : NULL, count,
+                    meta_selections_at(rows, 0), meta_selections_at(suppliers, 0), error))
+        return FALSE;
+
+    Supply supply = {.sink = sink, .first_column = first};
+    for (guint i = 0; i < unit->source_count; i++) {
+        MetaColumnRequest requests[MAX_PARTIAL_COLUMNS];
+        guint stored = 0;
+        for (guint column = first; column < first + count; column++) {
+            requests[stored] = (MetaColumnRequest){
+                column, scan->fields[column], field_to_read(unit, &unit->sources[i], scan->fields[column]),
+                meta_selections_at(suppliers, i * count + column - first)};
+            stored += requests[stored].written != NULL;
+        }
+        if (stored > 0 &&
+            !meta_column_values_read(scan->plan, unit->sources[i].file, (MetaRowShare){0, 1}, requests,
+                                     stored, &(MetaValuesSink){supply_values, &supply}, error))
+            return FALSE;
+    }
+    gint64 total = count_rows(rows, 0, unit->source_count);
+    for (guint i = 0; i < count; i++)
+        deliver_unstored(scan, first + i, total - supply.supplied[i], sink);
+    *row_count = part == 0 ? total : 0;
+    return TRUE;
+}
+
+gboolean meta_column_scan_read(MetaColumnScan *scan, guint part, MetaValuesFunc func, gpointer user,
+                               gint64 *row_count, GError **error)
+{
+    MetaValuesSink sink = {func, user};
+    *row_count = 0;
+    if (scan->fields_per_part > 0)
+        return read_partial_updates(scan, part, &sink, row_count, error);
+    gboolean done = meta_keep_going(error) && begin_part(scan, error) && read_share(scan, part, &sink, error);
+    if (done && part == 0)
+        *row_count = deliver_unstored_columns(scan, &sink);
+    end_part(scan);
+    return done;
+}

@@ -1,0 +1,5 @@
+meta_sources += files(
+  'merge.c',
+  'run.c',
+  'sections.c',
+)

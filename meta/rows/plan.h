@@ -1,0 +1,59 @@
+/* Dividing a snapshot, from metadata alone, into units whose rows are those that a Java batch read returns.
+ */
+#pragma once
+
+#include "meta/deletion/vector.h"
+#include "meta/files/row-range.h"
+#include "meta/rows/rules.h"
+#include "meta/types/values.h"
+
+typedef struct {
+    const MetaDataFile *file;
+    const MetaDeletionRef *deletions; /* NULL if it has no deletion vector */
+    /* Its level if the table looks up, else 0. Of a key's records at depths over 0, a merge sees the least
+     * deep. */
+    gint32 depth;
+} MetaSource;
+
+typedef enum {
+    META_UNIT_FILE,      /* one file, whose rows all count unless its vector deletes them */
+    META_UNIT_MERGE,     /* files of one bucket whose keys must be merged */
+    META_UNIT_ROW_RANGE, /* data evolution: files that hold different columns of the same rows */
+} MetaUnitKind;
+
+/* Its rows follow from its kind, its sources and the plan's `read_options`, and from nothing else. */
+typedef struct {
+    MetaUnitKind kind;
+    gint32 bucket;
+    const MetaPartition *partition;
+    const MetaSource *sources; /* never blob or vector files; in a row range only one has `deletions` */
+    guint source_count;
+    gint64 stored_rows;        /* before merging and deleting; a row range counts its rows once */
+    const MetaRowRange *range; /* NULL unless META_UNIT_ROW_RANGE */
+} MetaUnit;
+
+/* Immutable. Everything that it and its units point to lasts as long as it does. */
+typedef struct {
+    MetaTable *table;
+    MetaSchema *schema; /* the reader's */
+    MetaFileSet *files; /* every live file, also those that a batch read leaves out */
+    GArray *units;      /* MetaUnit; those of a partition are together */
+    char *read_options; /* the options that decide which rows are read, as text to compare */
+    GError *refusal;    /* why the rows cannot be read; NULL if they can. `units` is complete even so */
+    char **skipped;     /* by field position: why that column cannot be read, or NULL */
+    /* By field position: some file's values are read through this process's time zone, as it records none. */
+    gboolean *zone_guessed;
+
+    MetaReadRules rules;
+    GArray *sources;
+    GArray *ranges;
+    MetaDeletions *deletions;
+} MetaReadPlan;
+
+/* Opens no data file. Fails only on metadata that is missing or damaged: see `refusal` for the rest. */
+MetaReadPlan *meta_read_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error);
+/* The same for the files that `choose` takes, which must be whole units. */
+MetaReadPlan *meta_read_plan_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
+                                  gpointer user, GError **error);
+void meta_read_plan_free(MetaReadPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaReadPlan, meta_read_plan_free)

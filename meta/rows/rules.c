@@ -1,0 +1,158 @@
+#include "meta/rows/rules.h"
+
+/* Java takes the first of these keys that is set. */
+static gboolean ignores_retracts(const MetaSchema *schema)
+{
+    static const char *const keys[] = {"ignore-delete", "first-row.ignore-delete",
+                                       "deduplicate.ignore-delete", "partial-update.ignore-delete"};
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (meta_schema_option(schema, keys[i], NULL) != NULL)
+            return meta_schema_flag(schema, keys[i], FALSE);
+    return FALSE;
+}
+
+static const char *find_field_rule(const MetaSchema *schema)
+{
+    const cJSON *option = NULL;
+    cJSON_ArrayForEach(option, schema->options)
+    {
+        const char *key = option->string;
+        if (key != NULL && g_str_has_prefix(key, "fields.") &&
+            (g_str_has_suffix(key, "sequence-group") || g_str_has_suffix(key, "aggregate-function")))
+            return key;
+    }
+    return NULL;
+}
+
+/* Returns the obstacle, if there is one. */
+static char *choose_engine(MetaReadRules *rules, const MetaSchema *schema)
+{
+    const char *engine = meta_schema_option(schema, "merge-engine", "deduplicate");
+    if (g_ascii_strcasecmp(engine, "first-row") == 0)
+        rules->engine = META_FIRST_ROW;
+    else if (g_ascii_strcasecmp(engine, "partial-update") == 0)
+        rules->engine = META_PARTIAL_UPDATE;
+    else if (g_ascii_strcasecmp(engine, "deduplicate") != 0)
+        return g_strdup_printf("merge-engine=%s is not reproduced", engine);
+    if (rules->engine == META_PARTIAL_UPDATE && find_field_rule(schema) != NULL)
+        return g_strdup_printf("%s is not reproduced", find_field_rule(schema));
+    if (meta_schema_flag(schema, "pk-clustering-override", FALSE))
+        return g_strdup("pk-clustering-override leaves them unsorted");
+
+    g_auto(GStrv) names = meta_schema_option_list(schema, "sequence.field");
+    for (char **name = names; *name != NULL; name++) {
+        const MetaField *field = meta_schema_field_named(schema, *name);
+        if (field == NULL || !meta_type_is_scalar(&field->type))
+            return g_strdup_printf("sequence.field names \"%s\", which is no scalar column", *name);
+        g_ptr_array_add(rules->sequence_fields, (gpointer)field);
+    }
+    return NULL;
+}
+
+void meta_read_rules_init(MetaReadRules *rules, const MetaSchema *schema)
+{
+    *rules = (MetaReadRules){
+        .deletion_vectors = meta_schema_flag(schema, "deletion-vectors.enabled", FALSE),
+        .data.legacy_orc_instants = meta_schema_flag(schema, "orc.timestamp-ltz.legacy.type", TRUE),
+        .data.proleptic_orc = meta_schema_flag(schema, "orc.proleptic.gregorian", FALSE) ||
+                              meta_schema_flag(schema, "orc.proleptic.gregorian.default", FALSE),
+        .sequence_fields = g_ptr_array_new()};
+    if (schema->primary_keys->len == 0) {
+        rules->data_evolution = meta_schema_flag(schema, "data-evolution.enabled", FALSE);
+        return;
+    }
+    rules->merge_obstacle = choose_engine(rules, schema);
+    rules->compacted_keys_are_unique = rules->deletion_vectors || rules->engine == META_FIRST_ROW;
+    rules->looks_up = rules->engine != META_FIRST_ROW &&
+                      (rules->deletion_vectors || meta_schema_flag(schema, "force-lookup", FALSE) ||
+                       meta_schema_option_is(schema, "changelog-producer", "lookup"));
+    rules->skips_level_0 = rules->deletion_vectors
+                               ? !meta_schema_flag(schema, "deletion-vectors.merge-on-read", FALSE)
+                               : rules->engine == META_FIRST_ROW;
+    rules->skips_postponed = meta_schema_option_is(schema, "bucket", "-2") &&
+                             !meta_schema_flag(schema, "postpone.merge-on-read", FALSE);
+    rules->ignores_retracts = ignores_retracts(schema);
+    rules->removes_on_delete = rules->engine == META_PARTIAL_UPDATE && !rules->ignores_retracts &&
+                               meta_schema_flag(schema, "partial-update.remove-record-on-delete", FALSE);
+    rules->orders_by_snapshot = meta_schema_flag(schema, "sequence.snapshot-ordering", FALSE);
+    rules->sequence_descends = meta_schema_option_is(schema, "sequence.field.sort-order", "descending");
+}
+
+void meta_read_rules_clear(MetaReadRules *rules)
+{
+    g_free(rules->merge_obstacle);
+    g_ptr_array_unref(rules->sequence_fields);
+}
+
+char *meta_read_rules_describe(const MetaReadRules *rules)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    "vectors=%d evolution=%d legacy-orc=%d engine=%d/%d ignore=%d remove=%d order=%d/%d",
+                    rules->deletion_vectors, rules->data_evolution, rules->data.legacy_orc_instants,
+                    rules->engine, rules->merge_obstacle != NULL, rules->ignores_retracts,
+                    rules->removes_on_delete, rules->orders_by_snapshot, rules->sequence_descends);
+    if (rules->data.proleptic_orc)
+        g_string_append(text, " proleptic-orc");
+    for (guint i = 0; i < rules->sequence_fields->len; i++) {
+        const MetaField *field = rules->sequence_fields->pdata[i];
+        g_string_append_printf(text, " by=%" G_GINT64_FORMAT ":%s", field->id, field->type_name);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static gboolean check_other_branch(MetaBranch *branch, const MetaSchema *schema, const char *key,
+                                   GError **error)
+{
+    g_autofree char *name = g_strstrip(g_strdup(meta_schema_option(schema, key, "")));
+    if (name[0] == '\0' || g_str_equal(name, branch->name))
+        return TRUE;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(MetaBranch) other = meta_branch_open(branch->table, name, &failure);
+    /* Java reads this branch alone if the other does not exist. */
+    return meta_error_is_missing(failure) ||
+           meta_fail(error, ENOTSUP, "with %s, a batch read takes some partitions from the branch %s", key,
+                     name);
+}
+
+gboolean meta_read_rules_check_scope(MetaBranch *branch, const MetaSchema *schema, GError **error)
+{
+    static const char *const narrowing[] = {"scan.snapshot-id",
+                                            "scan.tag-name",
+                                            "scan.version",
+                                            "scan.timestamp",
+                                            "scan.timestamp-millis",
+                                            "log.scan.timestamp-millis",
+                                            "scan.watermark",
+                                            "scan.creation-time-millis",
+                                            "scan.file-creation-time-millis",
+                                            "scan.bucket",
+                                            "incremental-between",
+                                            "incremental-between-timestamp",
+                                            "incremental-to-auto-tag"};
+    static const struct {
+        const char *key;
+        const char *plain_values[5];
+    } modes[] = {{"scan.mode", {"default", "latest-full", "full", "latest"}},
+                 {"log.scan", {"default", "latest-full", "full", "latest"}},
+                 {"batch-scan-mode", {"none"}},
+                 {"chain-table.enabled", {"false"}},
+                 {"query-auth.enabled", {"false"}}};
+
+    const char *culprit = NULL;
+    for (gsize i = 0; i < G_N_ELEMENTS(modes); i++) {
+        g_autofree char *mode =
+            g_ascii_strdown(meta_schema_option(schema, modes[i].key, modes[i].plain_values[0]), -1);
+        if (!g_strv_contains(modes[i].plain_values, g_strstrip(mode)))
+            culprit = modes[i].key;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(narrowing); i++)
+        if (meta_schema_option(schema, narrowing[i], NULL) != NULL)
+            culprit = narrowing[i];
+    if (culprit != NULL)
+        return meta_fail(error, ENOTSUP,
+                         "with the table option %s=%s, a batch read returns other rows than the snapshot's",
+                         culprit, meta_schema_option(schema, culprit, ""));
+    return check_other_branch(branch, schema, "scan.fallback-branch", error) &&
+           check_other_branch(branch, schema, "scan.primary-branch", error);
+}

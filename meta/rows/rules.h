@@ -1,0 +1,34 @@
+/* The table options that decide which rows a batch read returns. */
+#pragma once
+
+#include "meta/data/reader.h"
+
+typedef enum { META_DEDUPLICATE, META_FIRST_ROW, META_PARTIAL_UPDATE } MetaMergeEngine;
+
+typedef struct {
+    gboolean deletion_vectors;
+    gboolean data_evolution;
+    MetaDataOptions data;
+
+    /* The rest is for tables with a primary key. */
+    MetaMergeEngine engine;
+    char *merge_obstacle; /* why records of one key cannot be merged; NULL if they can */
+    gboolean skips_level_0;
+    gboolean compacted_keys_are_unique; /* across the levels above 0 */
+    gboolean looks_up;                  /* compaction folds a key's deeper records into the one it writes */
+    gboolean skips_postponed;
+    gboolean ignores_retracts;
+    gboolean removes_on_delete;
+    gboolean orders_by_snapshot;
+    GPtrArray *sequence_fields; /* const MetaField * */
+    gboolean sequence_descends;
+} MetaReadRules;
+
+void meta_read_rules_init(MetaReadRules *rules, const MetaSchema *schema);
+void meta_read_rules_clear(MetaReadRules *rules);
+
+/* Equal for rules that read the same rows out of the same files. Stored states hash this text. */
+char *meta_read_rules_describe(const MetaReadRules *rules);
+
+/* ENOTSUP if an option makes a batch read return anything but the rows of this branch's latest snapshot. */
+gboolean meta_read_rules_check_scope(MetaBranch *branch, const MetaSchema *schema, GError **error);

@@ -1,0 +1,8 @@
+meta_sources += files(
+  'blob.c',
+  'check.c',
+  'draft.c',
+  'engines.c',
+  'sidecar.c',
+  'statistics.c',
+)

@@ -1,0 +1,15 @@
+meta_sources += files(
+  'branch-open.c',
+  'branch-search.c',
+  'branch.c',
+  'rejections.c',
+  'rules/columns.c',
+  'rules/combinations.c',
+  'rules/merging.c',
+  'rules/references.c',
+  'rules/review.c',
+  'rules/values.c',
+  'schema.c',
+  'snapshot.c',
+  'table.c',
+)

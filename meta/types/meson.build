@@ -1,0 +1,9 @@
+meta_sources += files(
+  'cast-text.c',
+  'cast.c',
+  'literal.c',
+  'row.c',
+  'type.c',
+  'value.c',
+  'values.c',
+)
