@@ -26,6 +26,7 @@ fs_sources = files(
   'tree/options.c',
   'tree/output.c',
 )
+subdir('rows')
 subdir('views')
 
 fuse_sources = files(

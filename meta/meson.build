@@ -1,5 +1,10 @@
 module_directory = get_option('prefix') / get_option('libdir') / 'paimonfs'
 
+directories = configuration_data()
+directories.set_quoted('META_MODULE_DIRECTORY', module_directory)
+directories.set_quoted('META_BUILD_DIRECTORY', meson.project_build_root())
+configure_file(output: 'directories.h', configuration: directories)
+
 meta_sources = []
 foreach folder : [
   'base',
@@ -10,12 +15,16 @@ foreach folder : [
   'manifest',
   'files',
   'deletion',
+  'index',
   'statistics',
   'commit',
   'data',
   'data/arrow',
+  'data/nested',
   'rows',
   'rows/merge',
+  'rows/engines',
+  'history',
   'audit',
   'check',
   'backup',
@@ -44,8 +53,7 @@ meta_libraries = [
 
 meta = declare_dependency(
   link_with: static_library('meta', meta_sources, include_directories: top,
-    c_args: [loop_options, '-DMETA_MODULE_DIRECTORY="@0@"'.format(module_directory),
-      '-DMETA_BUILD_DIRECTORY="@0@"'.format(meson.project_build_root())],
+    c_args: loop_options,
     implicit_include_directories: false, dependencies: meta_libraries),
   include_directories: top,
   dependencies: meta_libraries)

@@ -23,6 +23,7 @@ typedef enum {
     FS_NEEDS_SCHEMA = 1 << 3,   /* and its `schema` */
     FS_COPYABLE = 1 << 4,       /* shown as 0644 or 0755, so that a copy is writable */
     FS_TAKES_COMMANDS = 1 << 5, /* the one file that can be written */
+    FS_READS_ROWS = 1 << 9,     /* `render` opens data files, so the daemon leaves it to a child */
     FS_BACKUP = 1 << 6,         /* the top of a backup, of which a copy must see one `version` */
     /* These keep a walk of the tree from growing with the square of the table's history. */
     FS_UNLISTED = 1 << 7,           /* a fixed name that is found, but not listed */

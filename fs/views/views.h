@@ -3,21 +3,23 @@
 
 #include "fs/tree/node.h"
 
-extern const FsSpec fs_warehouse_root;    /* warehouse.c */
-extern const FsSpec fs_table_root;        /* root.c */
-extern const FsSpec fs_table_rows[];      /* root.c */
-extern const FsSpec fs_branch_rows[];     /* branch.c */
-extern const FsSpec fs_snapshot_rows[];   /* snapshot.c */
-extern const FsSpec fs_analysis_rows[];   /* sketches.c */
-extern const FsSpec fs_sidecars_rows[];   /* sidecars.c */
-extern const FsSpec fs_manifest_rows[];   /* manifests.c */
-extern const FsSpec fs_command_rows[];    /* jobs.c */
-extern const FsSpec fs_backup_rows[];     /* backup.c */
-extern const FsSpec fs_diff_rows[];       /* diff.c */
-extern const FsSpec fs_where_rows[];      /* where.c */
-extern const FsSpec fs_audit_rows[];      /* audit.c */
-extern const FsSpec fs_file_rows[];       /* files.c */
-extern const FsSpec fs_statistics_rows[]; /* statistics.c: the root's, and a snapshot's */
+extern const FsSpec fs_warehouse_root;       /* warehouse.c */
+extern const FsSpec fs_table_root;           /* root.c */
+extern const FsSpec fs_table_rows[];         /* root.c */
+extern const FsSpec fs_branch_rows[];        /* branch.c */
+extern const FsSpec fs_snapshot_rows[];      /* snapshot.c */
+extern const FsSpec fs_analysis_rows[];      /* sketches.c */
+extern const FsSpec fs_sidecars_rows[];      /* sidecars.c */
+extern const FsSpec fs_row_rows[];           /* rows.c */
+extern const FsSpec fs_index_content_rows[]; /* index-contents.c */
+extern const FsSpec fs_manifest_rows[];      /* manifests.c */
+extern const FsSpec fs_command_rows[];       /* jobs.c */
+extern const FsSpec fs_backup_rows[];        /* backup.c */
+extern const FsSpec fs_diff_rows[];          /* diff.c */
+extern const FsSpec fs_where_rows[];         /* where.c */
+extern const FsSpec fs_audit_rows[];         /* audit.c */
+extern const FsSpec fs_file_rows[];          /* files.c */
+extern const FsSpec fs_statistics_rows[];    /* statistics.c: the root's, and a snapshot's */
 extern const FsSpec fs_snapshot_statistics_rows[];
 
 /* For `list`. Takes `names`, which is NULL if loading it failed. `bind` needs meta_name_decode(). */

@@ -1,5 +1,7 @@
 #include "meta/base/installation.h"
 
+#include "meta/directories.h"
+
 /*
  * Only where the program itself lies decides, never what lies around it: that may be someone else's, and is
  * about to be run.

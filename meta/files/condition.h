@@ -39,3 +39,9 @@ typedef struct {
 MetaCondition *meta_condition_parse(const char *text, const MetaSchema *schema, GError **error);
 void meta_condition_free(MetaCondition *condition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaCondition, meta_condition_free)
+
+/* Adds the fields that it names to `fields` (const MetaField *), unless they are there. */
+void meta_condition_add_fields(const MetaCondition *condition, GPtrArray *fields);
+
+/* Whether it is true of a row, which has the values of those fields by their positions. */
+gboolean meta_condition_holds(const MetaCondition *condition, const MetaValue *const *row);

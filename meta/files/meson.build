@@ -1,4 +1,5 @@
 meta_sources += files(
+  'condition-rows.c',
   'condition-words.c',
   'condition.c',
   'digest.c',

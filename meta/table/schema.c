@@ -132,6 +132,7 @@ static gboolean add_field(MetaSchema *schema, const cJSON *json, GError **error)
     parsed.quoted_name = meta_slice_of_string(g_string_chunk_insert(schema->strings, quoted->str));
     parsed.name = g_string_chunk_insert(schema->strings, parsed.name);
     parsed.type_name = g_string_chunk_insert_const(schema->strings, parsed.type_name);
+    meta_type_parse_members(meta_json_get(json, "type"), &parsed.type, schema->memory);
     parsed.dedicated = is_dedicated(schema, &parsed);
 
     MetaField *field = g_memdup2(&parsed, sizeof parsed);
@@ -199,6 +200,7 @@ MetaSchema *meta_schema_parse(MetaStored *stored, GError **error)
                            .trimmed_keys = g_ptr_array_new(),
                            .by_name = g_hash_table_new(g_str_hash, g_str_equal),
                            .by_id = g_hash_table_new(g_int64_hash, g_int64_equal),
+                           .memory = g_ptr_array_new_with_free_func(g_free),
                            .strings = g_string_chunk_new(1024)};
     return json != NULL && parse_schema(schema, json, error) ? g_steal_pointer(&schema) : NULL;
 }
@@ -215,6 +217,7 @@ static void schema_clear(gpointer data)
     g_hash_table_unref(schema->by_name);
     g_hash_table_unref(schema->by_id);
     g_string_chunk_free(schema->strings);
+    g_ptr_array_unref(schema->memory);
 }
 
 void meta_schema_unref(MetaSchema *schema)

@@ -28,6 +28,7 @@ typedef struct {
     GHashTable *by_name;
     GHashTable *by_id;
     GStringChunk *strings;
+    GPtrArray *memory;
 } MetaSchema;
 
 MetaSchema *meta_schema_load(MetaBranch *branch, gint64 id, GError **error);

@@ -2,6 +2,7 @@ meta_sources += files(
   'cast-text.c',
   'cast.c',
   'literal.c',
+  'nested.c',
   'row.c',
   'type.c',
   'value.c',

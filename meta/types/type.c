@@ -31,6 +31,11 @@ static const struct {
     {"TIMESTAMP_LTZ", META_TIMESTAMP_LTZ, 6, 9},
     {"BLOB", META_BLOB, 0, 0},
     {"VECTOR", META_VECTOR, 0, 0},
+    {"ARRAY", META_ARRAY, 0, 0},
+    {"MAP", META_MAP, 0, 0},
+    {"MULTISET", META_MULTISET, 0, 0},
+    {"ROW", META_ROW, 0, 0},
+    {"VARIANT", META_VARIANT, 0, 0},
 };
 
 /* Reads "(p)" or "(p, s)" if `at` starts one. */
@@ -65,7 +70,8 @@ static gboolean parse_text(const char *text, MetaType *type)
         gboolean zoned = spellings[i].kind == META_TIMESTAMP && strstr(upper, "WITH LOCAL TIME ZONE") != NULL;
         type->kind = zoned ? META_TIMESTAMP_LTZ : spellings[i].kind;
         type->precision = spellings[i].default_precision;
-        return parse_parameters(upper + word_size, spellings[i].max_precision, type);
+        return type->kind > META_VECTOR ||
+               parse_parameters(upper + word_size, spellings[i].max_precision, type);
     }
     return TRUE;
 }
@@ -88,6 +94,52 @@ gboolean meta_type_parse(const cJSON *json, MetaType *type, const char **name, G
     if (cJSON_IsObject(json) && holds_blobs(json, *name))
         type->kind = META_BLOB;
     return TRUE;
+}
+
+static gboolean parse_member(const cJSON *json, MetaMember *member, GPtrArray *memory)
+{
+    const char *spelling = NULL;
+    if (!meta_type_parse(json, &member->type, &spelling, NULL))
+        return FALSE;
+    meta_type_parse_members(json, &member->type, memory);
+    return TRUE;
+}
+
+static gboolean parse_row_members(const cJSON *fields, MetaMember *member, GPtrArray *memory)
+{
+    for (const cJSON *field = cJSON_GetArrayItem(fields, 0); field != NULL; field = field->next, member++) {
+        if (!meta_json_get_int(field, "id", META_REQUIRED, &member->id, NULL) ||
+            !meta_json_get_string(field, "name", META_REQUIRED, &member->name, NULL) ||
+            !parse_member(meta_json_get(field, "type"), member, memory))
+            return FALSE;
+        member->name = g_strdup(member->name);
+        g_ptr_array_add(memory, (gpointer)member->name);
+    }
+    return cJSON_IsArray(fields);
+}
+
+void meta_type_parse_members(const cJSON *json, MetaType *type, GPtrArray *memory)
+{
+    if (type->kind < META_VECTOR || type->kind > META_ROW)
+        return;
+    const cJSON *fields = meta_json_get(json, "fields");
+    gboolean is_map = type->kind == META_MAP;
+    guint count = type->kind == META_ROW                  ? (guint)cJSON_GetArraySize(fields)
+                  : is_map || type->kind == META_MULTISET ? 2
+                                                          : 1;
+    MetaMember *members = g_new0(MetaMember, MAX(count, 2));
+    g_ptr_array_add(memory, members);
+    members[0] = (MetaMember){.id = META_ABSENT, .name = is_map ? "key" : "element"};
+    members[1] = (MetaMember){.id = META_ABSENT, .name = "value", .type.kind = META_INT};
+    if (type->kind == META_ROW
+            ? parse_row_members(fields, members, memory)
+            : parse_member(meta_json_get(json, members[0].name), &members[0], memory) &&
+                  (!is_map || parse_member(meta_json_get(json, "value"), &members[1], memory))) {
+        type->members = members;
+        type->member_count = count;
+    } else if (type->kind != META_VECTOR) {
+        type->kind = META_OPAQUE;
+    }
 }
 
 gboolean meta_type_keeps_values(const MetaType *from, const MetaType *to)

@@ -23,15 +23,31 @@ typedef enum {
     /* The rest have no bounds and no sketch. */
     META_BLOB, /* also an array or a map of blobs, which is stored the same way */
     META_VECTOR,
-    META_OPAQUE, /* nested types, VARIANT, geometry, and any type newer than this program */
+    META_ARRAY,
+    META_MAP,
+    META_MULTISET,
+    META_ROW,
+    META_VARIANT,
+    META_OPAQUE, /* geometry, and any type newer than this program */
 } MetaTypeKind;
+
+typedef struct MetaMember MetaMember;
 
 typedef struct {
     MetaTypeKind kind;
     int precision; /* digits of a decimal or of a fraction of a second; the length of a string or a binary */
     int scale;
     gboolean nullable;
+    /* An element; a key and a value, which in a MULTISET is a count; or the fields of a ROW. See nested.h. */
+    const MetaMember *members;
+    guint member_count;
 } MetaType;
+
+struct MetaMember {
+    gint64 id; /* META_ABSENT but for a field of a ROW */
+    const char *name;
+    MetaType type;
+};
 
 static inline gboolean meta_type_is_scalar(const MetaType *type)
 {
@@ -62,5 +78,10 @@ static inline gboolean meta_type_is_timestamp(const MetaType *type)
 /* Whether Java reads every value that was written as `from` unchanged, in a column that is now `to`. */
 gboolean meta_type_keeps_values(const MetaType *from, const MetaType *to);
 
-/* `*name` is borrowed: the type as the schema spells it, or "ARRAY" and the like for a nested one. */
+/* It leaves out the members. `*name` is borrowed: the type as the schema spells it, or "ARRAY" and the like
+ * for a nested one. */
 gboolean meta_type_parse(const cJSON *json, MetaType *type, const char **name, GError **error);
+
+/* Adds the members, at every depth, in blocks that go to `memory`. If they are malformed, the type is opaque.
+ */
+void meta_type_parse_members(const cJSON *json, MetaType *type, GPtrArray *memory);

@@ -1,6 +1,7 @@
 #include "meta/types/value.h"
 
 #include "meta/base/out.h"
+#include "meta/types/nested.h"
 
 #include <math.h>
 
@@ -98,7 +99,10 @@ void meta_out_value(GString *out, const char *key, const MetaType *type, const M
         meta_out_base64(out, NULL, value->bytes);
         break;
     default:
-        out_formatted(out, type, value);
+        if (meta_type_is_scalar(type))
+            out_formatted(out, type, value);
+        else
+            meta_out_nested(out, type, value->bytes);
     }
 }
 

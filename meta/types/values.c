@@ -20,6 +20,6 @@ MetaValueForm meta_value_form(const MetaType *type)
     case META_TIMESTAMP_LTZ:
         return META_FORM_TIMESTAMPS;
     default:
-        return META_FORM_INTEGERS;
+        return meta_type_is_scalar(type) ? META_FORM_INTEGERS : META_FORM_BYTES;
     }
 }

@@ -30,7 +30,7 @@ typedef enum {
     META_FORM_BYTES
 } MetaValueForm;
 
-/* Which array holds values of a scalar type. */
+/* Which array holds values of a type. Those of a nested one are bytes: see nested.h. */
 MetaValueForm meta_value_form(const MetaType *type);
 
 /* Item `index` of an array of that kind. */

@@ -47,7 +47,7 @@ void fuzz_literal(char **arguments G_GNUC_UNUSED, MetaSlice body)
 /* The body is a type on a line, and a stored string, which unlike a literal has no NUL after it. */
 void fuzz_cast(char **arguments G_GNUC_UNUSED, MetaSlice body)
 {
-    const MetaType string = {META_VARCHAR, G_MAXINT, 0, TRUE};
+    const MetaType string = {.kind = META_VARCHAR, .precision = G_MAXINT, .nullable = TRUE};
     MetaType type;
     if (!take_type(&body, &type) || meta_cast_kind(&string, &type) != META_CAST_CONVERT)
         return;

@@ -22,7 +22,7 @@ void fuzz_row(char **arguments G_GNUC_UNUSED, MetaSlice body)
             gboolean is_time = kind >= META_TIME;
             gsize count = kind == META_DECIMAL ? G_N_ELEMENTS(precisions) : is_time ? 3 : 1;
             for (gsize i = 0; i < count; i++) {
-                MetaType type = {kind, precisions[i], is_time ? 0 : precisions[i], TRUE};
+                MetaType type = {kind, precisions[i], is_time ? 0 : precisions[i], .nullable = TRUE};
                 MetaValue value;
                 if (!meta_row_get(&row, field, &type, &value, NULL))
                     continue;

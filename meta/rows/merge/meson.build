@@ -1,4 +1,5 @@
 meta_sources += files(
+  'key-groups.c',
   'merge.c',
   'run.c',
   'sections.c',

@@ -1,21 +1,8 @@
 /* A sorted run, batch by batch: of each record, only what decides a merge. */
 #pragma once
 
-#include "meta/data/reader.h"
+#include "meta/rows/cursor.h"
 #include "meta/rows/merge/merge.h"
-
-/* Paimon's _VALUE_KIND. */
-typedef enum {
-    META_RECORD_INSERT,
-    META_RECORD_UPDATE_BEFORE,
-    META_RECORD_UPDATE_AFTER,
-    META_RECORD_DELETE
-} MetaRecordOp;
-
-static inline gboolean meta_kind_retracts(gint64 kind)
-{
-    return kind == META_RECORD_UPDATE_BEFORE || kind == META_RECORD_DELETE;
-}
 
 /* What all runs of a merge share. */
 typedef struct {

@@ -1,0 +1,2 @@
+fs_sources += files(
+)

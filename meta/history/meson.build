@@ -1,0 +1,2 @@
+meta_sources += files(
+)

@@ -1,0 +1,3 @@
+meta_sources += files(
+  'fold.c',
+)
