@@ -1,7 +1,8 @@
 /*
  * Java's rollback lowers LATEST, and then deletes the later snapshots, changelogs and tags. A fast-forward
  * replaces the hints and deletes the later tags. Both leave consumers ahead, and the second changelogs too,
- * so those count only where the hint, or every snapshot, is gone as well.
+ * so those count only where the hint, or every snapshot, is gone as well. So do tags,
+ * which a rollback that is cut short leaves.
  */
 #include "meta/audit/losses.h"
 
@@ -95,9 +96,10 @@ static GError *look_at_branch(const MetaWalk *walk, MetaBranch *branch)
     /* The snapshots are listed last, so that a commit in between is among them. */
     g_auto(Evidence) evidence = {0};
     hear_hint(&evidence, branch, "LATEST");
-    if (evidence.witness == NULL)
+    if (evidence.witness == NULL) {
         hear_consumers(&evidence, branch);
-    hear_tags(&evidence, walk, branch);
+        hear_tags(&evidence, walk, branch);
+    }
     g_autoptr(MetaIds) ids = meta_branch_ids(branch, META_SNAPSHOTS, NULL);
     if (ids != NULL && ids->count == 0)
         hear_traces(&evidence, walk, branch);

@@ -74,8 +74,12 @@ static gboolean check_tag(gsize index, gpointer user, GError **error)
 
 gboolean meta_loss_check(MetaBranch *branch, GError **error)
 {
-    g_autoptr(MetaNames) names =
-        meta_loss_check_hint(branch, error) ? meta_branch_names(branch, META_TAGS, error) : NULL;
+    gint64 hinted = META_ABSENT;
+    if (!hear(branch, NULL, &hinted, error))
+        return FALSE;
+    if (hinted != META_ABSENT)
+        return meta_loss_check_hint(branch, error);
+    g_autoptr(MetaNames) names = meta_branch_names(branch, META_TAGS, error);
     Tags tags = {branch, names, META_ABSENT};
     return names != NULL &&
            (names->names->len == 0 ||

@@ -10,5 +10,5 @@
 /* Cheap enough for each attempt at a commit. */
 gboolean meta_loss_check_hint(MetaBranch *branch, GError **error);
 
-/* The same, and it reads every tag. */
+/* The same; or where the hint is gone too, it reads every tag. */
 gboolean meta_loss_check(MetaBranch *branch, GError **error);

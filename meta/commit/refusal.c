@@ -1,6 +1,7 @@
 /* What rules a commit out before it begins. */
 #include "meta/commit/commit.h"
 #include "meta/commit/hint.h"
+#include "meta/commit/loss.h"
 #include "meta/commit/successor.h"
 #include "meta/commit/tip.h"
 
@@ -77,6 +78,7 @@ gboolean meta_commit_check(MetaBranch *branch, GError **error)
     g_autoptr(MetaLiveView) view = meta_live_view_new(branch);
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(view->branch, error);
     g_autoptr(MetaSnapshot) latest = NULL;
-    return schema != NULL && meta_tip_load(view->branch, &latest, error) &&
-           meta_commit_check_metadata(schema, latest, error) && check_storage(latest, error);
+    return schema != NULL && meta_loss_check(view->branch, error) &&
+           meta_tip_load(view->branch, &latest, error) && meta_commit_check_metadata(schema, latest, error) &&
+           check_storage(latest, error);
 }

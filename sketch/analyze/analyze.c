@@ -87,7 +87,7 @@ static gboolean prepare(Run *run, GError **error)
     g_autoptr(MetaSnapshot) snapshot = NULL;
     /* In this order, so that no file of the snapshot is of a later schema. */
     if (!sketch_store_open(&run->store, request->branch->table, error) ||
-        !meta_loss_check(request->branch, error) || !load_snapshot(run, &snapshot, error))
+        !meta_loss_check_hint(request->branch, error) || !load_snapshot(run, &snapshot, error))
         return FALSE;
     run->schema = meta_schema_load_latest(request->branch, error);
     if (run->schema == NULL || !meta_rejections_check(request->branch, run->schema, error) ||

@@ -72,9 +72,10 @@ stored_count() {
     OPTIONS=direct_commit refuses 1 snapshot-7 --full
     run -1 paimonctl -o direct_commit "$TABLE" drop-statistics
     run -1 "$PROJECT/examples/nightly.sh" "$TABLE"
-    printf 6 >"$TABLE/snapshot/LATEST"
+    rm "$TABLE/snapshot/LATEST"
     OPTIONS=direct_commit refuses 1 'snapshot-7: the tag last names'
     rm -r "$TABLE"/{snapshot/snapshot-*,tag}
+    printf 6 >"$TABLE/snapshot/LATEST"
     refuses 1 snapshot-6
 }
 
