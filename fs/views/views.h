@@ -16,6 +16,8 @@ extern const FsSpec fs_manifest_rows[];      /* manifests.c */
 extern const FsSpec fs_command_rows[];       /* jobs.c */
 extern const FsSpec fs_backup_rows[];        /* backup.c */
 extern const FsSpec fs_diff_rows[];          /* diff.c */
+extern const FsSpec fs_diff_rows_rows[];     /* diff-rows.c */
+extern const FsSpec fs_log_rows[];           /* log.c */
 extern const FsSpec fs_where_rows[];         /* where.c */
 extern const FsSpec fs_audit_rows[];         /* audit.c */
 extern const FsSpec fs_file_rows[];          /* files.c */

@@ -19,7 +19,7 @@ arrow_libraries = [
 
 if (arrow_libraries[0].found() and arrow_libraries[1].found()
     and add_languages('cpp', required: get_option('arrow'), native: false))
-  shared_module('paimonfs-arrow', 'module.cc',
+  shared_module('paimonfs-arrow', 'module.cc', 'nested.cc', 'writer.cc',
     name_prefix: '',
     include_directories: top,
     implicit_include_directories: false,

@@ -4,12 +4,16 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.disk.IOManager;
 import paimonfs.fixtures.Fixtures;
-import paimonfs.live.Histories;
 import paimonfs.live.Edges;
+import paimonfs.live.FoldCases;
+import paimonfs.live.Histories;
+import paimonfs.live.IndexCases;
 import paimonfs.live.Lifecycles;
+import paimonfs.live.NestedCases;
 import paimonfs.live.RandomWalk;
 import paimonfs.live.ReadVerdicts;
 import paimonfs.live.ReadingCases;
+import paimonfs.live.RowHistoryCases;
 import paimonfs.live.SketchCheck;
 import paimonfs.live.StatisticsCheck;
 import paimonfs.live.SystemTableCheck;
@@ -39,6 +43,10 @@ public final class Main {
         new Tool("check-sketches", "TABLE DIRECTORY", SketchCheck::run),
         new Tool("histories", "DIRECTORY", Histories::run),
         new Tool("edges", "DIRECTORY RELEASE", Edges::write),
+        new Tool("fold-cases", "DIRECTORY [NAME...]", FoldCases::run),
+        new Tool("nested-cases", "DIRECTORY [NAME...]", NestedCases::run),
+        new Tool("index-cases", "DIRECTORY [NAME...]", IndexCases::run),
+        new Tool("row-history-cases", "DIRECTORY [NAME...]", RowHistoryCases::run),
         new Tool("reading-cases", "DIRECTORY", ReadingCases::write),
         new Tool("read-verdicts", "WAREHOUSE", ReadVerdicts::run),
         new Tool("random-walk", "DIRECTORY [KIND...] --seed S --steps N", RandomWalk::run));

@@ -1,0 +1,2 @@
+// Nested Parquet columns.
+#include "meta/data/arrow/module.h"

@@ -1,0 +1,2 @@
+// Writing Parquet.
+#include "meta/data/arrow/module.h"

@@ -1,0 +1,7 @@
+package paimonfs.live;
+
+import paimonfs.Arguments;
+
+public final class FoldCases {
+    public static void run(Arguments arguments) throws Exception {}
+}
