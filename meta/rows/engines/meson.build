@@ -1,3 +1,6 @@
 meta_sources += files(
+  'deduplicate.c',
+  'first-row.c',
   'fold.c',
+  'partial-update.c',
 )
