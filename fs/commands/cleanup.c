@@ -31,10 +31,12 @@ static gboolean run(const FsCall *call, GError **error)
 {
     gboolean dry_run = fs_arguments_flag(call->arguments, "dry-run");
     GTimeSpan age = 0;
-    g_auto(MetaCleanup) cleanup = {0};
+    g_auto(MetaCleanup) cleanup = meta_cleanup_new();
+    /* Under -o ro,state=DIR only the store is ours to change. */
+    gboolean spares_table = call->table->config->read_only && !dry_run;
     g_auto(SketchStore) store = {0};
     if (!parse_age(call->arguments, &age, error) ||
-        !meta_cleanup_run(&cleanup, call->table, age, dry_run, call->progress, error) ||
+        (!spares_table && !meta_cleanup_run(&cleanup, call->table, age, dry_run, call->progress, error)) ||
         !sketch_store_open(&store, call->table, error) ||
         !sketch_store_sweep(&store, call->table, (SketchSweep){age, .takes_parts = TRUE, dry_run}, &cleanup,
                             error))
@@ -65,6 +67,6 @@ static const FsCommandOption options[] = {
 const FsCommand fs_command_cleanup = {.name = "cleanup",
                                       .help = "delete orphans in statistics/ and paimonfs/",
                                       .options = options,
-                                      .flags = FS_COMMAND_WRITES,
+                                      .flags = FS_COMMAND_STORES,
                                       .validate = validate,
                                       .run = run};

@@ -156,5 +156,5 @@ gboolean fs_arguments_check_allowed(const FsArguments *arguments, const FsOption
         return TRUE;
     return meta_fail(error, EROFS, "%s writes to the table, which -o ro forbids%s%s", command->name,
                      fs_command_find_option(command, "dry-run") != NULL ? "; --dry-run is allowed" : "",
-                     stores ? ", and -o state=DIR keeps its results elsewhere" : "");
+                     stores ? ", and -o state=DIR keeps the results of analyze elsewhere" : "");
 }

@@ -3,6 +3,7 @@
 #include "fs/views/backup-log.h"
 #include "fs/views/views.h"
 #include "meta/base/name.h"
+#include "meta/table/rejections.h"
 
 static const char readme[] =
     "ID/ and tag-NAME/ here are whole Paimon tables that have only that snapshot, data files included.\n"
@@ -41,7 +42,8 @@ static gboolean bind_backup(FsNode *node, const char *stem, GError **error)
 {
     if (!fs_bind_version(node, stem, error))
         return fs_backup_log_fail(node->table->backups, node->path, error);
-    if (!fs_node_check_needs(node, error) || !find_last_schema(node, error))
+    if (!fs_node_check_needs(node, error) || !find_last_schema(node, error) ||
+        !meta_rejections_check_own_schema(node->branch, error))
         return fs_fail_as_damage(error);
     fs_backup_log_use(node->table->backups, node->path, node->version, &node->last_schema_id);
     fs_node_set_item(node, "");

@@ -15,11 +15,22 @@ static char *file_stem_of(const char *column)
     return *stem != '\0' && strlen(stem) + strlen(".theta") <= NAME_MAX ? g_steal_pointer(&stem) : NULL;
 }
 
+/* Later runs of analyze sweep away what a cached listing still has, so that is dropped. */
+static gboolean looks_again(const FsNode *node, const GError *failure, GError **error)
+{
+    if (!meta_forgive_missing(failure, error))
+        return FALSE;
+    meta_cache_expire(node->mount->config.cache);
+    return TRUE;
+}
+
 /* ENOENT only if there are none. */
 static MetaStatistics *load_newest(const FsNode *node, SketchNeed need, GError **error)
 {
     MetaStatistics *statistics = NULL;
-    if (!sketch_newest_load(node->snapshot, need, &statistics, error))
+    g_autoptr(GError) failure = NULL;
+    if (!sketch_newest_load(node->snapshot, need, &statistics, &failure) &&
+        !(looks_again(node, failure, error) && sketch_newest_load(node->snapshot, need, &statistics, error)))
         fs_fail_as_damage(error);
     else if (statistics == NULL)
         fs_no_such_name(error);
@@ -92,23 +103,51 @@ static gboolean bind_column(FsNode *node, const char *stem, GError **error)
     return statistics != NULL && find_blob(node, statistics, error) != NULL;
 }
 
+/* The sketch of the column that the node's item names. */
+typedef struct {
+    MetaStatistics *statistics;
+    const MetaBlob *blob;
+    GBytes *bytes;
+} Stored;
+
+static void stored_clear(Stored *stored)
+{
+    g_clear_pointer(&stored->statistics, meta_statistics_unref);
+    g_clear_pointer(&stored->bytes, g_bytes_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stored, stored_clear)
+
+static gboolean read_once(const FsNode *node, Stored *stored, GError **error)
+{
+    stored_clear(stored);
+    return (stored->statistics = load_statistics(node, error)) != NULL &&
+           (stored->blob = find_blob(node, stored->statistics, error)) != NULL &&
+           (stored->bytes = meta_blob_read(stored->statistics, stored->blob, SKETCH_MAX_SIZE, error)) != NULL;
+}
+
+static gboolean read_sketch(const FsNode *node, Stored *stored, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    return read_once(node, stored, &failure) ||
+           (looks_again(node, failure, error) && read_once(node, stored, error));
+}
+
 static gboolean render_theta(const FsNode *node, FsOutput *out, GError **error)
 {
-    g_autoptr(MetaStatistics) statistics = load_statistics(node, error);
-    const MetaBlob *blob = statistics != NULL ? find_blob(node, statistics, error) : NULL;
-    g_autoptr(GBytes) bytes = blob != NULL ? meta_blob_read(statistics, blob, SKETCH_MAX_SIZE, error) : NULL;
-    return bytes != NULL && fs_output_write(out, meta_slice_of_bytes(bytes), error);
+    g_auto(Stored) stored = {0};
+    return read_sketch(node, &stored, error) &&
+           fs_output_write(out, meta_slice_of_bytes(stored.bytes), error);
 }
 
 static gboolean render_estimate(const FsNode *node, FsOutput *out, GError **error)
 {
-    g_autoptr(MetaStatistics) statistics = load_statistics(node, error);
-    const MetaBlob *blob = statistics != NULL ? find_blob(node, statistics, error) : NULL;
-    g_autoptr(GBytes) bytes = blob != NULL ? meta_blob_read(statistics, blob, SKETCH_MAX_SIZE, error) : NULL;
-    if (bytes == NULL)
+    g_auto(Stored) stored = {0};
+    if (!read_sketch(node, &stored, error))
         return FALSE;
+    const MetaStatistics *statistics = stored.statistics;
+    const MetaBlob *blob = stored.blob;
     g_autofree char *sidecar = meta_statistics_sidecar_path(statistics, blob);
-    g_autoptr(SketchTheta) sketch = sketch_theta_parse(meta_slice_of_bytes(bytes), error);
+    g_autoptr(SketchTheta) sketch = sketch_theta_parse(meta_slice_of_bytes(stored.bytes), error);
     if (sketch == NULL)
         return meta_blame(error, sidecar);
     gboolean stale = TRUE;

@@ -4,6 +4,7 @@
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"
 #include "meta/commit/commit.h"
+#include "meta/commit/loss.h"
 #include "meta/statistics/statistics.h"
 
 #define MAX_LISTINGS 20
@@ -83,12 +84,15 @@ static gboolean read_roots(Survey *survey, GError **error)
     }
 }
 
-/* A branch with no schema and no snapshot is half made or half dropped. */
+/* A lost snapshot may yet be restored. A branch with no schema and no snapshot is half made or half dropped.
+ */
 static gboolean check_branches(MetaTable *table, GError **error)
 {
     g_autoptr(GPtrArray) branches = meta_branches_list(table, error);
-    for (guint i = 1; branches != NULL && i < branches->len; i++) {
+    for (guint i = 0; branches != NULL && i < branches->len; i++) {
         MetaBranch *branch = branches->pdata[i];
+        if (!meta_loss_check(branch, error))
+            return FALSE;
         g_autoptr(MetaIds) schemas = meta_branch_ids(branch, META_SCHEMAS, error);
         g_autoptr(MetaIds) snapshots =
             schemas != NULL ? meta_branch_ids(branch, META_SNAPSHOTS, error) : NULL;
@@ -130,12 +134,13 @@ static gboolean is_statistics(const char *name)
            !g_str_has_prefix(name, META_PART_PREFIX);
 }
 
-/* The hidden ones are what a killed commit was writing. */
+/* A dot marks a person's file, such as a copy; but the hidden ones are what a killed commit was writing. */
 static gboolean is_candidate(const MetaDirEntry *file)
 {
-    return !file->stat.is_directory && (g_str_has_prefix(file->name, META_STATISTICS_PREFIX) ||
-                                        (g_str_has_prefix(file->name, "." META_STATISTICS_PREFIX) &&
-                                         g_str_has_suffix(file->name, ".tmp")));
+    return !file->stat.is_directory &&
+           ((g_str_has_prefix(file->name, META_STATISTICS_PREFIX) && strchr(file->name, '.') == NULL) ||
+            (g_str_has_prefix(file->name, "." META_STATISTICS_PREFIX) &&
+             g_str_has_suffix(file->name, ".tmp")));
 }
 
 static gboolean choose_orphans(MetaCleanup *cleanup, MetaTable *table, GTimeSpan age, MetaProgress *progress,
@@ -194,10 +199,14 @@ static gboolean delete_orphans(const GPtrArray *orphans, MetaTable *table, MetaP
     return TRUE;
 }
 
+MetaCleanup meta_cleanup_new(void)
+{
+    return (MetaCleanup){.removed = g_ptr_array_new_with_free_func(g_free)};
+}
+
 gboolean meta_cleanup_run(MetaCleanup *cleanup, MetaTable *table, GTimeSpan age, gboolean dry_run,
                           MetaProgress *progress, GError **error)
 {
-    *cleanup = (MetaCleanup){.removed = g_ptr_array_new_with_free_func(g_free)};
     if (!dry_run && !meta_table_check_writable(table, error))
         return FALSE;
     g_autoptr(GError) failure = NULL;

@@ -9,6 +9,8 @@ typedef struct {
     guint kept_count;
 } MetaCleanup;
 
+MetaCleanup meta_cleanup_new(void);
+
 /* Spares what is younger than `age`. `table` must have been opened with refresh 0. */
 gboolean meta_cleanup_run(MetaCleanup *cleanup, MetaTable *table, GTimeSpan age, gboolean dry_run,
                           MetaProgress *progress, GError **error);

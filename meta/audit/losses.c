@@ -149,3 +149,28 @@ GPtrArray *meta_walk_find_losses(MetaWalk *walk, GError **error)
     }
     return g_steal_pointer(&losses);
 }
+
+gboolean meta_walk_require_no_gap(const MetaWalk *walk, GError **error)
+{
+    for (guint i = 0; i < walk->branches->len; i++) {
+        MetaBranch *branch = meta_walk_branch(walk, i)->branch;
+        g_autoptr(MetaIds) ids = meta_branch_ids(branch, META_SNAPSHOTS, error);
+        if (ids == NULL)
+            return FALSE;
+        for (gsize at = 1; at < ids->count; at++) {
+            /* A listing can show a gap during expiry, which by now has taken the snapshot before it too. */
+            gint64 before = ids->ids[at - 1];
+            gboolean is_filled = ids->ids[at] == before + 1;
+            gboolean is_real = FALSE;
+            if (!is_filled && (!meta_branch_has_snapshot(branch, before + 1, &is_filled, error) ||
+                               (!is_filled && !meta_branch_has_snapshot(branch, before, &is_real, error))))
+                return FALSE;
+            if (!is_real)
+                continue;
+            g_autofree char *path = meta_branch_id_path(branch, META_SNAPSHOTS, before + 1);
+            meta_damaged(error, "the snapshot is lost, and the ones before and after it are not");
+            return meta_blame(error, path);
+        }
+    }
+    return TRUE;
+}

@@ -8,3 +8,6 @@
  * for a writer that could be the cause, and is EAGAIN if one was: see meta_walk_repeat().
  */
 GPtrArray *meta_walk_find_losses(MetaWalk *walk, GError **error);
+
+/* Fails, blaming the snapshot, if some branch has lost one from between two others. */
+gboolean meta_walk_require_no_gap(const MetaWalk *walk, GError **error);

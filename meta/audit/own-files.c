@@ -17,12 +17,13 @@ static const char bookkeeping_pattern[] =
     "(schema/schema|snapshot/snapshot|changelog/changelog)-[0-9]+|"
     "(tag/tag|consumer/consumer|service/service)-.*|metadata/.*)$|(^|/)_SUCCESS$";
 
-/* All of `statistics/stat-*` is ours, as it is to cleanup. The last line is what a writer was to rename. */
+/* `statistics/stat-*` without a dot is ours, as it is to cleanup. The last line is what a writer was to
+ * rename. */
 static const char metadata_pattern[] =
     "^(manifest/(manifest|manifest-list|index-manifest)-" UUID "(-[0-9]+|-changelog)*(\\.avro\\.sidecar)?|"
     "manifest/snapshot-[0-9]+-" UUID "\\.reassign-plan|"
     "index/(" INDEX_FILE ")|"
-    "statistics/stat-[^/]+|"
+    "statistics/stat-[^/.]+|"
     "(statistics|" ANY_BRANCH "(snapshot|changelog|schema|tag|consumer))/"
     "(\\.[^/]+|(snapshot|schema)-[0-9]+)" UUID "\\.tmp)$";
 

@@ -99,7 +99,7 @@ static gboolean require_no_loss(MetaWalk *walk, GError **error)
     g_autoptr(GPtrArray) losses = meta_walk_find_losses(walk, error);
     if (losses != NULL && losses->len > 0)
         g_propagate_error(error, g_error_copy(losses->pdata[0]));
-    return losses != NULL && losses->len == 0;
+    return losses != NULL && losses->len == 0 && meta_walk_require_no_gap(walk, error);
 }
 
 static gboolean attempt(gpointer user, GError **error)

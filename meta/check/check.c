@@ -191,7 +191,8 @@ static gboolean confirm_orphans(MetaFindings *findings, const GPtrArray *losses,
     const MetaWalk *walk = findings->walk;
     g_ptr_array_sort(report->foreign, compare_paths);
     g_autoptr(GError) doubt = losses->len > 0 ? g_error_copy(losses->pdata[0]) : NULL;
-    if (doubt != NULL || !meta_walk_require_no_fault(walk, TRUE, &doubt)) {
+    if (doubt != NULL || !meta_walk_require_no_fault(walk, TRUE, &doubt) ||
+        !meta_walk_require_no_gap(walk, &doubt)) {
         const char *path = meta_error_file(doubt);
         meta_findings_add(
             findings,

@@ -10,6 +10,8 @@ static const char syntax[] =
     "|\\s.*[<>=]|[<>=].*\\s"                     /* a further comparison */
     "|\\s['\"`]|['\"`]$|^\\xe2\\x80[\\x98\\x9c]" /* a stray quote, or a curly one */
     "|\\xc2\\xa0"                                /* a no-break space, as pasted from a page */
+    "|^\\xe3\\x80\\x80|\\xe3\\x80\\x80$"         /* an ideographic one at either end */
+    "|\\d(\\s*\\.\\.\\s*|\\s+TO\\s+)\\d"         /* a range */
     "|(^|\\S|\\sIN\\s+)\\(|^[^(]*\\)|\\([^)]*$"  /* a call, a list, or half a pair */
     "|^NOT\\s|^CURRENT_(DATE|TIME)|\\s--"        /* from here on, more of SQL */
     "|\\s(NULL|IS\\s+(NOT\\s+)?(TRUE|FALSE)|BETWEEN|[IR]?LIKE|XOR|LIMIT\\s+\\d+|(ORDER|GROUP)\\s+BY)\\b";
@@ -162,9 +164,13 @@ static gboolean has_comparison(const MetaSchema *schema, const char *text)
         const char *start = sign;
         while (start > text && (g_ascii_isalnum(start[-1]) || start[-1] == '_' || (guchar)start[-1] >= 0x80))
             start--;
-        g_autofree char *name = g_strndup(start, sign - start);
-        if (sign[strspn(sign, META_SIGN_CHARACTERS)] != '\0' && find_column(schema, name) != NULL)
-            return TRUE;
+        /* A character beyond ASCII can be part of the name, or a mark before it such as a full-width comma.
+         */
+        for (const char *at = start; at < sign && sign[strspn(sign, META_SIGN_CHARACTERS)] != '\0'; at++) {
+            g_autofree char *name = at == start || (guchar)at[-1] >= 0x80 ? g_strndup(at, sign - at) : NULL;
+            if (name != NULL && find_column(schema, name) != NULL)
+                return TRUE;
+        }
     }
     return FALSE;
 }

@@ -51,9 +51,10 @@ static GPtrArray *list_directory(MetaTable *table, const char *name, GError **er
     return meta_storage_list(table->storage, directory, META_LIST_NAMES, error);
 }
 
-/* Adds the branch `name` if it is one, and those below it. `listed` is its directory's listing, or NULL. */
-static gboolean search(MetaTable *table, const char *name, GPtrArray *listed, GPtrArray *branches,
-                       GError **error)
+/* Adds the branch `name` if it is one, and those below it. `listed` is its directory's listing, or NULL. One
+ * link on a path is followed, and no second, as links can loop. */
+static gboolean search(MetaTable *table, const char *name, GPtrArray *listed, gboolean is_linked,
+                       GPtrArray *branches, GError **error)
 {
     if (!meta_keep_going(error))
         return FALSE;
@@ -65,7 +66,8 @@ static gboolean search(MetaTable *table, const char *name, GPtrArray *listed, GP
         listed != NULL ? g_ptr_array_ref(listed) : list_directory(table, name, is_main ? error : &failure);
     if (entries == NULL && is_main)
         return FALSE;
-    gboolean may_be_one = !is_main && (entries == NULL || strchr(name, '/') == NULL || has_series(entries));
+    /* Dropping the branch "feature/x" leaves the directory "branch-feature" behind. */
+    gboolean may_be_one = !is_main && (entries == NULL || has_series(entries));
     gboolean has_file = may_be_one && list_all_series(found);
     if (failure != NULL && found->failures[0] == NULL)
         found->failures[0] = g_steal_pointer(&failure);
@@ -75,10 +77,12 @@ static gboolean search(MetaTable *table, const char *name, GPtrArray *listed, GP
         const MetaDirEntry *entry = entries->pdata[i];
         MetaSeries series = may_be_one ? series_named(entry->name) : META_SERIES_COUNT;
         gboolean is_series = series < META_SERIES_COUNT;
-        if (!entry->stat.is_directory || (is_series && found->entries[series] == NULL))
+        gboolean follows = entry->stat.is_link && !is_linked && listed == NULL && !is_series;
+        if (!(entry->stat.is_directory || follows) || (is_series && found->entries[series] == NULL))
             continue;
         g_autofree char *longer = g_strconcat(name, "/", entry->name, NULL);
-        if (!search(table, longer, is_series ? found->entries[series] : NULL, branches, error))
+        if (!search(table, longer, is_series ? found->entries[series] : NULL, is_linked || follows, branches,
+                    error))
             return FALSE;
     }
     /* One with no files is half made or half dropped, unless it is there for the branches below it. */
@@ -95,9 +99,11 @@ GPtrArray *meta_branches_search(MetaTable *table, GError **error)
         return NULL;
     g_autoptr(GPtrArray) branches = g_ptr_array_new_with_free_func((GDestroyNotify)found_free);
     for (guint i = 0; i < entries->len; i++) {
-        const char *name = ((const MetaDirEntry *)entries->pdata[i])->name;
-        if (g_str_has_prefix(name, META_BRANCH_PREFIX) &&
-            !search(table, name + strlen(META_BRANCH_PREFIX), NULL, branches, error))
+        const MetaDirEntry *entry = entries->pdata[i];
+        if (g_str_has_prefix(entry->name, META_BRANCH_PREFIX) &&
+            (entry->stat.is_directory || entry->stat.is_link) &&
+            !search(table, entry->name + strlen(META_BRANCH_PREFIX), NULL, entry->stat.is_link, branches,
+                    error))
             return NULL;
     }
     return g_steal_pointer(&branches);

@@ -140,13 +140,24 @@ gboolean meta_rejections_check(MetaBranch *branch, const MetaSchema *schema, GEr
         return check_accepted(branch, schema, error);
     g_autoptr(MetaBranch) trunk = meta_branch_new(branch->table, META_MAIN_BRANCH);
     g_autoptr(MetaSchema) lent = meta_schema_load_latest(trunk, error);
-    if (lent == NULL || !check_accepted(trunk, lent, error))
+    return lent != NULL && check_accepted(trunk, lent, error) &&
+           meta_rejections_check_own_schema(branch, error);
+}
+
+gboolean meta_rejections_check_own_schema(MetaBranch *branch, GError **error)
+{
+    if (branch->named || meta_branch_is_main(branch))
+        return TRUE;
+    g_autoptr(MetaBranch) trunk = meta_branch_new(branch->table, META_MAIN_BRANCH);
+    g_autoptr(MetaSchema) lent = meta_schema_load_latest(trunk, error);
+    g_autoptr(MetaSchema) schema = lent != NULL ? meta_schema_load_latest(branch, error) : NULL;
+    if (schema == NULL)
         return FALSE;
     const char *difference = find_difference(lent, schema);
     return difference == NULL ||
-           meta_fail(error, ENOTSUP,
-                     "with the table option branch=%s, Java reads that branch under main's schema, which "
-                     "differs from "
-                     "its own in \"%s\"; make them agree, or give --branch %s to go by its own",
-                     branch->name, difference, branch->name);
+           meta_fail(
+               error, ENOTSUP,
+               "with the table option branch=%s, Java reads that branch under main's schema, which differs "
+               "from its own in \"%s\"; make them agree, or go by its own with --branch or under branches/",
+               branch->name, difference);
 }

@@ -17,3 +17,6 @@ GPtrArray *meta_rejections_find(MetaBranch *branch, const MetaSchema *schema, GE
  * option `branch` has led here from a schema of main that makes other rows of the same files.
  */
 gboolean meta_rejections_check(MetaBranch *branch, const MetaSchema *schema, GError **error);
+
+/* The second of those tests alone. */
+gboolean meta_rejections_check_own_schema(MetaBranch *branch, GError **error);

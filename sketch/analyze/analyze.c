@@ -170,7 +170,7 @@ static gboolean store_draft(Run *run, const MetaDraft *draft, GError **error)
         !sketch_entry_write(&run->store, draft, error))
         return FALSE;
     /* The run has succeeded: what it cannot sweep, a later one or cleanup will. */
-    g_auto(MetaCleanup) swept = {.removed = g_ptr_array_new_with_free_func(g_free)};
+    g_auto(MetaCleanup) swept = meta_cleanup_new();
     sketch_store_sweep(&run->store, run->request->branch->table, (SketchSweep){.age = G_TIME_SPAN_DAY},
                        &swept, NULL);
     return TRUE;

@@ -10,7 +10,7 @@ static gboolean load_stored(SketchCandidates *candidates, const MetaSnapshot *sn
     g_autoptr(GArray) entries =
         sketch_store_open(&store, snapshot->branch->table, error) ? sketch_entries_list(&store, error) : NULL;
     const SketchEntry *entry = NULL;
-    if (entries == NULL || !sketch_entries_find(entries, snapshot, &entry, error))
+    if (entries == NULL || !sketch_entries_find(entries, snapshot, &entry, &candidates->has_expired, error))
         return FALSE;
     if (entry != NULL)
         candidates->stored = sketch_entry_load(&store, entry, &candidates->stored_failure);
@@ -44,9 +44,33 @@ gboolean sketch_published_is_newer(const SketchCandidates *candidates)
 {
     const MetaStatistics *published = candidates->published;
     const MetaStatistics *stored = candidates->stored;
-    return published != NULL &&
-           (stored == NULL || published->snapshot_id > stored->snapshot_id ||
-            (published->snapshot_id == stored->snapshot_id && published->schema_id > stored->schema_id));
+    if (published == NULL || stored == NULL)
+        return published != NULL;
+    if (published->snapshot_id == stored->snapshot_id)
+        return published->schema_id > stored->schema_id;
+    /* A later analysis of a lower id is the last sign of a rollback, once the entry's snapshot has expired.
+     */
+    return published->snapshot_id > stored->snapshot_id ||
+           (candidates->has_expired && published->stored->stat.mtime > stored->stored->stat.mtime);
+}
+
+static gboolean has_lost_sidecar(const MetaStatistics *statistics)
+{
+    const MetaBlob *blob = sketch_state_find_blob(statistics);
+    g_autofree char *path = blob != NULL ? meta_statistics_sidecar_path(statistics, blob) : NULL;
+    g_autoptr(GError) failure = NULL;
+    return path != NULL && !meta_table_stat(statistics->table, path, &(MetaStat){0}, &failure) &&
+           meta_error_is_missing(failure);
+}
+
+static gboolean takes_published(const SketchCandidates *candidates, SketchNeed need)
+{
+    const MetaStatistics *published = candidates->published;
+    if (need == SKETCH_FIGURES || candidates->stored == NULL || published == NULL)
+        return sketch_published_is_newer(candidates);
+    return published->blobs->len > 0 &&
+           (sketch_published_is_newer(candidates) ? !has_lost_sidecar(published)
+                                                  : has_lost_sidecar(candidates->stored));
 }
 
 gboolean sketch_newest_load(const MetaSnapshot *snapshot, SketchNeed need, MetaStatistics **newest,
@@ -63,10 +87,8 @@ gboolean sketch_newest_load(const MetaSnapshot *snapshot, SketchNeed need, MetaS
         g_propagate_error(error, g_steal_pointer(failure));
         return FALSE;
     }
-    gboolean takes_published =
-        sketch_published_is_newer(&candidates) &&
-        (need == SKETCH_FIGURES || candidates.stored == NULL || candidates.published->blobs->len > 0);
-    *newest = takes_published ? g_steal_pointer(&candidates.published) : g_steal_pointer(&candidates.stored);
+    *newest = takes_published(&candidates, need) ? g_steal_pointer(&candidates.published)
+                                                 : g_steal_pointer(&candidates.stored);
     return TRUE;
 }
 

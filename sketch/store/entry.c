@@ -115,11 +115,11 @@ static gboolean judge(const SketchEntry *entry, const MetaSnapshot *snapshot, Fa
         if (entry->snapshot_id == snapshot->id && entry->snapshot_key == snapshot_key(snapshot))
             *fate = SAME;
     } else {
-        /* A tag can outlive the history that it was made in. */
+        /* A changelog can outlive the history that it was made in. */
         Fate twin = SAME;
         if ((snapshot->series != META_SNAPSHOTS &&
              !find_fate(branch, snapshot->id, snapshot_key(snapshot), &twin, error)) ||
-            (twin == SAME && !find_fate(branch, entry->snapshot_id, entry->snapshot_key, fate, error)))
+            (twin != REPLACED && !find_fate(branch, entry->snapshot_id, entry->snapshot_key, fate, error)))
             return FALSE;
     }
     if (*fate == REPLACED)
@@ -133,7 +133,7 @@ static gboolean judge(const SketchEntry *entry, const MetaSnapshot *snapshot, Fa
 
 /* Another branch's entry counts while this one has its snapshot: a branch from a tag, or a fast-forward. */
 gboolean sketch_entries_find(const GArray *entries, const MetaSnapshot *snapshot, const SketchEntry **found,
-                             GError **error)
+                             gboolean *has_expired, GError **error)
 {
     guint64 own_key = sketch_store_branch_key(snapshot->branch->name);
     const SketchEntry *retained = NULL;
@@ -153,6 +153,7 @@ gboolean sketch_entries_find(const GArray *entries, const MetaSnapshot *snapshot
             expired = entry;
     }
     *found = retained != NULL ? retained : expired;
+    *has_expired = retained == NULL && expired != NULL;
     return TRUE;
 }
 

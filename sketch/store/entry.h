@@ -36,6 +36,6 @@ gboolean sketch_entry_write(SketchStore *store, const MetaDraft *draft, GError *
  * this history, so an entry's figures hold only as far as its fingerprints say.
  */
 gboolean sketch_entries_find(const GArray *entries, const MetaSnapshot *snapshot, const SketchEntry **found,
-                             GError **error);
+                             gboolean *has_expired, GError **error);
 
 MetaStatistics *sketch_entry_load(const SketchStore *store, const SketchEntry *entry, GError **error);

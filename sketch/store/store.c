@@ -20,6 +20,17 @@ static char *directory_for(const char *location)
                            hash.low);
 }
 
+/* The location with a slash after it, and as far as it exists on a disk, without symbolic links. */
+static char *real_prefix(const char *location)
+{
+    g_autofree char *real = *location == '/' ? realpath(location, NULL) : g_strdup(location);
+    if (real != NULL)
+        return g_build_filename(real, "/", NULL);
+    g_autofree char *parent = g_path_get_dirname(location);
+    g_autofree char *real_parent = real_prefix(parent);
+    return g_strconcat(real_parent, meta_path_name(location), "/", NULL);
+}
+
 gboolean sketch_store_open(SketchStore *store, MetaTable *table, GError **error)
 {
     const char *state = table->config->state;
@@ -27,8 +38,8 @@ gboolean sketch_store_open(SketchStore *store, MetaTable *table, GError **error)
         *store = (SketchStore){g_atomic_rc_box_acquire(table), g_strdup(META_STORE_DIRECTORY), TRUE};
         return TRUE;
     }
-    g_autofree char *state_prefix = g_strconcat(state, "/", NULL);
-    g_autofree char *table_prefix = g_strconcat(table->storage->location, "/", NULL);
+    g_autofree char *state_prefix = real_prefix(state);
+    g_autofree char *table_prefix = real_prefix(table->storage->location);
     if (g_str_has_prefix(state_prefix, table_prefix))
         return meta_fail(error, EINVAL, "-o state=%s is inside the table; give a directory outside it",
                          state);

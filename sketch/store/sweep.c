@@ -1,5 +1,6 @@
 #include "sketch/store/sweep.h"
 
+#include "meta/commit/commit.h"
 #include "meta/table/branch-search.h"
 #include "sketch/store/entry.h"
 
@@ -46,7 +47,9 @@ static GHashTable *judge_entries(const SketchStore *store, MetaTable *table, GEr
 /* A name that this release does not write may be a later one's, or a user's. */
 static gboolean is_leftover_name(const char *name, SketchSweep sweep)
 {
-    return g_str_has_prefix(name, META_SIDECAR_PREFIX) || strstr(name, META_TEMPORARY_MARK) != NULL ||
+    if (strchr(name, '.') != NULL)
+        return strstr(name, META_TEMPORARY_MARK) != NULL;
+    return g_str_has_prefix(name, META_SIDECAR_PREFIX) ||
            (sweep.takes_parts && g_str_has_prefix(name, META_PART_PREFIX));
 }
 
@@ -65,6 +68,8 @@ gboolean sketch_store_sweep(const SketchStore *store, MetaTable *table, SketchSw
 {
     if (store->files == NULL)
         return TRUE;
+    if (store->is_in_table && !sweep.dry_run && !meta_table_check_writable(table, error))
+        return FALSE;
     /* Files before entries, so that one which is written in between does not lose its sidecar. */
     MetaStorage *storage = store->files->storage;
     g_autoptr(GPtrArray) files = meta_storage_list(storage, store->directory, META_LIST_STATS, error);

@@ -72,6 +72,10 @@ stored_count() {
     OPTIONS=direct_commit refuses 1 snapshot-7 --full
     run -1 paimonctl -o direct_commit "$TABLE" drop-statistics
     run -1 "$PROJECT/examples/nightly.sh" "$TABLE"
+    mv "$TABLE/tag/tag-last" "$BATS_TEST_TMPDIR"
+    run -1 paimonctl "$TABLE" cleanup --older-than 0 --force
+    [[ $output == *"nothing was deleted: snapshot/snapshot-7"* ]]
+    mv "$BATS_TEST_TMPDIR/tag-last" "$TABLE/tag"
     rm "$TABLE/snapshot/LATEST"
     OPTIONS=direct_commit refuses 1 'snapshot-7: the tag last names'
     rm -r "$TABLE"/{snapshot/snapshot-*,tag}
@@ -86,6 +90,33 @@ stored_count() {
     [ "$(show "sidecars/$(sidecar_name)/footer.json" | jq '.blobs | length')" = 9 ]
     publish
     result_is '[.committed, .filesRead, .restartReason]' '[true, 0, null]'
+}
+
+@test "sketches come from whichever copy is left, for a tag too, and past a cached listing" {
+    publish
+    mount_table refresh=3600
+    cat "$MNT"/latest/sketches/dt.json
+    analyze --full
+    analyze --full
+    [ "$(jq .estimate "$MNT/latest/sketches/country.json")" = 8 ]
+    unmount_table
+    rm "$TABLE"/paimonfs/stat-sidecar-*
+    [ "$(show latest/sketches/country.json | jq .estimate)" = 8 ]
+
+    publish --full
+    cp "$TABLE/snapshot/snapshot-8" "$TABLE/tag/tag-kept"
+    publish --full
+    rm "$TABLE"/statistics/stat-sidecar-* "$TABLE"/snapshot/snapshot-[1-8]
+    [ "$(show tags/kept/sketches/country.json | jq -c '[.estimate, .stale]')" = '[8,false]' ]
+}
+
+@test "figures that a rollback made void do not outrank later statistics once they have expired" {
+    analyze
+    rm "$TABLE"/snapshot/{snapshot-6,LATEST}
+    paimonctl -o "direct_commit,state=$BATS_TEST_TMPDIR/other" "$TABLE" analyze
+    sed 's/"id": 6/"id": 7/' "$TABLE/snapshot/snapshot-6" >"$TABLE/snapshot/snapshot-7"
+    rm "$TABLE"/snapshot/{snapshot-[1-6],LATEST}
+    [ "$(show latest/analysis.json | jq .mergedRecordCount)" = 7500 ]
 }
 
 @test "sketches follow a schema that no snapshot has yet" {
@@ -194,8 +225,11 @@ stored_count() {
     analyze --snapshot 6 --shard 1/1
     [ -f "$(jq -r .part <<<"$RESULT")" ]
     analyze --merge
+    analyze --snapshot 6 --shard 1/2
+    [ "$(paimonctl -o "$OPTIONS" "$TABLE" cleanup --older-than 0 --force | jq '.result.removed | length')" = 1 ]
     [ "$(table_digest)" = "$before" ]
-    OPTIONS=ro,state=$TABLE/statistics refuses 1 'inside the table'
+    ln -s "$TABLE" link
+    OPTIONS=ro,state=link/new/state refuses 1 'inside the table'
 }
 
 @test "tables that share a DIR never share figures" {

@@ -142,3 +142,23 @@ analyzed() {
     done
     diff <(echo "$before") <(views 2>&1)
 }
+
+@test "what a dropped branch leaves, and a stray file, are no branches; a link below a name is one" {
+    mkdir -p "$TABLE"/{branch/branch-dropped,branch/branch-feature,statistics}
+    touch "$TABLE/branch/branch-backfill.tar"
+    [ "$(paimonctl "$TABLE" ls branches | tr -d /)" = backfill ]
+    paimonctl "$TABLE" check
+    paimonctl "$TABLE" cleanup
+
+    mv "$TABLE/branch/branch-backfill" "$TABLE/moved"
+    ln -s ../../moved "$TABLE/branch/branch-feature/x"
+    [ "$(paimonctl "$TABLE" ls branches | tr -d /)" = feature%2Fx ]
+    paimonctl "$TABLE" check --orphans | jq -e '.result.orphans == []'
+}
+
+@test "a backup is refused where Java reads the default branch under another schema" {
+    alter '.options.branch = "backfill" | .fields[1].name = "buyer"'
+    run -1 paimonctl "$TABLE" ls backup/3
+    [[ $output == *"under main's schema"* ]]
+    paimonctl "$TABLE" ls branches/backfill/backup/3
+}

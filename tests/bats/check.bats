@@ -379,3 +379,14 @@ sys.stdout.buffer.write(b"abc" + footer + struct.pack("<I", len(footer)) + b"1CT
     finds problems wrong-id snapshot/snapshot-6 "its id is 5, so the next commit" main:6
     finds warnings wrong-id snapshot/snapshot-4 "its id is 3$" main:4
 }
+
+@test "the files of a snapshot that is lost from the middle are no orphans, nor is a person's copy" {
+    use_table append-overwritten
+    mkdir "$TABLE/statistics"
+    touch "$TABLE/statistics/stat-notes.txt"
+    run_check 0 --orphans
+    holds "$RESULT" '.orphans == [] and [.foreign[].path] == ["statistics/stat-notes.txt"]'
+    rm "$TABLE/snapshot/snapshot-2"
+    run_check 3 --orphans
+    holds "$RESULT" '.orphans == null'
+}

@@ -106,7 +106,7 @@ json.dump(d | {"id": 3000, "highestFieldId": 3099, "fields": d["fields"] + added
     echo analyze >"$MNT/control"
     echo check >"$MNT/control"
     [[ $(find "$MNT/schemas" -type f | wc -l) == 3001 ]]
-    holds "$(<"$MNT/latest/statistics.json")" '(.colStats | length) > 3000 and .colStats.c3099.nullCount == .mergedRecordCount'
+    holds "$(<"$MNT/latest/analysis.json")" '(.colStats | length) > 3000 and .colStats.c3099.nullCount == .mergedRecordCount'
     holds "$(<"$MNT/latest/sketches/c3099.json")" '.estimate == 0'
 }
 

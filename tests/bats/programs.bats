@@ -112,8 +112,8 @@ on_terminal() {
     name=$'é\e[2J\xc2\x9b\x7f\r'
     shown='é\u001b[2J\u009b\u007f\u000d'
     jq --arg name "$name" '.commitUser = $name' "$TABLE/tag/tag-month-end" | sed 's/\\u007f/\x7f/' >"$TABLE/tag/tag-$name"
-    paimonctl "$TABLE" ls tags | grep -xF "$name"
-    on_terminal paimonctl "$TABLE" ls tags | grep -xF "$shown"
+    paimonctl "$TABLE" ls tags | grep -xF $'é%1B[2J\xc2\x9b%7F%0D'
+    on_terminal paimonctl "$TABLE" ls tags | grep -xF 'é%1B[2J\u009b%7F%0D'
     on_terminal paimonctl "$TABLE" ls "tags/$name/snapshot.json" | grep -xF "tags/$shown/snapshot.json"
 
     paimonctl "$TABLE" cat "tags/$name/snapshot.json" | cmp - "$TABLE/tag/tag-$name"

@@ -254,3 +254,11 @@ refused() {
     run -1 cat "$MNT/latest/where/user=1.jsonl"
     [[ $(jq -r .message "$MNT/errors.jsonl") == *'no column "user"' ]]
 }
+
+@test "where/ refuses a bare range, and marks from other keyboards" {
+    use_table orders
+    for condition in 'dt=2024-01-31，amount>5' $'dt=2024-01-31\xe3\x80\x80' 'dt=2024-01-30 to 2024-01-31' 'dt=2024-01-30..2024-01-31'; do
+        run -1 paimonctl "$TABLE" cat "latest/where/$condition.jsonl"
+        [[ $output == *"may be more than a value"* ]]
+    done
+}

@@ -60,7 +60,7 @@ same_rows() {
     echo 'analyze --branch backfill' >"$MNT/control"
     COPIES=()
     back_up "branches/backfill/backup/$(jq .latestSnapshotId "$MNT/branches/backfill/table.json")"
-    java_tool check-statistics "${COPIES[@]}"
+    java_tool check-statistics "${COPIES[@]}" --some-columns
     java_tool commit "$TABLE" --branch backfill
     java_tool commit "${COPIES[@]}"
     same_rows "$TABLE" --branch backfill

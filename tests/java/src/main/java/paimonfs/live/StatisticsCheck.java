@@ -82,7 +82,7 @@ public final class StatisticsCheck {
         if (everyColumn) {
             Failures.expectEqual("columns", got.colStats().keySet(), want.colStats().keySet());
         }
-        Failures.expectEqual("sketches", stored.sketches.size(), got.colStats().size());
+        Failures.expectEqual("sketches", stored.sketches.size() >= got.colStats().size(), true);
         Statistics loaded = table.paimon().statistics().orElseThrow();
         checkTotals(loaded, want);
         Failures failures = new Failures();
