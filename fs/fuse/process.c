@@ -7,9 +7,8 @@
 static char *read_status(pid_t thread, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", thread);
-    char *status = NULL;
-    g_file_get_contents(path, &status, NULL, error);
-    return status;
+    g_autofree char *status = NULL;
+    return g_file_get_contents(path, &status, NULL, error) ? g_steal_pointer(&status) : NULL;
 }
 
 static guint64 field(const char *status, const char *label, guint base)
