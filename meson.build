@@ -45,7 +45,7 @@ if get_option('tests')
     'tests/fuzz/scalars.c', 'tests/fuzz/tables.c', 'tests/fuzz/values.c',
     implicit_include_directories: false, dependencies: fs)
   if get_option('fuzz')
-    replaced = ['fs_jobs_submit', 'g_get_monotonic_time', 'g_spawn_async_with_pipes', 'g_usleep', 'meta_core_count',
+    replaced = ['fs_jobs_submit', 'g_get_monotonic_time', 'g_usleep', 'meta_core_count', 'meta_process_run',
       'meta_s3_exchange']
     executable('fuzz', link_whole: harnesses, dependencies: fs,
       link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=' + ',--wrap='.join(replaced)])

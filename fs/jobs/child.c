@@ -1,10 +1,9 @@
 #include "fs/jobs/child.h"
 
-#include <poll.h>
+#include "meta/base/installation.h"
+
 #include <stdio.h>
 #include <sys/wait.h>
-
-#define READ_SIZE 65536
 
 static gboolean report(const char *word, const char *json)
 {
@@ -33,6 +32,7 @@ gboolean fs_child_report_end(const FsJobRecord *record)
 
 /* What the child has said so far. */
 typedef struct {
+    GString *unread; /* the start of a line */
     MetaProgress *progress;
     char *result;
     gboolean ended;
@@ -86,46 +86,18 @@ static void take_line(Report *heard, char *line)
         take_end(heard, json);
 }
 
-/* Reads once, and takes each line that this completes. FALSE at the end of the output. */
-static gboolean read_lines(int fd, GString *unread, Report *heard)
+static gboolean take_lines(MetaSlice output, gpointer user, GError **error G_GNUC_UNUSED)
 {
+    Report *heard = user;
+    GString *unread = heard->unread;
     gsize seen = unread->len;
-    char *room = meta_out_reserve(unread, READ_SIZE);
-    ssize_t size = TEMP_FAILURE_RETRY(read(fd, room, READ_SIZE));
-    meta_out_advance(unread, room + MAX(size, 0));
+    g_string_append_len(unread, (const char *)output.data, (gssize)output.size);
     for (char *end; (end = memchr(unread->str + seen, '\n', unread->len - seen)) != NULL; seen = 0) {
         *end = '\0';
         take_line(heard, unread->str);
         g_string_erase(unread, 0, end + 1 - unread->str);
     }
-    return size > 0;
-}
-
-/* Returns when the child has closed its output, or has been killed for outstaying its grace. */
-static void listen_to_child(GPid pid, int fd, GCancellable *cancellable, Report *heard)
-{
-    g_autoptr(GString) unread = g_string_new(NULL);
-    struct pollfd waits[] = {{.fd = fd, .events = POLLIN},
-                             {.fd = g_cancellable_get_fd(cancellable), .events = POLLIN}};
-    gboolean watching = waits[1].fd >= 0;
-    gint64 deadline = 0;
-    for (gboolean open = TRUE; open;) {
-        if (deadline == 0 && g_cancellable_is_cancelled(cancellable)) {
-            kill(pid, SIGTERM);
-            kill(pid, SIGCONT);
-            deadline = g_get_monotonic_time() + FS_GRACE_SECONDS * G_TIME_SPAN_SECOND;
-            waits[1].fd = -1;
-        }
-        gint64 left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
-        if (deadline != 0 && left <= 0) {
-            kill(pid, SIGKILL);
-            break;
-        }
-        if (poll(waits, G_N_ELEMENTS(waits), deadline != 0 ? (int)left : -1) > 0 && waits[0].revents != 0)
-            open = read_lines(fd, unread, heard);
-    }
-    if (watching)
-        g_cancellable_release_fd(cancellable);
+    return TRUE;
 }
 
 static gboolean explain_silence(int status, gboolean cancelled, GError **error)
@@ -143,31 +115,54 @@ static gboolean explain_silence(int status, gboolean cancelled, GError **error)
                      WEXITSTATUS(status));
 }
 
-gboolean fs_child_run(char **argv, GCancellable *cancellable, MetaProgress *progress, char **result,
-                      GError **error)
+GStrv fs_child_argv(const FsOptions *options, const char *location, char **words)
+{
+    g_autofree char *directory = meta_program_directory();
+    g_autofree char *program = g_build_filename(directory, "paimonctl", NULL);
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    g_strv_builder_add(argv, program);
+    for (guint i = 0; i < options->ours->len; i++)
+        g_strv_builder_add_many(argv, "-o", options->ours->pdata[i], NULL);
+    g_strv_builder_add(argv, location);
+    g_strv_builder_addv(argv, (const char **)words);
+    return g_strv_builder_end(argv);
+}
+
+static gboolean run(char **argv, int output, MetaProgress *progress, char **result, GError **error)
 {
     /* Credentials reach the child this way, where other users cannot see them. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), FS_CHILD_VARIABLE, "1", TRUE);
-    GPid pid = 0;
-    int fd = -1;
-    if (!g_spawn_async_with_pipes(NULL, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-                                  NULL, NULL, &pid, NULL, &fd, NULL, error)) {
+    g_autoptr(GString) unread = g_string_new(NULL);
+    Report heard = {unread, .progress = progress};
+    int status = 0;
+    if (!meta_process_run(&(MetaLaunch){argv, environment, .extra = output},
+                          &(MetaListener){take_lines, &heard, .grace_seconds = FS_GRACE_SECONDS}, &status,
+                          error)) {
         g_prefix_error(error, "jobs need paimonctl beside paimonfs: ");
         return FALSE;
     }
-    Report heard = {.progress = progress};
-    listen_to_child(pid, fd, cancellable, &heard);
-    close(fd);
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-
     if (!heard.ended) {
         g_free(heard.result);
-        return explain_silence(status, g_cancellable_is_cancelled(cancellable), error);
+        return explain_silence(status, !meta_keep_going(NULL), error);
     }
     *result = heard.result;
     if (heard.error == NULL)
         return TRUE;
     g_propagate_error(error, heard.error);
     return FALSE;
+}
+
+gboolean fs_child_run(char **argv, GCancellable *cancellable, MetaProgress *progress, char **result,
+                      GError **error)
+{
+    g_cancellable_push_current(cancellable);
+    gboolean ok = run(argv, 0, progress, result, error);
+    g_cancellable_pop_current(cancellable);
+    return ok;
+}
+
+gboolean fs_child_run_into(char **argv, int output, GError **error)
+{
+    g_autofree char *result = NULL;
+    return run(argv, output, &(MetaProgress){0}, &result, error);
 }

@@ -23,7 +23,6 @@ typedef struct {
 struct FsJobs {
     FsTable *table;
     const FsOptions *options;
-    char *program;
 
     GMutex lock;   /* guards the rest */
     GCond changed; /* a job was queued or has ended, or `stopping` was set */
@@ -50,12 +49,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)
 
 FsJobs *fs_jobs_new(FsTable *table, const FsOptions *options)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *directory = g_path_get_dirname(self != NULL ? self : "/");
     FsJobs *jobs = g_new0(FsJobs, 1);
     jobs->table = table;
     jobs->options = options;
-    jobs->program = g_build_filename(directory, "paimonctl", NULL);
     g_mutex_init(&jobs->lock);
     g_cond_init(&jobs->changed);
     return jobs;
@@ -158,17 +154,6 @@ static gpointer run_queue(gpointer data)
     return NULL;
 }
 
-static GStrv child_argv(const FsJobs *jobs, char **words)
-{
-    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add(argv, jobs->program);
-    for (guint i = 0; i < jobs->options->ours->len; i++)
-        g_strv_builder_add_many(argv, "-o", jobs->options->ours->pdata[i], NULL);
-    g_strv_builder_add(argv, jobs->table->meta->storage->location);
-    g_strv_builder_addv(argv, (const char **)words);
-    return g_strv_builder_end(argv);
-}
-
 static gboolean queue_job(FsJobs *jobs, Job *job, char **words, GError **error)
 {
     if (jobs->queued.length >= MAX_QUEUED)
@@ -177,7 +162,7 @@ static gboolean queue_job(FsJobs *jobs, Job *job, char **words, GError **error)
         jobs->runner = g_thread_try_new("jobs", run_queue, jobs, error);
     if (jobs->runner == NULL)
         return FALSE;
-    job->argv = child_argv(jobs, words);
+    job->argv = fs_child_argv(jobs->options, jobs->table->meta->storage->location, words);
     g_queue_push_tail(&jobs->queued, job);
     g_cond_broadcast(&jobs->changed);
     return TRUE;
@@ -315,6 +300,5 @@ void fs_jobs_free(FsJobs *jobs)
     g_queue_clear_full(&jobs->all, (GDestroyNotify)job_unref);
     g_cond_clear(&jobs->changed);
     g_mutex_clear(&jobs->lock);
-    g_free(jobs->program);
     g_free(jobs);
 }

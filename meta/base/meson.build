@@ -13,5 +13,6 @@ meta_sources += files(
   'number.c',
   'out.c',
   'parallel.c',
+  'process.c',
   'terminal.c',
 )

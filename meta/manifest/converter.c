@@ -3,9 +3,11 @@
 #include "meta/base/installation.h"
 #include "meta/base/limits.h"
 #include "meta/base/parallel.h"
+#include "meta/base/process.h"
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CANCEL_POLL_MS 50
@@ -51,7 +53,7 @@ GBytes *meta_converter_receive(int socket, gint64 *code)
 
 /* Loading Arrow takes longer than converting a manifest, so a process is kept for the next one. */
 typedef struct {
-    GSubprocess *process; /* NULL until needed */
+    MetaProcess *process; /* NULL until needed */
     int socket;
 } Converter;
 
@@ -69,11 +71,10 @@ static gboolean start(Converter *converter, GError **error)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return meta_fail(error, EIO, "cannot start " META_CONVERTER_PROGRAM ": %s", g_strerror(errno));
     g_autofree char *program = meta_private_file_path("", META_CONVERTER_PROGRAM);
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
-    g_subprocess_launcher_take_stdin_fd(launcher, ends[1]);
     g_autoptr(GError) failure = NULL;
-    *converter = (Converter){g_subprocess_launcher_spawn(launcher, &failure, program, NULL), ends[0]};
+    MetaLaunch launch = {(char *[]){program, NULL}, .input = ends[1], .is_quiet = TRUE};
+    *converter = (Converter){meta_process_start(&launch, &failure), ends[0]};
+    close(ends[1]);
     if (converter->process != NULL)
         return TRUE;
     close(ends[0]);
@@ -83,11 +84,9 @@ static gboolean start(Converter *converter, GError **error)
 /* Returns the signal that ended it, or 0. */
 static int stop(Converter *converter)
 {
-    g_autoptr(GSubprocess) process = g_steal_pointer(&converter->process);
-    g_subprocess_force_exit(process);
+    int status = meta_process_stop(g_steal_pointer(&converter->process));
     close(converter->socket);
-    g_subprocess_wait(process, NULL, NULL);
-    return g_subprocess_get_if_signaled(process) ? g_subprocess_get_term_sig(process) : 0;
+    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
 static GBytes *convert(Converter *converter, MetaSlice stored, MetaColumnarFormat format, GError **error)
