@@ -1,11 +1,14 @@
 #include "meta/rows/plan.h"
 #include "meta/data/arrow/orc-clock.h"
+#include "meta/rows/engines/fold.h"
 #include "meta/rows/merge/sections.h"
 #include "meta/types/cast.h"
 
 /* Only the first reason is kept. */
 #define refuse(plan, ...) \
     meta_error_set((plan)->refusal == NULL ? &(plan)->refusal : NULL, ENOTSUP, __VA_ARGS__)
+
+#define NEEDS_MERGE "files in %s need a merge, and %s: compact the table fully first"
 
 static void check_location(MetaReadPlan *plan, const char *external_path)
 {
@@ -49,9 +52,9 @@ static void check_columns(MetaReadPlan *plan, const MetaLayout *layout)
 {
     for (guint i = 0; i < layout->columns->len; i++) {
         const MetaColumn *column = &g_array_index(layout->columns, MetaColumn, i);
-        if (column->current == NULL || plan->skipped[column->current->position] != NULL)
+        if (column->current == NULL || plan->unreadable[column->current->position] != NULL)
             continue;
-        plan->skipped[column->current->position] = explain_cast(column->written, column->current);
+        plan->unreadable[column->current->position] = explain_cast(column->written, column->current);
     }
 }
 
@@ -75,6 +78,7 @@ typedef struct {
     MetaReadPlan *plan;
     GHashTable *layouts; /* those that were checked */
     GHashTable *orc_layouts;
+    const MetaDataFile *merged; /* the first file that is merged with another */
 } Planner;
 
 static gboolean add_source(Planner *planner, const MetaDataFile *file, gboolean takes_deletions,
@@ -135,12 +139,14 @@ static void check_merge(MetaReadPlan *plan, const MetaSource *sources, guint cou
         obstacle = written != NULL ? explain_cast(written, field) : NULL;
     }
     if (obstacle != NULL)
-        refuse(plan, "files in %s need a merge, and %s: compact the table fully first",
-               sources->file->directory, obstacle);
+        refuse(plan, NEEDS_MERGE, sources->file->directory, obstacle);
 }
 
-static void add_section(MetaReadPlan *plan, const MetaSource *sources, guint count)
+static void add_section(Planner *planner, const MetaSource *sources, guint count)
 {
+    MetaReadPlan *plan = planner->plan;
+    if (count > 1 && planner->merged == NULL)
+        planner->merged = sources->file;
     gboolean merges = count > 1 || sources->file->has_retracts || sources->file->retracts_unknown;
     if (merges)
         check_merge(plan, sources, count);
@@ -159,8 +165,9 @@ static gboolean is_compacted(const MetaReadPlan *plan, const MetaSource *sources
     return compacted;
 }
 
-static gboolean add_bucket(MetaReadPlan *plan, MetaSource *sources, guint count, GError **error)
+static gboolean add_bucket(Planner *planner, MetaSource *sources, guint count, GError **error)
 {
+    MetaReadPlan *plan = planner->plan;
     gboolean has_keys = plan->schema->trimmed_keys->len > 0;
     for (guint i = 0; has_keys && i < count; i++)
         has_keys = has_same_keys(sources[i].file->layout, plan->schema);
@@ -177,7 +184,7 @@ static gboolean add_bucket(MetaReadPlan *plan, MetaSource *sources, guint count,
     if (!meta_sections_find(sources, count, sizes, error))
         return FALSE;
     for (guint i = 0; i < sizes->len; sources += g_array_index(sizes, guint, i++))
-        add_section(plan, sources, g_array_index(sizes, guint, i));
+        add_section(planner, sources, g_array_index(sizes, guint, i));
     return TRUE;
 }
 
@@ -205,7 +212,7 @@ static gboolean plan_buckets(Planner *planner, GError **error)
         if (i + 1 < files->len && compare_buckets(file, file + 1, plan->schema) == 0)
             continue;
         if (first < plan->sources->len &&
-            !add_bucket(plan, source_at(plan, first), plan->sources->len - first, error))
+            !add_bucket(planner, source_at(plan, first), plan->sources->len - first, error))
             return FALSE;
         first = plan->sources->len;
     }
@@ -276,6 +283,48 @@ static gboolean plan_row_ranges(Planner *planner, GError **error)
     return TRUE;
 }
 
+static gboolean is_known_type(const MetaType *type)
+{
+    gboolean is_known = type->kind != META_OPAQUE;
+    for (guint i = 0; i < type->member_count; i++)
+        is_known &= is_known_type(&type->members[i].type);
+    return is_known;
+}
+
+/* Why a column's values cannot be folded, be it for another column that they depend on. */
+static char *explain_fold(const MetaReadPlan *plan, const MetaField *field, gboolean any_is_unreadable)
+{
+    char *obstacle = meta_fold_column_obstacle(plan->schema, field);
+    if (obstacle != NULL || !any_is_unreadable)
+        return obstacle;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, (gpointer)field);
+    meta_fold_free(meta_fold_new(plan, inputs));
+    for (guint i = 1; i < inputs->len; i++) {
+        const MetaField *input = inputs->pdata[i];
+        if (plan->unreadable[input->position] != NULL)
+            return g_strdup_printf("that needs the column %s, which cannot be read", input->name);
+    }
+    return NULL;
+}
+
+static void check_folds(MetaReadPlan *plan, const MetaDataFile *merged)
+{
+    const GPtrArray *fields = plan->schema->fields;
+    g_autofree char *obstacle = meta_fold_obstacle(plan->schema);
+    if (obstacle != NULL)
+        refuse(plan, NEEDS_MERGE, merged->directory, obstacle);
+    gboolean any_is_unreadable = FALSE;
+    for (guint i = 0; i < fields->len; i++)
+        any_is_unreadable |= plan->unreadable[i] != NULL;
+    for (guint i = 0; plan->refusal == NULL && i < fields->len; i++) {
+        g_autofree char *reason =
+            plan->unreadable[i] == NULL ? explain_fold(plan, fields->pdata[i], any_is_unreadable) : NULL;
+        if (reason != NULL)
+            plan->unreadable[i] = g_strdup_printf(NEEDS_MERGE, merged->directory, reason);
+    }
+}
+
 /* An ORC file that names no time zone is read in this process's, so a change of zone is one of options. */
 static char *describe_reading(const Planner *planner)
 {
@@ -311,6 +360,7 @@ MetaReadPlan *meta_read_plan_some(const MetaSnapshot *snapshot, MetaSchema *sche
     *plan = (MetaReadPlan){.table = g_atomic_rc_box_acquire(snapshot->branch->table),
                            .schema = g_atomic_rc_box_acquire(schema),
                            .units = g_array_new(FALSE, FALSE, sizeof(MetaUnit)),
+                           .unreadable = g_new0(char *, schema->fields->len),
                            .skipped = g_new0(char *, schema->fields->len),
                            .zone_guessed = g_new0(gboolean, schema->fields->len)};
     meta_read_rules_init(&plan->rules, schema);
@@ -323,8 +373,9 @@ MetaReadPlan *meta_read_plan_some(const MetaSnapshot *snapshot, MetaSchema *sche
         refuse(plan, "the primary key has only partition columns");
     for (guint i = 0; i < schema->fields->len; i++) {
         const MetaField *field = schema->fields->pdata[i];
-        if (!meta_type_is_scalar(&field->type) || field->dedicated)
-            plan->skipped[i] = g_strdup_printf("the type %s has no sketch", field->type_name);
+        if (!is_known_type(&field->type))
+            plan->unreadable[i] =
+                g_strdup_printf("its type, %s, is or holds one that is not read", field->type_name);
     }
     if (plan->rules.deletion_vectors &&
         (plan->deletions = meta_deletions_load(snapshot, plan->files, error)) == NULL)
@@ -332,9 +383,17 @@ MetaReadPlan *meta_read_plan_some(const MetaSnapshot *snapshot, MetaSchema *sche
 
     g_autoptr(GHashTable) layouts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) orc_layouts = g_hash_table_new(NULL, NULL);
-    Planner planner = {plan, layouts, orc_layouts};
+    Planner planner = {plan, layouts, orc_layouts, NULL};
     if (!(plan->rules.data_evolution ? plan_row_ranges : plan_buckets)(&planner, error))
         return NULL;
+    if (planner.merged != NULL)
+        check_folds(plan, planner.merged);
+    for (guint i = 0; i < schema->fields->len; i++) {
+        const MetaField *field = schema->fields->pdata[i];
+        plan->skipped[i] = !meta_type_is_scalar(&field->type) || field->dedicated
+                               ? g_strdup_printf("the type %s has no sketch", field->type_name)
+                               : g_strdup(plan->unreadable[i]);
+    }
     plan->read_options = describe_reading(&planner);
     return g_steal_pointer(&plan);
 }
@@ -344,10 +403,34 @@ MetaReadPlan *meta_read_plan_new(const MetaSnapshot *snapshot, MetaSchema *schem
     return meta_read_plan_some(snapshot, schema, NULL, NULL, error);
 }
 
+gboolean meta_read_plan_check(const MetaReadPlan *plan, const MetaField *const *fields, guint field_count,
+                              const MetaCondition *condition, GError **error)
+{
+    if (plan->refusal != NULL) {
+        g_propagate_error(error, g_error_copy(plan->refusal));
+        return FALSE;
+    }
+    g_autoptr(GPtrArray) needed = g_ptr_array_new();
+    if (condition != NULL)
+        meta_condition_add_fields(condition, needed);
+    for (guint i = 0; i < field_count; i++)
+        g_ptr_array_add(needed, (gpointer)fields[i]);
+    for (guint i = 0; i < needed->len; i++) {
+        const MetaField *field = needed->pdata[i];
+        if (plan->unreadable[field->position] != NULL)
+            return meta_fail(error, ENOTSUP, "the column %s cannot be read: %s", field->name,
+                             plan->unreadable[field->position]);
+    }
+    return TRUE;
+}
+
 void meta_read_plan_free(MetaReadPlan *plan)
 {
-    for (guint i = 0; i < plan->schema->fields->len; i++)
+    for (guint i = 0; i < plan->schema->fields->len; i++) {
+        g_free(plan->unreadable[i]);
         g_free(plan->skipped[i]);
+    }
+    g_free(plan->unreadable);
     g_free(plan->skipped);
     g_free(plan->zone_guessed);
     g_free(plan->read_options);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "meta/deletion/vector.h"
+#include "meta/files/condition.h"
 #include "meta/files/row-range.h"
 #include "meta/rows/rules.h"
 #include "meta/types/values.h"
@@ -40,7 +41,8 @@ typedef struct {
     GArray *units;      /* MetaUnit; those of a partition are together */
     char *read_options; /* the options that decide which rows are read, as text to compare */
     GError *refusal;    /* why the rows cannot be read; NULL if they can. `units` is complete even so */
-    char **skipped;     /* by field position: why that column cannot be read, or NULL */
+    char **unreadable;  /* by field position: why that column cannot be read, or NULL */
+    char **skipped;     /* the same, or that its type has no sketch */
     /* By field position: some file's values are read through this process's time zone, as it records none. */
     gboolean *zone_guessed;
 
@@ -55,5 +57,8 @@ MetaReadPlan *meta_read_plan_new(const MetaSnapshot *snapshot, MetaSchema *schem
 /* The same for the files that `choose` takes, which must be whole units. */
 MetaReadPlan *meta_read_plan_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
                                   gpointer user, GError **error);
+/* ENOTSUP, with the reason, unless these fields and those of `condition`, which may be NULL, can be read. */
+gboolean meta_read_plan_check(const MetaReadPlan *plan, const MetaField *const *fields, guint field_count,
+                              const MetaCondition *condition, GError **error);
 void meta_read_plan_free(MetaReadPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaReadPlan, meta_read_plan_free)

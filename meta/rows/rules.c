@@ -11,7 +11,7 @@ static gboolean ignores_retracts(const MetaSchema *schema)
     return FALSE;
 }
 
-static const char *find_field_rule(const MetaSchema *schema)
+static gboolean names_field_rule(const MetaSchema *schema)
 {
     const cJSON *option = NULL;
     cJSON_ArrayForEach(option, schema->options)
@@ -19,9 +19,9 @@ static const char *find_field_rule(const MetaSchema *schema)
         const char *key = option->string;
         if (key != NULL && g_str_has_prefix(key, "fields.") &&
             (g_str_has_suffix(key, "sequence-group") || g_str_has_suffix(key, "aggregate-function")))
-            return key;
+            return TRUE;
     }
-    return NULL;
+    return FALSE;
 }
 
 /* Returns the obstacle, if there is one. */
@@ -32,10 +32,12 @@ static char *choose_engine(MetaReadRules *rules, const MetaSchema *schema)
         rules->engine = META_FIRST_ROW;
     else if (g_ascii_strcasecmp(engine, "partial-update") == 0)
         rules->engine = META_PARTIAL_UPDATE;
+    else if (g_ascii_strcasecmp(engine, "aggregation") == 0)
+        rules->engine = META_AGGREGATION;
     else if (g_ascii_strcasecmp(engine, "deduplicate") != 0)
         return g_strdup_printf("merge-engine=%s is not reproduced", engine);
-    if (rules->engine == META_PARTIAL_UPDATE && find_field_rule(schema) != NULL)
-        return g_strdup_printf("%s is not reproduced", find_field_rule(schema));
+    rules->has_field_rules = rules->engine == META_AGGREGATION ||
+                             (rules->engine == META_PARTIAL_UPDATE && names_field_rule(schema));
     if (meta_schema_flag(schema, "pk-clustering-override", FALSE))
         return g_strdup("pk-clustering-override leaves them unsorted");
 
@@ -84,20 +86,37 @@ void meta_read_rules_clear(MetaReadRules *rules)
     g_ptr_array_unref(rules->sequence_fields);
 }
 
+static void describe_order(GString *text, const MetaReadRules *rules)
+{
+    for (guint i = 0; i < rules->sequence_fields->len; i++) {
+        const MetaField *field = rules->sequence_fields->pdata[i];
+        g_string_append_printf(text, " by=%" G_GINT64_FORMAT ":%s", field->id, field->type_name);
+    }
+}
+
 char *meta_read_rules_describe(const MetaReadRules *rules)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text,
                     "vectors=%d evolution=%d legacy-orc=%d engine=%d/%d ignore=%d remove=%d order=%d/%d",
                     rules->deletion_vectors, rules->data_evolution, rules->data.legacy_orc_instants,
-                    rules->engine, rules->merge_obstacle != NULL, rules->ignores_retracts,
+                    rules->engine == META_AGGREGATION ? META_DEDUPLICATE : rules->engine,
+                    rules->merge_obstacle != NULL || rules->has_field_rules, rules->ignores_retracts,
                     rules->removes_on_delete, rules->orders_by_snapshot, rules->sequence_descends);
     if (rules->data.proleptic_orc)
         g_string_append(text, " proleptic-orc");
-    for (guint i = 0; i < rules->sequence_fields->len; i++) {
-        const MetaField *field = rules->sequence_fields->pdata[i];
-        g_string_append_printf(text, " by=%" G_GINT64_FORMAT ":%s", field->id, field->type_name);
-    }
+    if (!rules->has_field_rules)
+        describe_order(text, rules);
+    return g_string_free(text, FALSE);
+}
+
+char *meta_read_rules_describe_merge(const MetaReadRules *rules)
+{
+    if (!rules->has_field_rules)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "engine=%d", rules->engine);
+    describe_order(text, rules);
     return g_string_free(text, FALSE);
 }
 

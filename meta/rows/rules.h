@@ -3,7 +3,7 @@
 
 #include "meta/data/reader.h"
 
-typedef enum { META_DEDUPLICATE, META_FIRST_ROW, META_PARTIAL_UPDATE } MetaMergeEngine;
+typedef enum { META_DEDUPLICATE, META_FIRST_ROW, META_PARTIAL_UPDATE, META_AGGREGATION } MetaMergeEngine;
 
 typedef struct {
     gboolean deletion_vectors;
@@ -12,7 +12,8 @@ typedef struct {
 
     /* The rest is for tables with a primary key. */
     MetaMergeEngine engine;
-    char *merge_obstacle; /* why records of one key cannot be merged; NULL if they can */
+    gboolean has_field_rules; /* aggregation, or a partial update with sequence groups or functions */
+    char *merge_obstacle;     /* why the records of a key cannot be put in order; NULL if they can */
     gboolean skips_level_0;
     gboolean compacted_keys_are_unique; /* across the levels above 0 */
     gboolean looks_up;                  /* compaction folds a key's deeper records into the one it writes */
@@ -29,6 +30,8 @@ void meta_read_rules_clear(MetaReadRules *rules);
 
 /* Equal for rules that read the same rows out of the same files. Stored states hash this text. */
 char *meta_read_rules_describe(const MetaReadRules *rules);
+/* With field rules, that holds for one file at a time: a merge of several depends on this too. Else NULL. */
+char *meta_read_rules_describe_merge(const MetaReadRules *rules);
 
 /* ENOTSUP if an option makes a batch read return anything but the rows of this branch's latest snapshot. */
 gboolean meta_read_rules_check_scope(MetaBranch *branch, const MetaSchema *schema, GError **error);
