@@ -3,6 +3,7 @@ meta_sources += files(
   'claim.c',
   'entry-claims.c',
   'orc.c',
+  'parquet-values.c',
   'parquet.c',
   'reader.c',
   'witness.c',

@@ -1,17 +1,14 @@
+#include "meta/data/nested/parquet.h"
 #include "meta/data/arrow/columnar.h"
-#include "meta/data/formats.h"
-
-#define INT96_SIZE 12
-#define JULIAN_DAY_OF_1970 2440588
+#include "meta/data/parquet-values.h"
 
 /* Columns end their pages at different rows, so each keeps what the others have not reached yet. */
 typedef struct {
     MetaArrowChunk *chunk;
+    MetaParquetNested *nested; /* instead, if the type is not scalar */
     MetaColumnBlock left;
     gsize rows_left;
-    const void *dictionary; /* converted; NULL until the first index comes */
-    void *dictionary_memory;
-    MetaBlockBuffer buffer;
+    MetaParquetValues values;
 } Column;
 
 typedef struct {
@@ -20,170 +17,6 @@ typedef struct {
     Column *columns;
     guint column_count;
 } Parquet;
-
-/* Each of these returns `count` stored values in their storage, there or in `out`; NULL if the types differ.
- */
-
-static const void *as_integers(const MetaParquetRows *rows, gsize count, const MetaType *type,
-                               gint64 *restrict out)
-{
-    if ((rows->type == META_PARQUET_BOOLEAN) != (type->kind == META_BOOLEAN))
-        return NULL;
-    if (rows->type == META_PARQUET_INT64)
-        return type->kind != META_DATE && type->kind != META_TIME ? rows->values : NULL;
-    if (rows->type == META_PARQUET_INT32 && rows->is_unsigned && type->kind == META_BIGINT)
-        for (gsize i = 0; i < count; i++)
-            out[i] = ((const guint32 *)rows->values)[i];
-    else if (rows->type == META_PARQUET_INT32)
-        for (gsize i = 0; i < count; i++)
-            out[i] = ((const gint32 *)rows->values)[i];
-    else if (rows->type == META_PARQUET_BOOLEAN)
-        for (gsize i = 0; i < count; i++)
-            out[i] = ((const guint8 *)rows->values)[i];
-    else
-        return NULL;
-    return out;
-}
-
-static const void *as_reals(const MetaParquetRows *rows, gsize count, const MetaType *type,
-                            double *restrict out)
-{
-    if (rows->type == META_PARQUET_DOUBLE && type->kind == META_DOUBLE)
-        return rows->values;
-    if (rows->type == META_PARQUET_FLOAT)
-        for (gsize i = 0; i < count; i++)
-            out[i] = ((const float *)rows->values)[i];
-    else if (rows->type == META_PARQUET_DOUBLE)
-        for (gsize i = 0; i < count; i++)
-            out[i] = (float)((const double *)rows->values)[i];
-    else
-        return NULL;
-    return out;
-}
-
-static const void *as_bytes(const MetaParquetRows *rows, gsize count, MetaSlice *restrict out)
-{
-    const MetaParquetBytes *stored = rows->values;
-    if (rows->type == META_PARQUET_BYTES)
-        for (gsize i = 0; i < count; i++)
-            out[i] =
-                (MetaSlice){stored[i].data != NULL ? stored[i].data : (const guint8 *)"", stored[i].size};
-    else if (rows->type == META_PARQUET_FIXED)
-        for (gsize i = 0; i < count; i++)
-            out[i] = (MetaSlice){((const guint8 *const *)rows->values)[i], rows->width};
-    else
-        return NULL;
-    return out;
-}
-
-static const void *as_unscaled(const MetaParquetRows *rows, gsize count, const MetaType *type, void *memory)
-{
-    MetaInt128 *out = memory;
-    if (rows->digits >= 0 && rows->digits != type->scale)
-        return NULL;
-    if (rows->type == META_PARQUET_INT32) {
-        for (gsize i = 0; i < count; i++)
-            out[i] = ((const gint32 *)rows->values)[i];
-    } else if (rows->type == META_PARQUET_INT64) {
-        for (gsize i = 0; i < count; i++)
-            out[i] = ((const gint64 *)rows->values)[i];
-    } else if (as_bytes(rows, count, memory) != NULL) {
-        for (gsize i = 0; i < count; i++)
-            if (!meta_unscaled_of_bytes(meta_value_at(META_FORM_BYTES, memory, i).bytes, &out[i]))
-                return NULL;
-    } else {
-        return NULL;
-    }
-    return out;
-}
-
-/* Inlined for each unit, so that it divides by a constant. */
-static inline __attribute__((always_inline)) void split_units(const gint64 *stored, gsize count,
-                                                              gint64 per_milli, MetaTimestamp *restrict out)
-{
-    for (gsize i = 0; i < count; i++)
-        out[i] = meta_timestamp_of_units(stored[i], per_milli);
-}
-
-/* Java keeps milliseconds, microseconds or nanoseconds, by the column's precision. */
-static int kept_digits(const MetaType *type)
-{
-    return type->precision <= 3 ? 3 : type->precision <= 6 ? 6 : 9;
-}
-
-static const void *as_timestamps(const MetaParquetRows *rows, gsize count, const MetaType *type,
-                                 MetaTimestamp *restrict out)
-{
-    int kept = kept_digits(type);
-    /* Where the file names no unit, it takes microseconds for such a column and else milliseconds. */
-    int digits = rows->digits >= 0 ? rows->digits : kept == 6 ? 6 : 3;
-    if (rows->type == META_PARQUET_INT96) {
-        digits = 9;
-        const guint8 *stored = rows->values;
-        for (gsize i = 0; i < count; i++, stored += INT96_SIZE) {
-            gint64 days = (gint64)(gint32)meta_load_le32(stored + sizeof(gint64)) - JULIAN_DAY_OF_1970;
-            out[i] = meta_timestamp_of_units((gint64)meta_load_le64(stored), 1000000);
-            out[i].millis += days * META_MILLIS_PER_DAY;
-        }
-    } else if (rows->type != META_PARQUET_INT64) {
-        return NULL;
-    } else if (digits <= 3) {
-        split_units(rows->values, count, 1, out);
-    } else if (digits <= 6) {
-        split_units(rows->values, count, 1000, out);
-    } else {
-        split_units(rows->values, count, 1000000, out);
-    }
-    for (gsize i = 0; digits > kept && i < count; i++)
-        out[i].nanos = kept == 3 ? 0 : out[i].nanos / 1000 * 1000;
-    return out;
-}
-
-static const void *convert(const MetaParquetRows *rows, gsize count, const MetaType *type, void *out)
-{
-    switch (meta_value_form(type)) {
-    case META_FORM_INTEGERS:
-        return as_integers(rows, count, type, out);
-    case META_FORM_REALS:
-        return as_reals(rows, count, type, out);
-    case META_FORM_UNSCALED:
-        return as_unscaled(rows, count, type, out);
-    case META_FORM_TIMESTAMPS:
-        return as_timestamps(rows, count, type, out);
-    default:
-        return as_bytes(rows, count, out);
-    }
-}
-
-/* As meta_check_fit() takes it. */
-static int stored_precision(const MetaParquetRows *rows, const MetaType *type)
-{
-    gboolean is_decimal = rows->digits >= 0;
-    if (rows->precision >= 0 && is_decimal == (type->kind == META_DECIMAL))
-        return rows->precision + rows->is_unsigned;
-    return rows->type == META_PARQUET_INT32 || rows->type == META_PARQUET_BOOLEAN ||
-                   rows->type == META_PARQUET_FLOAT
-               ? 32
-               : 64;
-}
-
-static const void *convert_checked(const MetaParquetRows *rows, gsize count, const MetaField *field,
-                                   void *out, GError **error)
-{
-    const void *values = convert(rows, count, &field->type, out);
-    gboolean is_usable =
-        values != NULL ? meta_check_fit(field, stored_precision(rows, &field->type), values, count, error)
-                       : meta_fail_stored_type(field, error);
-    return is_usable ? values : NULL;
-}
-
-static gboolean indices_are_valid(const MetaParquetRows *rows)
-{
-    guint32 invalid = 0;
-    for (gint64 i = 0; i < rows->count; i++)
-        invalid |= (guint32)rows->indices[i] >= (guint32)rows->dictionary_size;
-    return invalid == 0;
-}
 
 /* Arrow takes the stored levels for the count of values, and does not tell if fewer values follow. */
 static gboolean levels_match(const MetaParquetRows *rows)
@@ -196,32 +29,19 @@ static gboolean levels_match(const MetaParquetRows *rows)
 
 static gboolean refill(Parquet *parquet, Column *column, const MetaField *field, GError **error)
 {
+    if (column->nested != NULL)
+        return meta_parquet_nested_read(column->nested, META_BATCH_SIZE, &column->left, &column->rows_left,
+                                        error);
     MetaParquetRows rows;
     if (!parquet->columnar->arrow->chunk_read(column->chunk, &rows))
         return meta_columnar_fail(parquet->columnar, error);
     if (rows.rows == 0 || (rows.count != rows.rows && !levels_match(&rows)))
         return meta_damaged(error, "the column %s has fewer values than the footer says", field->name);
     column->rows_left = rows.rows;
-    column->left =
-        (MetaColumnBlock){.count = rows.count, .present = rows.count < rows.rows ? rows.present : NULL};
-    if (rows.indices == NULL || rows.count == 0) {
-        column->left.values = rows.count > 0
-                                  ? convert_checked(&rows, rows.count, field, &column->buffer, error)
-                                  : &column->buffer;
-        return column->left.values != NULL;
-    }
-
-    if (!indices_are_valid(&rows))
-        return meta_damaged(error, "the column %s refers to an entry that its dictionary lacks", field->name);
-    if (column->dictionary == NULL) {
-        column->dictionary_memory = g_new(MetaInt128, rows.dictionary_size);
-        column->dictionary =
-            convert_checked(&rows, rows.dictionary_size, field, column->dictionary_memory, error);
-    }
-    column->left.values = column->dictionary;
-    column->left.indices = rows.indices;
-    column->left.dictionary_size = rows.dictionary_size;
-    return column->dictionary != NULL;
+    if (!meta_parquet_values_take(&column->values, &rows, field, &column->left, error))
+        return FALSE;
+    column->left.present = rows.count < rows.rows ? rows.present : NULL;
+    return TRUE;
 }
 
 static MetaColumnBlock take_rows(Column *column, gsize rows, gsize width)
@@ -269,7 +89,8 @@ static void close_columns(Parquet *parquet)
 {
     for (guint i = 0; i < parquet->column_count; i++) {
         parquet->columnar->arrow->chunk_close(parquet->columns[i].chunk);
-        g_free(parquet->columns[i].dictionary_memory);
+        g_clear_pointer(&parquet->columns[i].nested, meta_parquet_nested_free);
+        g_free(parquet->columns[i].values.dictionary_memory);
     }
     parquet->column_count = 0;
     g_clear_pointer(&parquet->columns, g_free);
@@ -285,9 +106,9 @@ static MetaTrust trust_in_entry(const MetaParquetStatistics *stored, const MetaF
     if ((storage == META_FORM_BYTES && stored->null_count < 0) || strchr(field->name, '.') != NULL)
         return META_TRUST_NOTHING;
     if ((storage == META_FORM_BYTES && stored->bounds.count == 0) ||
-        (storage == META_FORM_TIMESTAMPS && stored->bounds.digits != kept_digits(&field->type)))
+        (storage == META_FORM_TIMESTAMPS && stored->bounds.digits != meta_parquet_kept_digits(&field->type)))
         return META_TRUST_NULL_COUNT;
-    return meta_trust_for(&field->type, stored_precision(&stored->bounds, &field->type),
+    return meta_trust_for(&field->type, meta_parquet_stored_precision(&stored->bounds, &field->type),
                           stored->writer == META_WRITER_JAVA);
 }
 
@@ -301,7 +122,7 @@ static void take_statistics(const MetaParquetStatistics *stored, const MetaField
     MetaInt128 room[2];
     /* An unsigned integer can wrap around. */
     const void *bounds = stored->bounds.count > 0 && !stored->bounds.is_unsigned
-                             ? convert(&stored->bounds, 2, &field->type, room)
+                             ? meta_parquet_convert(&stored->bounds, 2, &field->type, room)
                              : NULL;
     if (bounds == NULL)
         return;
@@ -321,7 +142,13 @@ static gboolean parquet_enter(MetaDataReader *reader, guint group, GError **erro
         return FALSE;
     parquet->columns = g_new(Column, reader->field_count);
     for (guint i = 0; i < reader->field_count; i++, parquet->column_count++) {
-        Column *column = memset(&parquet->columns[i], 0, offsetof(Column, buffer));
+        Column *column = memset(&parquet->columns[i], 0, offsetof(Column, values.buffer));
+        if (!meta_type_is_scalar(&reader->fields[i]->type)) {
+            column->nested = meta_parquet_nested_new(columnar, group, reader->fields[i], error);
+            if (column->nested == NULL)
+                return FALSE;
+            continue;
+        }
         if (!columnar->arrow->chunk_open(columnar->reader.handle, (int)group, numbers[i], META_BATCH_SIZE,
                                          &column->chunk))
             return meta_columnar_fail(columnar, error);

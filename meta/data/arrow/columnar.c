@@ -165,7 +165,7 @@ int *meta_columnar_enter_fields(MetaColumnar *columnar, guint group, const MetaF
     g_autofree int *columns = g_new(int, field_count);
     for (gsize i = 0; i < field_count; i++) {
         columns[i] = columnar->arrow->find_column(columnar->reader.handle, fields[i]->name);
-        if (columns[i] < 0) {
+        if (columns[i] < 0 && meta_type_is_scalar(&fields[i]->type)) {
             meta_damaged(error, "it has no column %s, though its schema does", fields[i]->name);
             return NULL;
         }

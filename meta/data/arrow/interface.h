@@ -51,6 +51,9 @@ typedef struct {
     const void *values;     /* `count` of them; or the dictionary, which lasts as long as the chunk */
     const int32_t *indices; /* `count` of them, not checked; NULL without a dictionary */
     int32_t dictionary_size;
+    /* Inside a nested column, `present` has definition levels, and this repetition levels if there are any.
+     */
+    const int16_t *repeats;
 } MetaParquetRows;
 
 /* The libraries whose statistics are known to be right. Their early releases count as others. */
@@ -101,8 +104,10 @@ typedef struct {
     /* One compressed block of an ORC file. `*size` is the room in `inflated`, and then what is used of it. */
     bool (*orc_inflate)(int compression, const uint8_t *stored, size_t stored_size, uint8_t *inflated,
                         size_t *size);
+
+    const struct MetaArrowNested *nested;
 } MetaArrow;
 /* NOLINTEND(modernize-*, performance-enum-size) */
 
 /* The module's one symbol, a MetaArrow. Its number changes with anything in this file. */
-#define META_ARROW_SYMBOL meta_arrow_3
+#define META_ARROW_SYMBOL meta_arrow_4

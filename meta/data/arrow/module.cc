@@ -12,6 +12,7 @@
 
 #include "meta/data/arrow/hadoop-lz4.h"
 #include "meta/data/arrow/module.h"
+#include "meta/data/arrow/nested.h"
 #include "meta/data/arrow/parquet-footer.h"
 
 namespace
@@ -28,6 +29,7 @@ struct MetaArrowChunk {
     MetaParquetRows rows;
     ChunkStatistics statistics;
     std::vector<int16_t> levels;
+    std::vector<int16_t> repeats;
     std::vector<MetaParquetBytes> values; // no value or index is wider
 };
 
@@ -189,6 +191,7 @@ bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, Meta
         chunk->rows = describe(*chunk->reader->descr());
         chunk->statistics.read(file->parquet->metadata()->writer_version(), *stored, chunk->rows);
         chunk->levels.resize(batch_rows);
+        chunk->repeats.resize(chunk->reader->descr()->max_repetition_level() > 0 ? batch_rows : 0);
         chunk->values.resize(batch_rows);
         *opened = chunk.release();
     });
@@ -203,16 +206,17 @@ template <typename Type> void read_rows(MetaArrowChunk &chunk)
     auto room = static_cast<int64_t>(chunk.levels.size());
     void *buffer = chunk.values.data();
     rows.present = chunk.levels.data();
+    rows.repeats = chunk.repeats.data();
     if (!chunk.has_dictionary) {
         rows.values = buffer;
-        rows.rows =
-            reader.ReadBatch(room, chunk.levels.data(), nullptr, static_cast<Value *>(buffer), &rows.count);
+        rows.rows = reader.ReadBatch(room, chunk.levels.data(), chunk.repeats.data(),
+                                     static_cast<Value *>(buffer), &rows.count);
         return;
     }
     const Value *dictionary = nullptr;
-    rows.rows =
-        reader.ReadBatchWithDictionary(room, chunk.levels.data(), nullptr, static_cast<int32_t *>(buffer),
-                                       &rows.count, &dictionary, &rows.dictionary_size);
+    rows.rows = reader.ReadBatchWithDictionary(room, chunk.levels.data(), chunk.repeats.data(),
+                                               static_cast<int32_t *>(buffer), &rows.count, &dictionary,
+                                               &rows.dictionary_size);
     rows.indices = static_cast<int32_t *>(buffer);
     rows.values = dictionary;
 }
@@ -271,4 +275,5 @@ extern "C" __attribute__((visibility("default"))) const MetaArrow META_ARROW_SYM
     .chunk_read = chunk_read,
     .chunk_close = [](MetaArrowChunk *chunk) { delete chunk; },
     .orc_inflate = orc_inflate,
+    .nested = &nested_functions,
 };

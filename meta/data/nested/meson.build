@@ -1,2 +1,3 @@
 meta_sources += files(
+  'parquet.c',
 )
