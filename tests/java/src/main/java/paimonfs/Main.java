@@ -19,6 +19,7 @@ import paimonfs.live.StatisticsCheck;
 import paimonfs.live.SystemTableCheck;
 import paimonfs.live.TableTools;
 import paimonfs.oracle.Description;
+import paimonfs.oracle.RowsCheck;
 import paimonfs.table.TestTable;
 
 /** The entry point of every tool. */
@@ -40,6 +41,7 @@ public final class Main {
         new Tool("lifecycles", "DIRECTORY", Lifecycles::write),
         new Tool("check-system-tables", "TABLE...", SystemTableCheck::run),
         new Tool("check-statistics", "TABLE... [--branch NAME] [--some-columns]", StatisticsCheck::run),
+        new Tool("check-rows", "TABLE... [--branch NAME] [--snapshots]", RowsCheck::run),
         new Tool("check-sketches", "TABLE DIRECTORY", SketchCheck::run),
         new Tool("histories", "DIRECTORY", Histories::run),
         new Tool("edges", "DIRECTORY RELEASE", Edges::write),

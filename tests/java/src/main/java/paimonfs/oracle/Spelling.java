@@ -44,7 +44,7 @@ public final class Spelling {
         return object;
     }
 
-    /** Nested values, which the mount never shows, get a spelling too, for digests of rows. */
+    /** Nested values are spelled as the digests of rows take them; {@link RowText} has them as in rows/. */
     public static Object value(Object value, DataType type) {
         if (value == null) {
             return null;
