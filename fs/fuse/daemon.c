@@ -9,6 +9,7 @@
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/stall.h"
 #include "meta/base/heap.h"
+#include "meta/base/reservation.h"
 
 #include <glib-unix.h>
 #include <pthread.h>

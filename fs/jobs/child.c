@@ -47,13 +47,13 @@ static void take_progress(Report *heard, const cJSON *json)
     meta_json_as_int(meta_json_get(json, "total"), &total);
     heard->progress->done = done;
     heard->progress->total = total;
-    heard->progress->unit = g_intern_string(cJSON_GetStringValue(meta_json_get(json, "unit")));
+    heard->progress->unit = g_intern_string(meta_json_text(json, "unit"));
 }
 
 static void take_end(Report *heard, const cJSON *json)
 {
-    const char *message = cJSON_GetStringValue(meta_json_get(json, "message"));
-    const char *file = cJSON_GetStringValue(meta_json_get(json, "file"));
+    const char *message = meta_json_text(json, "message");
+    const char *file = meta_json_text(json, "file");
     gint64 code = EIO;
     heard->ended = TRUE;
     if (message == NULL)

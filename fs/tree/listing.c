@@ -18,7 +18,7 @@ static void add_entry(MetaNameSink *sink, const char *stem)
         return;
     g_string_append(g_string_append_c(lister->out.text, (char)('0' + lister->row->kind)), stem);
     meta_out_append(lister->out.text, suffix, strlen(suffix) + 1);
-    fs_output_drain(&lister->out, &lister->failure);
+    fs_output_flush_if_large(&lister->out, &lister->failure);
 }
 
 static gboolean is_listed(const FsNode *directory, const FsSpec *row)

@@ -50,7 +50,7 @@ gboolean fs_output_flush(FsOutput *out, GError **error)
     return ok;
 }
 
-gboolean fs_output_drain(FsOutput *out, GError **error)
+gboolean fs_output_flush_if_large(FsOutput *out, GError **error)
 {
     return out->text->len <= HOLD_SIZE || (meta_keep_going(error) && fs_output_flush(out, error));
 }

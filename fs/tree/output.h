@@ -5,7 +5,7 @@
 #include "meta/storage/storage.h"
 
 typedef struct {
-    GString *text; /* append here; call fs_output_drain() now and then if it can grow large */
+    GString *text; /* append here; call fs_output_flush_if_large() now and then if it can grow large */
     gint64 mtime;  /* starts as the node's; see fs_output_depends_on() */
 
     int fd; /* where a large one goes */
@@ -19,7 +19,7 @@ void fs_output_clear(FsOutput *out);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FsOutput, fs_output_clear)
 
 /* Writes `text` out and empties it, if it has grown large. Call it between lines only. */
-gboolean fs_output_drain(FsOutput *out, GError **error);
+gboolean fs_output_flush_if_large(FsOutput *out, GError **error);
 
 /* Appends `bytes`, without copying them where it can. */
 gboolean fs_output_write(FsOutput *out, MetaSlice bytes, GError **error);

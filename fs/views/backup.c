@@ -139,7 +139,7 @@ static gboolean render_left_out(const FsNode *node, FsOutput *out, GError **erro
         meta_out_string(out->text, "externalPath", file->external);
         meta_out_optional(out->text, "fileSize", file->size);
         meta_out_close_line(out->text);
-        if (!fs_output_drain(out, error))
+        if (!fs_output_flush_if_large(out, error))
             return FALSE;
     }
     for (guint i = 0; i < backup->ties->len; i++) {

@@ -87,7 +87,7 @@ static gboolean change_line(FsRecordWriter *writer, const MetaEntry *entry, GErr
 static gboolean render_only_in(const FsNode *side, const FsNode *other, MetaEntryKind kind, FsOutput *out,
                                GError **error)
 {
-    Pass pass = {kind, {.claim.cache = side->mount->config.cache}};
+    Pass pass = {kind, {.reservation.cache = side->mount->config.cache}};
     gboolean ok = meta_snapshot_scan_live(other->snapshot, &meta_identity_collector, &pass.others, error) &&
                   fs_render_live_lines(side, (FsLines){.line = change_line, .user = &pass}, out, error);
     meta_identities_clear(&pass.others);

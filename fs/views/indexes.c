@@ -66,7 +66,7 @@ static gboolean end_line(FsRecordWriter *writer, FsOutput *out, GError **error)
     meta_out_close_line(writer->text);
     g_string_append(out->text, writer->text->str);
     g_string_truncate(writer->text, 0);
-    return fs_output_drain(out, error);
+    return fs_output_flush_if_large(out, error);
 }
 
 gboolean fs_render_index_manifest(const FsNode *node, FsOutput *out, GError **error)

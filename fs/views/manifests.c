@@ -44,7 +44,7 @@ static gboolean render_rows(const MetaRecords *rows, const char *list, const FsN
         meta_out_optional(text, "totalBuckets", ref->total_buckets);
         fs_write_string_array(text, "extraFiles", &ref->extra_files);
         meta_out_close_line(text);
-        if (!fs_output_drain(out, error))
+        if (!fs_output_flush_if_large(out, error))
             return FALSE;
     }
     return TRUE;
@@ -130,9 +130,8 @@ static gboolean list_manifests(const FsNode *parent, MetaNameSink *stems, GError
 static void bind_any_schema(FsNode *node)
 {
     node->schema = meta_schema_load_latest(node->branch, &node->failure);
-    g_autoptr(MetaIds) ids = node->schema == NULL ? meta_branch_ids(node->branch, META_SCHEMAS, NULL) : NULL;
-    for (gsize i = ids != NULL ? ids->count : 0; i > 0 && node->schema == NULL; i--)
-        node->schema = meta_schema_load(node->branch, ids->ids[i - 1], NULL);
+    if (node->schema == NULL)
+        node->schema = meta_schema_load_any(node->branch);
     if (node->schema != NULL)
         node->version = node->schema->stored->hash;
 }

@@ -75,7 +75,7 @@ static gboolean write_ranges(gpointer user, const GArray *ranges, GError **error
     const Rendering *rendering = user;
     for (guint i = 0; i < ranges->len; i++) {
         write_range(rendering->out->text, &g_array_index(ranges, MetaRowRange, i), rendering->schema);
-        if (!fs_output_drain(rendering->out, error))
+        if (!fs_output_flush_if_large(rendering->out, error))
             return FALSE;
     }
     return TRUE;

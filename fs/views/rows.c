@@ -13,7 +13,7 @@ static gboolean render_unit(const MetaRead *read, const MetaUnit *unit, FsOutput
 {
     g_autoptr(MetaRows) rows = meta_rows_open(read, unit, error);
     MetaLogicalRow row;
-    while (rows != NULL && meta_rows_next(rows, &row, error) && fs_output_drain(out, error)) {
+    while (rows != NULL && meta_rows_next(rows, &row, error) && fs_output_flush_if_large(out, error)) {
         if (row.values == NULL)
             return TRUE;
         meta_out_open(out->text, NULL);

@@ -103,7 +103,7 @@ static gboolean write_partitions(Span rest, FsOutput *out, GError **error)
         write_totals(out->text, partition);
         meta_out_int(out->text, "bucketCount", count_groups(partition, BY_BUCKET));
         meta_out_close_line(out->text);
-        if (!fs_output_drain(out, error))
+        if (!fs_output_flush_if_large(out, error))
             return FALSE;
     }
     return TRUE;
@@ -123,7 +123,7 @@ static gboolean write_buckets(Span rest, FsOutput *out, GError **error)
         write_totals(out->text, bucket);
         meta_out_int(out->text, "sortedRuns", sorted_runs);
         meta_out_close_line(out->text);
-        if (!fs_output_drain(out, error))
+        if (!fs_output_flush_if_large(out, error))
             return FALSE;
     }
     return TRUE;

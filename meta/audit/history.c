@@ -20,7 +20,7 @@ typedef struct {
 
     GMutex lock;        /* guards the rest during the walk */
     GHashTable *places; /* the file's path in the table, to its URI or NULL */
-    MetaLedger steps;
+    MetaPackedMap steps;
     gboolean passed_on; /* from commit to commit, until one removes it */
     gboolean in_lists;  /* it is a manifest list, or is reached through one */
 } Search;
@@ -42,7 +42,7 @@ static void note_place(Search *search, const MetaNamedFile *file)
 static void note_steps(Search *search, MetaRootSet roots, MetaEntryKind kind, gint64 level)
 {
     META_SET_FOREACH (root, roots) {
-        Step *step = meta_ledger_get(&search->steps, (MetaHash){root, 0}, NULL);
+        Step *step = meta_packed_map_get(&search->steps, (MetaHash){root, 0}, NULL);
         step->root = root;
         step->did[kind] = TRUE;
         step->levels[kind] = level;
@@ -94,8 +94,8 @@ static void note_changes(Search *search, const MetaWalk *walk, MetaRootSet holde
 static void note_manifest(Search *search, const MetaWalk *walk)
 {
     MetaRootSet data = META_NO_ROOTS;
-    for (guint i = 0; i < meta_ledger_count(&walk->manifests); i++) {
-        const MetaWalkManifest *manifest = meta_ledger_at(&walk->manifests, MetaWalkManifest, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->manifests); i++) {
+        const MetaWalkManifest *manifest = meta_packed_map_at(&walk->manifests, MetaWalkManifest, i);
         if (!g_str_equal(manifest->ref.name, search->name) &&
             !g_strv_contains((const char *const *)manifest->extra_files, search->name))
             continue;
@@ -110,8 +110,8 @@ static void note_manifest(Search *search, const MetaWalk *walk)
 static void note_named_files(Search *search, const MetaWalk *walk)
 {
     MetaRootSet inherited = META_NO_ROOTS;
-    for (guint i = 0; i < meta_ledger_count(&walk->files); i++) {
-        const MetaWalkFile *named = meta_ledger_at(&walk->files, MetaWalkFile, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->files); i++) {
+        const MetaWalkFile *named = meta_packed_map_at(&walk->files, MetaWalkFile, i);
         MetaFileKind kind = named->file.kind;
         if (kind == META_FILE_EXTRA || !has_name(search, &named->file))
             continue;
@@ -151,7 +151,7 @@ static int compare_events(gconstpointer left, gconstpointer right)
 static void tell_events(const Search *search, MetaHistory *history)
 {
     for (guint32 root = 0; root < history->walk->roots->len; root++) {
-        const Step *step = meta_ledger_find(&search->steps, (MetaHash){root, 0});
+        const Step *step = meta_packed_map_find(&search->steps, (MetaHash){root, 0});
         if (step == NULL || is_told(history->events, meta_walk_root(history->walk, root)))
             continue;
         MetaEvent event = {!step->did[META_DELETE] ? META_EVENT_ADDED
@@ -259,7 +259,7 @@ static gboolean search_table(Search *search, MetaHistory *history, GError **erro
     history->walk = meta_walk_run(
         search->table,
         &(MetaWalkOptions){.only_name = search->name, .visit_entry = note_entry, .user = search}, error);
-    if (history->walk == NULL || !meta_walk_outwait_faults(history->walk, 0, error))
+    if (history->walk == NULL || !meta_walk_excuse_expired_faults(history->walk, 0, error))
         return FALSE;
     note_named_files(search, history->walk);
     tell_events(search, history);
@@ -276,9 +276,9 @@ static gboolean attempt(gpointer user, GError **error)
     g_autoptr(GHashTable) places = search.places =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_mutex_init(&search.lock);
-    meta_ledger_init(&search.steps, sizeof(Step));
+    meta_packed_map_init(&search.steps, sizeof(Step));
     gboolean ok = search_table(&search, search.history, error);
-    meta_ledger_clear(&search.steps);
+    meta_packed_map_clear(&search.steps);
     g_mutex_clear(&search.lock);
     return ok;
 }

@@ -52,15 +52,15 @@ static gboolean visit_entry(gpointer user, const MetaWalkEntry *at, GError **err
 /* Gives up the walk's record of every file, since the caller is about to make one of its own. */
 static gboolean keep_only_the_dead(MetaWalk *walk, MetaHashSet *dead, GError **error)
 {
-    meta_ledger_clear(&walk->held);
-    meta_ledger_init(&walk->held, sizeof(MetaHeld));
-    for (guint i = 0; i < meta_ledger_count(&walk->identities); i++) {
-        const MetaIdentity *identity = meta_ledger_at(&walk->identities, MetaIdentity, i);
+    meta_packed_map_clear(&walk->held);
+    meta_packed_map_init(&walk->held, sizeof(MetaHeld));
+    for (guint i = 0; i < meta_packed_map_count(&walk->identities); i++) {
+        const MetaIdentity *identity = meta_packed_map_at(&walk->identities, MetaIdentity, i);
         if (meta_set_is_empty(meta_walk_live(walk, identity->key)))
             meta_hash_set_add(dead, identity->key);
     }
-    meta_ledger_clear(&walk->identities);
-    return meta_walk_claim(walk, error);
+    meta_packed_map_clear(&walk->identities);
+    return meta_walk_reserve(walk, error);
 }
 
 gboolean meta_snapshot_visit_files(const MetaSnapshot *snapshot, MetaNamedFileFunc visit, gpointer user,
@@ -72,8 +72,8 @@ gboolean meta_snapshot_visit_files(const MetaSnapshot *snapshot, MetaNamedFileFu
         return FALSE;
     Visit state = {.visit = visit, .user = user};
     g_mutex_init(&state.lock);
-    for (guint i = 0; i < meta_ledger_count(&walk->files); i++) {
-        const MetaWalkFile *named = meta_ledger_at(&walk->files, MetaWalkFile, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->files); i++) {
+        const MetaWalkFile *named = meta_packed_map_at(&walk->files, MetaWalkFile, i);
         if (!meta_set_is_empty(named->holders))
             visit_file(&state, &named->file, NULL);
     }

@@ -33,12 +33,12 @@ static int compare_names(const void *a, const void *b)
 /* A held file with the same name. */
 static const MetaHeld *find_namesake(Survey *survey, MetaHash key)
 {
-    const MetaLedger *all = &survey->walk->held;
+    const MetaPackedMap *all = &survey->walk->held;
     if (survey->by_name == NULL) {
-        survey->by_name = g_ptr_array_sized_new(meta_ledger_count(all) + 1);
-        for (guint i = 0; i < meta_ledger_count(all); i++)
-            if (is_held(meta_ledger_at(all, MetaHeld, i)))
-                g_ptr_array_add(survey->by_name, meta_ledger_at(all, MetaHeld, i));
+        survey->by_name = g_ptr_array_sized_new(meta_packed_map_count(all) + 1);
+        for (guint i = 0; i < meta_packed_map_count(all); i++)
+            if (is_held(meta_packed_map_at(all, MetaHeld, i)))
+                g_ptr_array_add(survey->by_name, meta_packed_map_at(all, MetaHeld, i));
         g_ptr_array_sort(survey->by_name, compare_names);
     }
     const MetaHeld *wanted = &(MetaHeld){.key = key};
@@ -54,14 +54,14 @@ static MetaHash stray_key(const char *path)
 
 static void note_stray(MetaWalk *walk, const char *directory, const char *name)
 {
-    MetaStray *stray = meta_ledger_get(&walk->strays, stray_key(name), NULL);
+    MetaStray *stray = meta_packed_map_get(&walk->strays, stray_key(name), NULL);
     if (stray->directory == NULL || strcmp(directory, stray->directory) < 0)
         stray->directory = g_string_chunk_insert_const(walk->strings, directory);
 }
 
 char *meta_walk_find_stray(const MetaWalk *walk, const char *path)
 {
-    const MetaStray *stray = meta_ledger_find(&walk->strays, stray_key(path));
+    const MetaStray *stray = meta_packed_map_find(&walk->strays, stray_key(path));
     return stray != NULL ? meta_path_join(stray->directory, meta_path_name(path)) : NULL;
 }
 
@@ -121,10 +121,10 @@ static gboolean survey_file(Survey *survey, const Directory *directory, const Me
 {
     g_autofree char *path = meta_path_join(directory->path, entry->name);
     MetaHash key = meta_walk_path_key(path);
-    MetaHeld *held = meta_ledger_find(&survey->walk->held, key);
+    MetaHeld *held = meta_packed_map_find(&survey->walk->held, key);
     if (held != NULL) {
         held->listed = TRUE;
-        held->sound = !held->outside && !held->disputed && entry->stat.size > 0 &&
+        held->sound = !held->outside && !held->size_in_doubt && entry->stat.size > 0 &&
                       (held->size == 0 || held->size == entry->stat.size);
     }
     if ((held == NULL || !held->named) && !directory->in_other_table &&
@@ -163,7 +163,7 @@ gboolean meta_walk_survey(MetaWalk *walk, MetaStoredFunc visit, gpointer user, G
         return FALSE;
     g_autoptr(GHashTable) other_tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Survey survey = {walk, visit, user, own, other_tables, NULL};
-    meta_progress_begin(walk->options.progress, meta_ledger_count(&walk->held), "files");
+    meta_progress_begin(walk->options.progress, meta_packed_map_count(&walk->held), "files");
     gboolean ok = meta_listing_run(
         walk->table->storage,
         &(MetaListing){.visit = survey_directory, .detail = META_LIST_STATS, .tolerant = visit == NULL},
@@ -256,7 +256,7 @@ static gboolean any_may_pass(const MetaWalk *walk, const GArray *broken, MetaRoo
     return FALSE;
 }
 
-gboolean meta_walk_outwait(MetaWalk *walk, const GArray *broken, gint64 deadline, GError **error)
+gboolean meta_walk_excuse_expired(MetaWalk *walk, const GArray *broken, gint64 deadline, GError **error)
 {
     Watch watch = {.walk = walk, .first_look = TRUE};
     for (guint i = 0; i < broken->len; i++)
@@ -274,13 +274,13 @@ gboolean meta_walk_outwait(MetaWalk *walk, const GArray *broken, gint64 deadline
     return meta_walk_keep_going(walk, error);
 }
 
-gboolean meta_walk_outwait_faults(MetaWalk *walk, gint64 deadline, GError **error)
+gboolean meta_walk_excuse_expired_faults(MetaWalk *walk, gint64 deadline, GError **error)
 {
     g_autoptr(GArray) broken = g_array_new(FALSE, FALSE, sizeof(MetaRootSet));
     for (guint i = 0; i < walk->faults->len; i++)
         if (((MetaFault *)walk->faults->pdata[i])->hides)
             g_array_append_val(broken, ((MetaFault *)walk->faults->pdata[i])->roots);
-    return meta_walk_outwait(walk, broken, deadline, error);
+    return meta_walk_excuse_expired(walk, broken, deadline, error);
 }
 
 gboolean meta_walk_repeat(gboolean (*attempt)(gpointer user, GError **error), gpointer user, GError **error)

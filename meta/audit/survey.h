@@ -41,9 +41,9 @@ gboolean meta_walk_pause(const MetaWalk *walk, GError **error);
  * are no longer what was read, and waits until the monotonic `deadline` for any that expiry could be
  * removing. EAGAIN if even a branch's newest snapshot went that way: see meta_walk_repeat().
  */
-gboolean meta_walk_outwait(MetaWalk *walk, const GArray *broken, gint64 deadline, GError **error);
+gboolean meta_walk_excuse_expired(MetaWalk *walk, const GArray *broken, gint64 deadline, GError **error);
 /* The same for the walk's own faults. */
-gboolean meta_walk_outwait_faults(MetaWalk *walk, gint64 deadline, GError **error);
+gboolean meta_walk_excuse_expired_faults(MetaWalk *walk, gint64 deadline, GError **error);
 
 /* Calls `attempt` again, a few times at most, while it fails with EAGAIN. */
 gboolean meta_walk_repeat(gboolean (*attempt)(gpointer user, GError **error), gpointer user, GError **error);

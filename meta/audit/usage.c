@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     MetaUsage *usage;
     MetaTable *table;
-    MetaLedger sums;
+    MetaPackedMap sums;
     MetaHolding unheld[META_STORED_NEW]; /* by MetaStoredKind */
 } Tally;
 
@@ -61,27 +61,27 @@ static void credit(MetaHolding *holding, gint64 count, gint64 size, gboolean exc
 static void spread_sums(Tally *tally)
 {
     GArray *holdings = tally->usage->holdings;
-    for (guint i = 0; i < meta_ledger_count(&tally->sums); i++) {
-        const Sum *sum = meta_ledger_at(&tally->sums, Sum, i);
+    for (guint i = 0; i < meta_packed_map_count(&tally->sums); i++) {
+        const Sum *sum = meta_packed_map_at(&tally->sums, Sum, i);
         for (guint at = 0; at < holdings->len; at++) {
             MetaHolding *holding = &g_array_index(holdings, MetaHolding, at);
             if (meta_set_meets(holding->roots, sum->holders))
                 credit(holding, sum->count, sum->size, meta_set_covers(holding->roots, sum->holders));
         }
     }
-    meta_ledger_clear(&tally->sums);
+    meta_packed_map_clear(&tally->sums);
 }
 
 static void add_held(Tally *tally, MetaRootSet holders, gint64 size)
 {
-    Sum *sum =
-        meta_ledger_get(&tally->sums, meta_hash((MetaSlice){(const guint8 *)&holders, sizeof holders}), NULL);
+    Sum *sum = meta_packed_map_get(&tally->sums,
+                                   meta_hash((MetaSlice){(const guint8 *)&holders, sizeof holders}), NULL);
     sum->holders = holders;
     sum->count++;
     sum->size = meta_add(sum->size, size);
-    if (meta_ledger_count(&tally->sums) == MAX_SUMS) {
+    if (meta_packed_map_count(&tally->sums) == MAX_SUMS) {
         spread_sums(tally);
-        meta_ledger_init(&tally->sums, sizeof(Sum));
+        meta_packed_map_init(&tally->sums, sizeof(Sum));
     }
 }
 
@@ -109,18 +109,18 @@ static gboolean attempt(gpointer user, GError **error)
     meta_usage_clear(usage);
     MetaWalk *walk = usage->walk = meta_walk_run(tally->table, &(MetaWalkOptions){.list_first = TRUE}, error);
     if (walk == NULL ||
-        !meta_walk_outwait_faults(walk, g_get_monotonic_time() + meta_walk_patience(walk), error) ||
+        !meta_walk_excuse_expired_faults(walk, g_get_monotonic_time() + meta_walk_patience(walk), error) ||
         !meta_walk_require_no_fault(walk, TRUE, error) || !require_no_loss(walk, error))
         return FALSE;
     /* Their memory is better spent on the listings. */
-    meta_ledger_clear(&walk->identities);
+    meta_packed_map_clear(&walk->identities);
     usage->holdings = g_array_new(FALSE, FALSE, sizeof(MetaHolding));
     list_holdings(usage);
 
-    meta_ledger_init(&tally->sums, sizeof(Sum));
+    meta_packed_map_init(&tally->sums, sizeof(Sum));
     gboolean ok = meta_walk_survey(walk, add_stored, tally, error);
-    for (guint i = 0; i < meta_ledger_count(&walk->held); i++) {
-        const MetaHeld *held = meta_ledger_at(&walk->held, MetaHeld, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->held); i++) {
+        const MetaHeld *held = meta_packed_map_at(&walk->held, MetaHeld, i);
         if (held->outside && !held->listed_first)
             add_held(tally, held->holders, MAX((gint64)held->size, 0));
     }

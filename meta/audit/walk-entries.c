@@ -123,7 +123,7 @@ static void enter_mention(MetaWalk *walk, const MetaWalkManifest *manifest, cons
     if (meta_set_is_empty(roots))
         return;
 
-    MetaIdentity *identity = meta_ledger_get(&walk->identities, mention->identity, NULL);
+    MetaIdentity *identity = meta_packed_map_get(&walk->identities, mention->identity, NULL);
     if (mention->kind == META_ADD || meta_set_is_empty(identity->added)) {
         identity->held = index;
         identity->schema_id = mention->schema_id;
@@ -145,7 +145,7 @@ static gboolean enter_mentions(gpointer user, GError **error)
     for (guint i = 0; i < reader->mentions->len; i++)
         enter_mention(reader->at.walk, reader->at.manifest, &g_array_index(reader->mentions, Mention, i));
     g_array_set_size(reader->mentions, 0);
-    return meta_walk_claim(reader->at.walk, error);
+    return meta_walk_reserve(reader->at.walk, error);
 }
 
 static void blame_manifest(MetaWalk *walk, const MetaWalkManifest *manifest, const GError *failure,
@@ -199,7 +199,7 @@ typedef struct {
 static gboolean revisit_manifest(gsize index, gpointer user, GError **error)
 {
     const Revisit *revisit = user;
-    const MetaWalkManifest *manifest = meta_ledger_at(&revisit->walk->manifests, MetaWalkManifest, index);
+    const MetaWalkManifest *manifest = meta_packed_map_at(&revisit->walk->manifests, MetaWalkManifest, index);
     revisit->walk->options.progress->done++;
     if (meta_set_meets(users_of(revisit->walk, manifest), revisit->roots))
         meta_walk_revisit_one(revisit->walk, manifest, revisit->visit, revisit->user);
@@ -208,8 +208,8 @@ static gboolean revisit_manifest(gsize index, gpointer user, GError **error)
 
 static gboolean for_each_manifest(MetaWalk *walk, MetaTaskFunc task, gpointer user, GError **error)
 {
-    meta_progress_begin(walk->options.progress, meta_ledger_count(&walk->manifests), "manifests");
-    return meta_parallel_for(meta_ledger_count(&walk->manifests),
+    meta_progress_begin(walk->options.progress, meta_packed_map_count(&walk->manifests), "manifests");
+    return meta_parallel_for(meta_packed_map_count(&walk->manifests),
                              meta_storage_parallelism(walk->table->storage), task, user, error);
 }
 
@@ -223,7 +223,7 @@ gboolean meta_walk_revisit(MetaWalk *walk, MetaRootSet roots, MetaWalkEntryFunc 
 static gboolean enter_manifest(gsize index, gpointer user, GError **error)
 {
     MetaWalk *walk = user;
-    MetaWalkManifest *manifest = meta_ledger_at(&walk->manifests, MetaWalkManifest, index);
+    MetaWalkManifest *manifest = meta_packed_map_at(&walk->manifests, MetaWalkManifest, index);
     g_autoptr(GArray) mentions = g_array_new(FALSE, FALSE, sizeof(Mention));
     Reader reader = {{.walk = walk, .manifest = manifest},
                      NULL,
@@ -245,23 +245,23 @@ typedef struct {
 
 static void hold_live_files(MetaWalk *walk)
 {
-    MetaLedger schemas;
-    meta_ledger_init(&schemas, sizeof(SchemaUse));
-    for (guint i = 0; i < meta_ledger_count(&walk->identities); i++) {
-        const MetaIdentity *identity = meta_ledger_at(&walk->identities, MetaIdentity, i);
+    MetaPackedMap schemas;
+    meta_packed_map_init(&schemas, sizeof(SchemaUse));
+    for (guint i = 0; i < meta_packed_map_count(&walk->identities); i++) {
+        const MetaIdentity *identity = meta_packed_map_at(&walk->identities, MetaIdentity, i);
         MetaRootSet live = meta_set_minus(walk->pool, identity->added, identity->deleted);
-        meta_walk_add(walk, meta_ledger_at(&walk->held, MetaHeld, identity->held)->holders, live);
+        meta_walk_add(walk, meta_packed_map_at(&walk->held, MetaHeld, identity->held)->holders, live);
         if (identity->schema_id < 0)
             continue;
-        SchemaUse *use = meta_ledger_get(&schemas, (MetaHash){identity->schema_id, 0}, NULL);
+        SchemaUse *use = meta_packed_map_get(&schemas, (MetaHash){identity->schema_id, 0}, NULL);
         use->id = identity->schema_id;
         meta_walk_add(walk, use->roots, live);
     }
-    for (guint i = 0; i < meta_ledger_count(&schemas); i++) {
-        const SchemaUse *use = meta_ledger_at(&schemas, SchemaUse, i);
+    for (guint i = 0; i < meta_packed_map_count(&schemas); i++) {
+        const SchemaUse *use = meta_packed_map_at(&schemas, SchemaUse, i);
         meta_walk_name_schema(walk, use->id, use->roots, TRUE);
     }
-    meta_ledger_clear(&schemas);
+    meta_packed_map_clear(&schemas);
 }
 
 gboolean meta_walk_read_entries(MetaWalk *walk, GError **error)
@@ -274,13 +274,13 @@ gboolean meta_walk_read_entries(MetaWalk *walk, GError **error)
 
 MetaRootSet meta_walk_live(const MetaWalk *walk, MetaHash identity)
 {
-    const MetaIdentity *known = meta_ledger_find(&walk->identities, identity);
+    const MetaIdentity *known = meta_packed_map_find(&walk->identities, identity);
     MetaRootSet live =
         known != NULL ? meta_set_minus(walk->pool, known->added, known->deleted) : META_NO_ROOTS;
     return meta_set_minus(walk->pool, meta_set_minus(walk->pool, live, walk->changelogs), walk->lost_deletes);
 }
 
-MetaRootSet meta_walk_needers(const MetaWalkEntry *at)
+MetaRootSet meta_walk_dependents(const MetaWalkEntry *at)
 {
     MetaSetPool *pool = at->walk->pool;
     if (at->entry->kind != META_ADD)

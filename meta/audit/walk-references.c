@@ -10,7 +10,7 @@ typedef gboolean (*FollowFunc)(MetaWalk *walk, const MetaWalkFile *source, GErro
 
 typedef struct {
     MetaWalk *walk;
-    GArray *sources; /* copies of MetaWalkFile, since the ledger moves as it grows */
+    GArray *sources; /* copies of MetaWalkFile, since the map moves as it grows */
     FollowFunc follow;
 } Step;
 
@@ -22,7 +22,7 @@ static gboolean follow_one(gsize index, gpointer user, GError **error G_GNUC_UNU
     if (!step->follow(step->walk, source, &failure)) {
         meta_blame(&failure, source->file.path);
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&step->walk->lock);
-        meta_walk_fault(step->walk, source->file.kind, source->file.path, failure, source->needers);
+        meta_walk_fault(step->walk, source->file.kind, source->file.path, failure, source->dependents);
     }
     step->walk->options.progress->done++;
     return TRUE;
@@ -31,8 +31,8 @@ static gboolean follow_one(gsize index, gpointer user, GError **error G_GNUC_UNU
 static gboolean follow_all(MetaWalk *walk, MetaFileKind kind, FollowFunc follow, GError **error)
 {
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(MetaWalkFile));
-    for (guint i = 0; i < meta_ledger_count(&walk->files); i++) {
-        const MetaWalkFile *named = meta_ledger_at(&walk->files, MetaWalkFile, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->files); i++) {
+        const MetaWalkFile *named = meta_packed_map_at(&walk->files, MetaWalkFile, i);
         if (named->file.kind == kind && !meta_set_is_empty(named->holders))
             g_array_append_vals(sources, named, 1);
     }
@@ -64,9 +64,9 @@ static gboolean follow_index_manifest(MetaWalk *walk, const MetaWalkFile *source
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&walk->lock);
         const MetaWalkFile *named =
             meta_walk_name(walk, &(MetaNamedFile){META_FILE_INDEX, path->str, external, entry->file_size},
-                           source->holders, source->needers);
+                           source->holders, source->dependents);
         if (walk->options.visit_index != NULL)
-            walk->options.visit_index(walk->options.user, walk, entry, &named->file, source->needers);
+            walk->options.visit_index(walk->options.user, walk, entry, &named->file, source->dependents);
     }
     return TRUE;
 }
@@ -88,7 +88,7 @@ static gboolean follow_statistics(MetaWalk *walk, const MetaWalkFile *source, GE
     for (guint i = 0; i < statistics->blobs->len; i++) {
         g_autofree char *path = meta_statistics_path(g_array_index(statistics->blobs, MetaBlob, i).sidecar);
         meta_walk_name(walk, &(MetaNamedFile){META_FILE_SIDECAR, path, NULL, META_ABSENT}, source->holders,
-                       source->needers);
+                       source->dependents);
     }
     return TRUE;
 }
@@ -114,7 +114,7 @@ static gboolean follow_blob_refs(MetaWalk *walk, const MetaWalkFile *source, GEr
     for (char **uri = uris; *uri != NULL; uri++) {
         g_autofree char *path = meta_path_join(directory, meta_path_name(*uri));
         meta_walk_name(walk, &(MetaNamedFile){META_FILE_BLOB_PACK, path, *uri, META_ABSENT}, source->holders,
-                       source->needers);
+                       source->dependents);
     }
     return TRUE;
 }
@@ -122,13 +122,13 @@ static gboolean follow_blob_refs(MetaWalk *walk, const MetaWalkFile *source, GEr
 gboolean meta_walk_read_blob_refs(MetaWalk *walk, GError **error)
 {
     /* The entries named them before it was known who holds them. */
-    for (guint i = 0; i < meta_ledger_count(&walk->files); i++) {
-        MetaWalkFile *named = meta_ledger_at(&walk->files, MetaWalkFile, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->files); i++) {
+        MetaWalkFile *named = meta_packed_map_at(&walk->files, MetaWalkFile, i);
         if (named->file.kind != META_FILE_EXTRA)
             continue;
         named->holders = meta_walk_find(walk, &named->file)->holders;
-        named->needers = meta_set_minus(walk->pool, named->holders,
-                                        meta_set_or(walk->pool, walk->changelogs, walk->lost_deletes));
+        named->dependents = meta_set_minus(walk->pool, named->holders,
+                                           meta_set_or(walk->pool, walk->changelogs, walk->lost_deletes));
     }
     return follow_all(walk, META_FILE_EXTRA, follow_blob_refs, error);
 }

@@ -126,7 +126,7 @@ static MetaWalkManifest *get_manifest(MetaWalk *walk, const MetaManifestRef *ref
     const gint64 claims[] = {ref->file_size, ref->added, ref->deleted, (gint64)ref->extra_files.count};
     MetaHash key =
         meta_hash_extend(meta_hash(ref->stored_name), (MetaSlice){(const guint8 *)claims, sizeof claims});
-    MetaWalkManifest *manifest = meta_ledger_get(&walk->manifests, key, NULL);
+    MetaWalkManifest *manifest = meta_packed_map_get(&walk->manifests, key, NULL);
     if (manifest->ref.name != NULL)
         return manifest;
     manifest->ref = (MetaManifestRef){.name = g_string_chunk_insert(walk->strings, ref->name),
@@ -201,11 +201,11 @@ static const char *reassign_plan(const MetaSnapshot *snapshot)
 }
 
 static void name_in(MetaWalk *walk, MetaFileKind kind, const char *directory, const char *name,
-                    MetaRootSet holders, MetaRootSet needers)
+                    MetaRootSet holders, MetaRootSet dependents)
 {
     g_autofree char *path = name != NULL ? meta_path_join(directory, name) : NULL;
     if (path != NULL)
-        meta_walk_name(walk, &(MetaNamedFile){kind, path, NULL, META_ABSENT}, holders, needers);
+        meta_walk_name(walk, &(MetaNamedFile){kind, path, NULL, META_ABSENT}, holders, dependents);
 }
 
 static void enter_root(MetaWalk *walk, guint32 index, const Reading *reading)
@@ -252,13 +252,13 @@ static void name_manifest(MetaWalk *walk, MetaWalkManifest *manifest)
     MetaRootSet log = meta_gather_end(walk->pool, &manifest->log);
     meta_gather_end(walk->pool, &manifest->delta);
     MetaRootSet holders = meta_set_or(walk->pool, data, log);
-    MetaRootSet needers = meta_set_or(walk->pool, meta_set_minus(walk->pool, data, walk->changelogs), log);
+    MetaRootSet dependents = meta_set_or(walk->pool, meta_set_minus(walk->pool, data, walk->changelogs), log);
     g_autofree char *path = meta_manifest_path(manifest->ref.name);
     MetaWalkFile *named = meta_walk_name(
-        walk, &(MetaNamedFile){META_FILE_MANIFEST, path, NULL, manifest->ref.file_size}, holders, needers);
+        walk, &(MetaNamedFile){META_FILE_MANIFEST, path, NULL, manifest->ref.file_size}, holders, dependents);
     meta_walk_add(walk, named->scanners, data);
     for (char **extra = manifest->extra_files; *extra != NULL; extra++)
-        name_in(walk, META_FILE_MANIFEST_EXTRA, META_MANIFEST_DIRECTORY, *extra, holders, needers);
+        name_in(walk, META_FILE_MANIFEST_EXTRA, META_MANIFEST_DIRECTORY, *extra, holders, dependents);
 }
 
 gboolean meta_walk_read_roots(MetaWalk *walk, GError **error)
@@ -280,9 +280,9 @@ gboolean meta_walk_read_roots(MetaWalk *walk, GError **error)
                 enter_root(walk, first + i, &readings[i]);
             reading_clear(&readings[i]);
         }
-        ok = ok && meta_walk_claim(walk, error);
+        ok = ok && meta_walk_reserve(walk, error);
     }
-    for (guint i = 0; ok && i < meta_ledger_count(&walk->manifests); i++)
-        name_manifest(walk, meta_ledger_at(&walk->manifests, MetaWalkManifest, i));
+    for (guint i = 0; ok && i < meta_packed_map_count(&walk->manifests); i++)
+        name_manifest(walk, meta_packed_map_at(&walk->manifests, MetaWalkManifest, i));
     return ok;
 }

@@ -16,10 +16,10 @@ MetaHash meta_walk_key(const MetaWalk *walk, const MetaNamedFile *file, gboolean
 gboolean meta_walk_wants(const MetaWalk *walk, const char *path);
 
 /* The callers of these hold the lock while threads run. */
-gboolean meta_walk_claim(MetaWalk *walk, GError **error); /* for all that it holds by now */
+gboolean meta_walk_reserve(MetaWalk *walk, GError **error); /* for all that it holds by now */
 MetaHeld *meta_walk_hold(MetaWalk *walk, MetaHash key, gint64 size, gboolean outside, guint32 *index);
 MetaWalkFile *meta_walk_name(MetaWalk *walk, const MetaNamedFile *file, MetaRootSet holders,
-                             MetaRootSet needers);
+                             MetaRootSet dependents);
 /* The schema `id` of each branch that has some of `roots`. */
 void meta_walk_name_schema(MetaWalk *walk, gint64 id, MetaRootSet roots, gboolean needed);
 void meta_walk_fault(MetaWalk *walk, MetaFileKind kind, const char *path, const GError *error,

@@ -38,7 +38,7 @@ MetaStorage *meta_walk_locate(MetaWalk *walk, const MetaNamedFile *file, char **
 
 MetaHeld *meta_walk_find(const MetaWalk *walk, const MetaNamedFile *file)
 {
-    return meta_ledger_find(&walk->held, meta_walk_key(walk, file, &(gboolean){FALSE}));
+    return meta_packed_map_find(&walk->held, meta_walk_key(walk, file, &(gboolean){FALSE}));
 }
 
 gboolean meta_walk_wants(const MetaWalk *walk, const char *path)
@@ -49,24 +49,24 @@ gboolean meta_walk_wants(const MetaWalk *walk, const char *path)
     return g_str_equal(meta_path_name(path), walk->options.only_name);
 }
 
-gboolean meta_walk_claim(MetaWalk *walk, GError **error)
+gboolean meta_walk_reserve(MetaWalk *walk, GError **error)
 {
     /* Roughly: a root with its strings and its share of the lists in the cache, and a path. */
     const gsize root_cost = 1024;
     const gsize path_cost = 80;
     gsize roots = walk->roots != NULL ? walk->roots->len : 0;
-    gsize size = meta_ledger_cost(&walk->held) + meta_ledger_cost(&walk->identities) +
-                 meta_ledger_cost(&walk->files) + meta_ledger_cost(&walk->manifests) +
-                 meta_ledger_count(&walk->files) * path_cost + roots * root_cost;
-    return meta_claim_resize(&walk->claim, size, meta_ledger_count(&walk->held), error);
+    gsize size = meta_packed_map_cost(&walk->held) + meta_packed_map_cost(&walk->identities) +
+                 meta_packed_map_cost(&walk->files) + meta_packed_map_cost(&walk->manifests) +
+                 meta_packed_map_count(&walk->files) * path_cost + roots * root_cost;
+    return meta_reservation_resize(&walk->reservation, size, meta_packed_map_count(&walk->held), error);
 }
 
 MetaHeld *meta_walk_hold(MetaWalk *walk, MetaHash key, gint64 size, gboolean outside, guint32 *index)
 {
-    MetaHeld *held = meta_ledger_get(&walk->held, key, index);
-    held->disputed |= size == 0;
+    MetaHeld *held = meta_packed_map_get(&walk->held, key, index);
+    held->size_in_doubt |= size == 0;
     size = size != META_ABSENT ? size : 0;
-    held->disputed |= held->named && held->size != size;
+    held->size_in_doubt |= held->named && held->size != size;
     held->named = TRUE;
     held->size = size;
     held->outside = outside;
@@ -74,7 +74,7 @@ MetaHeld *meta_walk_hold(MetaWalk *walk, MetaHash key, gint64 size, gboolean out
 }
 
 MetaWalkFile *meta_walk_name(MetaWalk *walk, const MetaNamedFile *file, MetaRootSet holders,
-                             MetaRootSet needers)
+                             MetaRootSet dependents)
 {
     gboolean outside = FALSE;
     MetaHash key = meta_walk_key(walk, file, &outside);
@@ -82,14 +82,14 @@ MetaWalkFile *meta_walk_name(MetaWalk *walk, const MetaNamedFile *file, MetaRoot
     meta_walk_add(walk, held->holders, holders);
 
     const gint64 claims[] = {file->kind, file->size};
-    MetaWalkFile *named = meta_ledger_get(
+    MetaWalkFile *named = meta_packed_map_get(
         &walk->files, meta_hash_extend(key, (MetaSlice){(const guint8 *)claims, sizeof claims}), NULL);
     if (named->file.path == NULL)
         named->file = (MetaNamedFile){
             file->kind, g_string_chunk_insert(walk->strings, file->path),
             file->external != NULL ? g_string_chunk_insert(walk->strings, file->external) : NULL, file->size};
     meta_walk_add(walk, named->holders, holders);
-    meta_walk_add(walk, named->needers, needers);
+    meta_walk_add(walk, named->dependents, dependents);
     return named;
 }
 
@@ -141,23 +141,14 @@ gboolean meta_walk_require_no_fault(const MetaWalk *walk, gboolean only_hiding, 
     return TRUE;
 }
 
-static MetaSchema *any_schema(MetaBranch *branch)
-{
-    g_autoptr(MetaIds) ids = meta_branch_ids(branch, META_SCHEMAS, NULL);
-    MetaSchema *schema = NULL;
-    for (gsize left = ids != NULL ? ids->count : 0; left > 0 && schema == NULL; left--)
-        schema = meta_schema_load(branch, ids->ids[left - 1], NULL);
-    return schema;
-}
-
 MetaSchema *meta_walk_schema(MetaWalk *walk, MetaRootSet roots)
 {
     const MetaRoot *root = meta_walk_root(walk, meta_set_last(roots));
     g_autoptr(GError) failure = NULL;
     MetaSchema *schema = meta_schema_load(root->branch, root->schema_id, &failure);
-    schema = schema != NULL ? schema : any_schema(root->branch);
+    schema = schema != NULL ? schema : meta_schema_load_any(root->branch);
     g_autoptr(MetaBranch) trunk = meta_branch_new(walk->table, META_MAIN_BRANCH);
-    schema = schema != NULL ? schema : any_schema(trunk);
+    schema = schema != NULL ? schema : meta_schema_load_any(trunk);
     if (schema != NULL)
         return schema;
 
@@ -221,11 +212,11 @@ static void note_listed(gpointer user, const char *directory, const GPtrArray *e
     MetaWalk *walk = user;
     for (guint i = 0; i < entries->len; i++) {
         g_autofree char *path = meta_path_join(directory, ((const MetaDirEntry *)entries->pdata[i])->name);
-        MetaHeld *held = meta_ledger_get(&walk->held, meta_walk_path_key(path), NULL);
+        MetaHeld *held = meta_packed_map_get(&walk->held, meta_walk_path_key(path), NULL);
         held->listed_first = TRUE;
     }
     /* The listing notices a cancellation itself. */
-    meta_walk_claim(walk, NULL);
+    meta_walk_reserve(walk, NULL);
 }
 
 static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
@@ -233,10 +224,9 @@ static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
     MetaWalk *walk = g_new(MetaWalk, 1);
     *walk = (MetaWalk){.options = *options,
                        .config = *table->config,
-                       .table = g_atomic_rc_box_new(MetaTable),
                        .outage.home = table->storage,
                        .branches = g_array_new(FALSE, TRUE, sizeof(MetaWalkBranch)),
-                       .claim.cache = table->config->cache,
+                       .reservation.cache = table->config->cache,
                        .pool = meta_set_pool_new(),
                        .repeats = g_array_new(FALSE, FALSE, sizeof(MetaRepeat)),
                        .faults = g_ptr_array_new_with_free_func(fault_free),
@@ -244,17 +234,16 @@ static MetaWalk *walk_new(MetaTable *table, const MetaWalkOptions *options)
                        .strings = g_string_chunk_new(1 << 16)};
     walk->config.cache = meta_cache_new(CACHE_SIZE);
     walk->config.refresh = G_TIME_SPAN_DAY;
-    *walk->table = *table;
-    walk->table->config = &walk->config;
-    walk->table->storage = meta_outage_watch(&walk->outage, table->storage);
+    g_autoptr(MetaStorage) watched = meta_outage_watch(&walk->outage, table->storage);
+    walk->table = meta_table_with(table, &walk->config, watched);
     if (options->progress == NULL)
         walk->options.progress = &walk->own_progress;
     g_mutex_init(&walk->lock);
-    meta_ledger_init(&walk->held, sizeof(MetaHeld));
-    meta_ledger_init(&walk->files, sizeof(MetaWalkFile));
-    meta_ledger_init(&walk->manifests, sizeof(MetaWalkManifest));
-    meta_ledger_init(&walk->identities, sizeof(MetaIdentity));
-    meta_ledger_init(&walk->strays, sizeof(MetaStray));
+    meta_packed_map_init(&walk->held, sizeof(MetaHeld));
+    meta_packed_map_init(&walk->files, sizeof(MetaWalkFile));
+    meta_packed_map_init(&walk->manifests, sizeof(MetaWalkManifest));
+    meta_packed_map_init(&walk->identities, sizeof(MetaIdentity));
+    meta_packed_map_init(&walk->strays, sizeof(MetaStray));
     return walk;
 }
 
@@ -271,13 +260,13 @@ MetaWalk *meta_walk_run(MetaTable *table, const MetaWalkOptions *options, GError
 
 void meta_walk_free(MetaWalk *walk)
 {
-    for (guint i = 0; i < meta_ledger_count(&walk->manifests); i++)
-        g_strfreev(meta_ledger_at(&walk->manifests, MetaWalkManifest, i)->extra_files);
-    meta_ledger_clear(&walk->held);
-    meta_ledger_clear(&walk->files);
-    meta_ledger_clear(&walk->manifests);
-    meta_ledger_clear(&walk->identities);
-    meta_ledger_clear(&walk->strays);
+    for (guint i = 0; i < meta_packed_map_count(&walk->manifests); i++)
+        g_strfreev(meta_packed_map_at(&walk->manifests, MetaWalkManifest, i)->extra_files);
+    meta_packed_map_clear(&walk->held);
+    meta_packed_map_clear(&walk->files);
+    meta_packed_map_clear(&walk->manifests);
+    meta_packed_map_clear(&walk->identities);
+    meta_packed_map_clear(&walk->strays);
     g_array_unref(walk->repeats);
     g_ptr_array_unref(walk->faults);
     g_hash_table_unref(walk->faults_by_path);
@@ -289,6 +278,6 @@ void meta_walk_free(MetaWalk *walk)
     meta_cache_free(walk->config.cache);
     meta_table_unref(walk->table);
     meta_outage_clear(&walk->outage);
-    meta_claim_clear(&walk->claim);
+    meta_reservation_clear(&walk->reservation);
     g_free(walk);
 }

@@ -14,8 +14,9 @@
 #include "meta/audit/root-set.h"
 #include "meta/audit/roots.h"
 #include "meta/audit/snapshot-files.h"
-#include "meta/base/ledger.h"
+#include "meta/base/packed-map.h"
 #include "meta/base/progress.h"
+#include "meta/base/reservation.h"
 #include "meta/manifest/index.h"
 
 typedef struct MetaWalk MetaWalk;
@@ -24,13 +25,13 @@ typedef struct MetaWalk MetaWalk;
 typedef struct {
     MetaHash key;
     MetaRootSet holders;
-    gint64 size : 56;       /* as recorded, or 0 */
-    guint named : 1;        /* by some metadata, though perhaps held by no root */
-    guint disputed : 1;     /* recorded as empty, or with different sizes */
-    guint outside : 1;      /* of the table's directory */
-    guint listed_first : 1; /* see `list_first` */
-    guint listed : 1;       /* meta_walk_survey() saw it */
-    guint sound : 1;        /* with its recorded size */
+    gint64 size : 56;        /* as recorded, or 0 */
+    guint named : 1;         /* by some metadata, though perhaps held by no root */
+    guint size_in_doubt : 1; /* recorded as empty, or with different sizes */
+    guint outside : 1;       /* of the table's directory */
+    guint listed_first : 1;  /* see `list_first` */
+    guint listed : 1;        /* meta_walk_survey() saw it */
+    guint sound : 1;         /* with its recorded size */
 } MetaHeld;
 
 /* A file that no manifest entry names. There are few enough of these to keep their names. */
@@ -38,8 +39,8 @@ typedef struct {
     MetaHash key;
     MetaNamedFile file;
     MetaRootSet holders;
-    MetaRootSet needers;  /* the holders that are broken without it */
-    MetaRootSet scanners; /* of a list or a manifest: the needers that find their live files through it */
+    MetaRootSet dependents; /* the holders that are broken without it */
+    MetaRootSet scanners; /* of a list or a manifest: the dependents that find their live files through it */
     gint64 schema_id;     /* of a schema */
 } MetaWalkFile;
 
@@ -131,18 +132,18 @@ struct MetaWalk {
     MetaRootSet changelogs;
     MetaRootSet unread; /* their own JSON could not be read */
 
-    GMutex lock;     /* guards the rest while threads run */
-    MetaClaim claim; /* on the mount's cache */
-    MetaLedger held;
-    MetaLedger files;
-    MetaLedger manifests;
-    MetaLedger identities;
-    MetaLedger strays; /* see meta_walk_find_stray() */
+    GMutex lock;                 /* guards the rest while threads run */
+    MetaReservation reservation; /* on the mount's cache */
+    MetaPackedMap held;
+    MetaPackedMap files;
+    MetaPackedMap manifests;
+    MetaPackedMap identities;
+    MetaPackedMap strays; /* see meta_walk_find_stray() */
     GArray *repeats;
     GPtrArray *faults;
     MetaRootSet incomplete;   /* some of their entries could not be read */
     MetaRootSet lost_deletes; /* those of them in which a file may seem live though it was deleted */
-    MetaRootSet gone;         /* expired, deleted or rewritten since: see meta_walk_outwait() */
+    MetaRootSet gone;         /* expired, deleted or rewritten since: see meta_walk_excuse_expired() */
     GHashTable *faults_by_path;
     GStringChunk *strings;
 };
@@ -179,7 +180,7 @@ MetaHeld *meta_walk_find(const MetaWalk *walk, const MetaNamedFile *file);
 /* The roots in which an entry's file is certainly live. Changelogs are never among them. */
 MetaRootSet meta_walk_live(const MetaWalk *walk, MetaHash identity);
 /* The roots that need an entry's files on account of this very entry. */
-MetaRootSet meta_walk_needers(const MetaWalkEntry *at);
+MetaRootSet meta_walk_dependents(const MetaWalkEntry *at);
 
 /* The entry's data or changelog file, then its extra files. */
 gboolean meta_walk_entry_files(const MetaWalkEntry *at, MetaNamedFileFunc visit, gpointer user,

@@ -1,4 +1,4 @@
-#include "meta/avro/plan-steps.h"
+#include "meta/avro/decoder-steps.h"
 #include "meta/base/limits.h"
 
 /* The cursor is passed and returned by value, NULL on failure, so that it stays in registers. */
@@ -6,9 +6,9 @@ typedef struct {
     const guint8 *end;
     const MetaBinding *null_field; /* the required field that was null, if that is the failure */
     gboolean too_long;
-} Decoder;
+} Decoding;
 
-static const guint8 *decode_composite(Decoder *decoder, const MetaPlanStep *step, const guint8 *at,
+static const guint8 *decode_composite(Decoding *decoding, const MetaDecoderStep *step, const guint8 *at,
                                       char *value);
 
 void meta_binding_set_null(const MetaBinding *binding, void *parent)
@@ -26,17 +26,17 @@ void meta_binding_set_null(const MetaBinding *binding, void *parent)
 }
 
 /* With a NULL `parent` the value is only checked. A null leaves the target as it is. */
-static inline __attribute__((always_inline)) const guint8 *decode(Decoder *decoder, const MetaPlanStep *step,
-                                                                  const guint8 *at, char *parent)
+static inline __attribute__((always_inline)) const guint8 *
+decode(Decoding *decoding, const MetaDecoderStep *step, const guint8 *at, char *parent)
 {
-    MetaCursor cursor = {at, decoder->end};
+    MetaCursor cursor = {at, decoding->end};
     if (step->null_branch >= 0) {
         if (cursor.at == cursor.end || (*cursor.at & ~2) != 0)
             return NULL;
         if (*cursor.at++ == 2 * step->null_branch) {
             if (step->binding == NULL || !step->binding->required)
                 return cursor.at;
-            decoder->null_field = step->binding;
+            decoding->null_field = step->binding;
             return NULL;
         }
     }
@@ -49,7 +49,7 @@ static inline __attribute__((always_inline)) const guint8 *decode(Decoder *decod
         MetaSlice skipped;
         return meta_cursor_bytes(&cursor, value != NULL ? value : &skipped) ? cursor.at : NULL;
     }
-    return decode_composite(decoder, step, cursor.at, value);
+    return decode_composite(decoding, step, cursor.at, value);
 }
 
 /* Null counts are most of a manifest's values, and most are a union's branch and one byte. */
@@ -58,11 +58,11 @@ static inline gboolean is_small_integer(const MetaCursor *cursor, guint8 branch)
     return meta_cursor_left(cursor) >= 2 && cursor->at[0] == branch && cursor->at[1] < 0x80;
 }
 
-static const guint8 *decode_items(Decoder *decoder, const MetaPlanStep *step, const guint8 *start,
+static const guint8 *decode_items(Decoding *decoding, const MetaDecoderStep *step, const guint8 *start,
                                   MetaArray *array)
 {
-    MetaCursor cursor = {start, decoder->end};
-    const MetaPlanStep *item = step + 1;
+    MetaCursor cursor = {start, decoding->end};
+    const MetaDecoderStep *item = step + 1;
     gboolean of_integers = step->kind == STEP_ARRAY && item->kind == STEP_LONG && item->null_branch >= 0;
     guint8 present = 2 * (1 - item->null_branch);
     gsize total = 0;
@@ -72,8 +72,8 @@ static const guint8 *decode_items(Decoder *decoder, const MetaPlanStep *step, co
                 *array = (MetaArray){{start, cursor.at - start}, total, item};
             return cursor.at;
         }
-        decoder->too_long = total + count > META_MAX_ARRAY_LENGTH;
-        if (decoder->too_long)
+        decoding->too_long = total + count > META_MAX_ARRAY_LENGTH;
+        if (decoding->too_long)
             return NULL;
         for (gsize i = 0; i < count; i++) {
             MetaSlice key;
@@ -83,7 +83,7 @@ static const guint8 *decode_items(Decoder *decoder, const MetaPlanStep *step, co
             }
             if (step->kind == STEP_MAP && !meta_cursor_bytes(&cursor, &key))
                 return NULL;
-            cursor.at = decode(decoder, item, cursor.at, NULL);
+            cursor.at = decode(decoding, item, cursor.at, NULL);
             if (cursor.at == NULL)
                 return NULL;
         }
@@ -91,23 +91,23 @@ static const guint8 *decode_items(Decoder *decoder, const MetaPlanStep *step, co
     return NULL;
 }
 
-static const guint8 *decode_composite(Decoder *decoder, const MetaPlanStep *step, const guint8 *at,
+static const guint8 *decode_composite(Decoding *decoding, const MetaDecoderStep *step, const guint8 *at,
                                       char *value)
 {
-    const MetaPlanStep *child = step + 1;
-    const MetaPlanStep *last = step + step->span;
-    MetaCursor cursor = {at, decoder->end};
+    const MetaDecoderStep *child = step + 1;
+    const MetaDecoderStep *last = step + step->span;
+    MetaCursor cursor = {at, decoding->end};
     MetaSlice skipped;
     gint64 branch = 0;
     switch (step->kind) {
     case STEP_RECORD:
         for (; child < last && at != NULL; child += child->span)
-            at = decode(decoder, child, at, value);
+            at = decode(decoding, child, at, value);
         return at;
     case STEP_FIXED:
         return meta_cursor_fixed(&cursor, step->size, &skipped) ? cursor.at : NULL;
     case STEP_ENCODED:
-        cursor.at = decode(decoder, child, at, NULL);
+        cursor.at = decode(decoding, child, at, NULL);
         if (cursor.at != NULL && value != NULL)
             *(MetaSlice *)(void *)value = (MetaSlice){at, cursor.at - at};
         return cursor.at;
@@ -116,22 +116,22 @@ static const guint8 *decode_composite(Decoder *decoder, const MetaPlanStep *step
             return NULL;
         for (; child < last && branch != 0; branch -= branch > 0)
             child += child->span;
-        return child < last ? decode(decoder, child, cursor.at, NULL) : NULL;
+        return child < last ? decode(decoding, child, cursor.at, NULL) : NULL;
     default:
-        return decode_items(decoder, step, at, (MetaArray *)value);
+        return decode_items(decoding, step, at, (MetaArray *)value);
     }
 }
 
-gboolean meta_plan_decode(const MetaPlan *plan, MetaCursor *cursor, void *record, GError **error)
+gboolean meta_decoder_read(const MetaDecoder *decoder, MetaCursor *cursor, void *record, GError **error)
 {
-    Decoder decoder = {.end = cursor->end};
-    memcpy(record, plan->null_record, plan->record_size);
-    cursor->at = decode(&decoder, &g_array_index(plan->steps, MetaPlanStep, 0), cursor->at, record);
+    Decoding decoding = {.end = cursor->end};
+    memcpy(record, decoder->null_record, decoder->record_size);
+    cursor->at = decode(&decoding, &g_array_index(decoder->steps, MetaDecoderStep, 0), cursor->at, record);
     if (cursor->at != NULL)
         return TRUE;
-    if (decoder.null_field != NULL)
-        return meta_damaged(error, "%s is null", decoder.null_field->name);
-    if (decoder.too_long)
+    if (decoding.null_field != NULL)
+        return meta_damaged(error, "%s is null", decoding.null_field->name);
+    if (decoding.too_long)
         return meta_damaged(error, "an array is over the limit of %d items", META_MAX_ARRAY_LENGTH);
     return meta_damaged(error, "a record does not match the file's Avro schema");
 }
@@ -142,8 +142,8 @@ gboolean meta_array_next(MetaArrayIter *iter, void *item)
         return FALSE;
     iter->left--;
     iter->left_in_run--;
-    Decoder decoder = {.end = iter->cursor.end};
+    Decoding decoding = {.end = iter->cursor.end};
     meta_binding_set_null(iter->item->binding, item);
-    iter->cursor.at = decode(&decoder, iter->item, iter->cursor.at, item);
+    iter->cursor.at = decode(&decoding, iter->item, iter->cursor.at, item);
     return TRUE;
 }

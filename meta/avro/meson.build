@@ -2,6 +2,6 @@ meta_sources += files(
   'codec.c',
   'container.c',
   'decode.c',
-  'plan.c',
+  'decoder.c',
   'writer-schema.c',
 )

@@ -118,3 +118,12 @@ avro_schema_t meta_avro_schema_parse(const char *text, GError **error)
     G_UNLOCK(avro_error);
     return schema;
 }
+
+const cJSON *meta_avro_without_null(const cJSON *type)
+{
+    if (!cJSON_IsArray(type) || cJSON_GetArraySize(type) != 2)
+        return type;
+    if (g_strcmp0(cJSON_GetStringValue(type->child), "null") == 0)
+        return type->child->next;
+    return g_strcmp0(cJSON_GetStringValue(type->child->next), "null") == 0 ? type->child : type;
+}

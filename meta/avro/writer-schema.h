@@ -15,3 +15,6 @@ cJSON *meta_avro_schema_json(const char *text, GError **error);
 
 /* pypaimon writes and Java reads any name, and avro-c only ASCII identifiers. No two names give the same. */
 char *meta_avro_name(const char *name);
+
+/* Of a union of null and one other type, in JSON, the other type. Any other type is returned as it is. */
+const cJSON *meta_avro_without_null(const cJSON *type);

@@ -6,6 +6,7 @@
 
 #include "meta/base/name.h"
 #include "meta/base/out.h"
+#include "meta/base/reservation.h"
 
 #define SCHEMA_PREFIX "schema/schema-"
 #define STRING_BLOCK_SIZE 16384
@@ -17,7 +18,7 @@ typedef struct {
     gint64 current_schema_id; /* the latest of the branch */
     MetaBackup *backup;
     gsize cost;
-    MetaClaim *claim;
+    MetaReservation *reservation;
 } Building;
 
 static const char *keep(Building *building, const char *text)
@@ -56,7 +57,8 @@ static gboolean add_named_file(gpointer user, const MetaNamedFile *file, GError 
     /* Sorting takes a second array. */
     guint count = building->backup->files->len + building->backup->external->len;
     return count % CLAIM_INTERVAL != 0 ||
-           meta_claim_resize(building->claim, building->cost + count * sizeof(MetaBackupFile), count, error);
+           meta_reservation_resize(building->reservation, building->cost + count * sizeof(MetaBackupFile),
+                                   count, error);
 }
 
 static gboolean add_older_schemas(Building *building, GError **error)
@@ -145,8 +147,8 @@ static gpointer load_backup(gpointer user, gsize *cost, GError **error)
     building->backup = backup;
     g_autofree char *root = g_strdup_printf("snapshot/snapshot-%" G_GINT64_FORMAT, snapshot->id);
     add_file(building, META_FILE_ROOT, root, META_ABSENT);
-    g_auto(MetaClaim) claim = {.cache = snapshot->branch->table->config->cache};
-    building->claim = &claim;
+    g_auto(MetaReservation) reservation = {.cache = snapshot->branch->table->config->cache};
+    building->reservation = &reservation;
     if (!meta_snapshot_visit_files(snapshot, add_named_file, building, error) ||
         !add_older_schemas(building, error) || !add_ties(building, error))
         return NULL;

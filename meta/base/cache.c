@@ -1,6 +1,7 @@
 #include "meta/base/cache.h"
 
 #include "meta/base/heap.h"
+#include "meta/base/reservation.h"
 
 #include <string.h>
 
@@ -108,7 +109,7 @@ static gboolean exceeds_limit(const MetaCache *cache, gsize cached)
     gsize oversize = cache->oversize != NULL ? cache->oversize->cost : 0;
     gsize allowance = oversize;
     for (const GList *link = cache->large_claims.head; link != NULL; link = link->next)
-        allowance = MAX(allowance, ((const MetaClaim *)link->data)->files * ALLOWANCE_PER_FILE);
+        allowance = MAX(allowance, ((const MetaReservation *)link->data)->files * ALLOWANCE_PER_FILE);
     return cached + oversize + cache->claimed + cache->excess > cache->limit + allowance;
 }
 
@@ -243,13 +244,13 @@ void meta_cache_expire(MetaCache *cache)
     cache->expired_at = g_get_monotonic_time();
 }
 
-static gboolean must_wait(const MetaCache *cache, const MetaClaim *claim, gsize size)
+static gboolean must_wait(const MetaCache *cache, const MetaReservation *claim, gsize size)
 {
-    const MetaClaim *oldest = cache->large_claims.head->data;
+    const MetaReservation *oldest = cache->large_claims.head->data;
     gsize younger = size - claim->size;
     for (const GList *link = cache->large_claims.head; link != NULL; link = link->next)
-        younger += ((const MetaClaim *)link->data)->owner != oldest->owner
-                       ? ((const MetaClaim *)link->data)->size
+        younger += ((const MetaReservation *)link->data)->owner != oldest->owner
+                       ? ((const MetaReservation *)link->data)->size
                        : 0;
     return claim->owner != oldest->owner && younger > cache->limit / 4;
 }
@@ -261,9 +262,9 @@ static gboolean would_cut_turn_short(const MetaCache *cache, gsize growth)
            exceeds_limit(cache, cache->limit / KEPT_PARTS + growth);
 }
 
-static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GError **error)
+static gboolean wait_for_room(MetaCache *cache, MetaReservation *claim, gsize size, GError **error)
 {
-    if (size < META_SMALL_CLAIM || size <= claim->size)
+    if (size < META_SMALL_RESERVATION || size <= claim->size)
         return TRUE;
     if (claim->link.data == NULL) {
         claim->owner = g_cancellable_get_current();
@@ -278,7 +279,7 @@ static gboolean wait_for_room(MetaCache *cache, MetaClaim *claim, gsize size, GE
     return TRUE;
 }
 
-static void set_claim(MetaCache *cache, MetaClaim *claim, gsize size, gsize files, GSList **dropped)
+static void set_claim(MetaCache *cache, MetaReservation *claim, gsize size, gsize files, GSList **dropped)
 {
     /* Not when it shrinks: what it stood for may be on its way into the cache, and would pass for excess. */
     gboolean grows = claim->link.data != NULL && size > claim->size;
@@ -298,7 +299,7 @@ static void set_claim(MetaCache *cache, MetaClaim *claim, gsize size, gsize file
     evict(cache, dropped);
 }
 
-gboolean meta_claim_resize(MetaClaim *claim, gsize size, gsize files, GError **error)
+gboolean meta_reservation_resize(MetaReservation *claim, gsize size, gsize files, GError **error)
 {
     MetaCache *cache = claim->cache;
     GSList *dropped = NULL;
@@ -310,13 +311,13 @@ gboolean meta_claim_resize(MetaClaim *claim, gsize size, gsize files, GError **e
     return ok;
 }
 
-void meta_claim_clear(MetaClaim *claim)
+void meta_reservation_clear(MetaReservation *claim)
 {
     if (claim->size > 0 || claim->link.data != NULL)
-        meta_claim_resize(claim, 0, 0, NULL);
+        meta_reservation_resize(claim, 0, 0, NULL);
 }
 
-gsize meta_cache_claim_budget(const MetaCache *cache, gsize files)
+gsize meta_reservation_budget(const MetaCache *cache, gsize files)
 {
     return cache->limit / 2 + files * ALLOWANCE_PER_FILE;
 }

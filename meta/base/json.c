@@ -101,6 +101,11 @@ const cJSON *meta_json_get(const cJSON *object, const char *key)
     return cJSON_IsNull(found) ? NULL : found;
 }
 
+const char *meta_json_text(const cJSON *object, const char *key)
+{
+    return cJSON_GetStringValue(meta_json_get(object, key));
+}
+
 gboolean meta_json_as_int(const cJSON *item, gint64 *value)
 {
     return cJSON_IsRaw(item) &&

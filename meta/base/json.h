@@ -17,6 +17,9 @@ cJSON *meta_json_parse(MetaSlice text, GError **error);
 /* The member `key`, or NULL if it is absent or null: Paimon treats those alike. */
 const cJSON *meta_json_get(const cJSON *object, const char *key);
 
+/* The text of the member `key`; NULL unless it is a string. */
+const char *meta_json_text(const cJSON *object, const char *key);
+
 gboolean meta_json_as_int(const cJSON *item, gint64 *value);
 
 typedef enum { META_OPTIONAL, META_REQUIRED } MetaPresence;

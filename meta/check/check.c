@@ -72,7 +72,7 @@ static gboolean may_pass(gpointer key G_GNUC_UNUSED, gpointer finding, gpointer 
 }
 
 /* Keeps of `standing` only what every further look at the branches finds again. */
-static gboolean outwait_branches(MetaFindings *standing, gint64 deadline, GError **error)
+static gboolean wait_for_branches(MetaFindings *standing, gint64 deadline, GError **error)
 {
     while (g_hash_table_find(standing->by_key, may_pass, NULL) != NULL) {
         gboolean last = g_get_monotonic_time() >= deadline;
@@ -116,13 +116,13 @@ static gboolean rule_out_rollback(MetaFindings *findings, GError **error)
         if (previous != META_NO_ROOT)
             before = meta_set_or(walk->pool, before, meta_set_of(previous));
     }
-    return meta_walk_outwait(walk, &(GArray){(char *)&before, 1}, 0, error) &&
+    return meta_walk_excuse_expired(walk, &(GArray){(char *)&before, 1}, 0, error) &&
            (!meta_set_meets(walk->gone, before) ||
             meta_fail(error, EAGAIN, "the table was rolled back while it was checked"));
 }
 
 /* Gives a writer time to finish, and adds what is still wrong with the branches then. */
-static gboolean outwait_writers(MetaFindings *findings, gboolean with_branches, GError **error)
+static gboolean wait_for_writers(MetaFindings *findings, gboolean with_branches, GError **error)
 {
     MetaWalk *walk = findings->walk;
     gint64 deadline = g_get_monotonic_time() + meta_walk_patience(walk);
@@ -141,7 +141,8 @@ static gboolean outwait_writers(MetaFindings *findings, gboolean with_branches, 
     meta_findings_init(&standing);
     standing.walk = walk;
     if ((with_branches && !meta_check_branches(&standing, error)) ||
-        !meta_walk_outwait(walk, broken, deadline, error) || !outwait_branches(&standing, deadline, error))
+        !meta_walk_excuse_expired(walk, broken, deadline, error) ||
+        !wait_for_branches(&standing, deadline, error))
         return FALSE;
     for (g_hash_table_iter_init(&iter, standing.by_key); g_hash_table_iter_next(&iter, &key, &value);) {
         const MetaFinding *finding = value;
@@ -323,7 +324,7 @@ static gboolean attempt(gpointer user, GError **error)
     gboolean whole_table = options->snapshot_id == META_ABSENT;
     if (!meta_walk_survey(walk, options->orphans ? note_unheld : NULL, report, error) ||
         !apply_rules(check, &findings, error) || !rule_out_rollback(&findings, error) ||
-        !outwait_writers(&findings, whole_table, error) || !account_for_losses(check, &findings, error) ||
+        !wait_for_writers(&findings, whole_table, error) || !account_for_losses(check, &findings, error) ||
         !meta_walk_keep_going(walk, error))
         return FALSE;
 

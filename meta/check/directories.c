@@ -171,8 +171,8 @@ static gboolean judge_entry(gpointer user, const MetaWalkEntry *at, GError **err
 {
     MetaFindings *findings = user;
     const MetaWalk *walk = at->walk;
-    MetaRootSet needers = meta_walk_needers(at);
-    if (meta_set_is_empty(needers) || at->entry->external_path.data != NULL)
+    MetaRootSet dependents = meta_walk_dependents(at);
+    if (meta_set_is_empty(dependents) || at->entry->external_path.data != NULL)
         return TRUE;
     const MetaHeld *held = meta_walk_find(walk, &(MetaNamedFile){.path = at->path});
     g_autofree char *path =
@@ -180,7 +180,7 @@ static gboolean judge_entry(gpointer user, const MetaWalkEntry *at, GError **err
     const MetaLayout *layout = path != NULL ? meta_resolver_layout(at->resolver, at->entry, NULL) : NULL;
     g_autofree char *found = layout != NULL ? partition_of(path) : NULL;
     for (guint i = 0; found != NULL && i < walk->branches->len; i++) {
-        MetaRootSet roots = meta_set_and(walk->pool, needers, meta_walk_branch(walk, i)->roots);
+        MetaRootSet roots = meta_set_and(walk->pool, dependents, meta_walk_branch(walk, i)->roots);
         const MetaSchema *latest = findings->schemas->pdata[i];
         if (latest != NULL && !meta_set_is_empty(roots))
             judge_on_branch(
@@ -217,7 +217,7 @@ static gboolean has_other_naming(const MetaWalk *walk, const MetaSchema *latest)
 gboolean meta_directory_rule_judge(const MetaDirectoryRule *rule, MetaFindings *findings, GError **error)
 {
     MetaWalk *walk = findings->walk;
-    gboolean suspect = rule->searched || meta_ledger_count(&walk->strays) > 0;
+    gboolean suspect = rule->searched || meta_packed_map_count(&walk->strays) > 0;
     for (guint i = 0; !suspect && i < walk->branches->len; i++)
         suspect = findings->schemas->pdata[i] != NULL && has_other_naming(walk, findings->schemas->pdata[i]);
     return !suspect ||

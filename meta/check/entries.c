@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     MetaWalk *walk;
-    MetaLedger ledger;
+    MetaPackedMap by_identity;
     GMutex lock; /* guards what the second reading fills in */
     MetaRootSet roots;
 } Conflicts;
@@ -26,7 +26,7 @@ static void add_conflict(Conflicts *conflicts, MetaHash identity, ConflictKind k
     roots = meta_set_minus(walk->pool, roots, walk->changelogs);
     if (meta_set_is_empty(roots))
         return;
-    Conflict *conflict = meta_ledger_get(&conflicts->ledger, identity, NULL);
+    Conflict *conflict = meta_packed_map_get(&conflicts->by_identity, identity, NULL);
     if (meta_set_is_empty(conflict->roots) || meta_set_next(roots, 0) < meta_set_next(conflict->roots, 0))
         conflict->kind = kind;
     conflict->roots = meta_set_or(walk->pool, conflict->roots, roots);
@@ -38,7 +38,7 @@ static void find_repeats(Conflicts *conflicts)
     const MetaWalk *walk = conflicts->walk;
     for (guint i = 0; i < walk->repeats->len; i++) {
         const MetaRepeat *repeat = &g_array_index(walk->repeats, MetaRepeat, i);
-        const MetaIdentity *identity = meta_ledger_find(&walk->identities, repeat->identity);
+        const MetaIdentity *identity = meta_packed_map_find(&walk->identities, repeat->identity);
         gboolean was_deleted = meta_set_has(identity->deleted, meta_set_next(repeat->roots, 0));
         add_conflict(conflicts, repeat->identity,
                      repeat->kind == META_DELETE ? DELETED_TWICE
@@ -78,8 +78,8 @@ static MetaRootSet find_returns(const MetaWalk *walk, const MetaIdentity *identi
 static void find_unpaired(Conflicts *conflicts)
 {
     const MetaWalk *walk = conflicts->walk;
-    for (guint i = 0; i < meta_ledger_count(&walk->identities); i++) {
-        const MetaIdentity *identity = meta_ledger_at(&walk->identities, MetaIdentity, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->identities); i++) {
+        const MetaIdentity *identity = meta_packed_map_at(&walk->identities, MetaIdentity, i);
         if (identity->schema_id < 0 || meta_set_is_empty(identity->deleted))
             continue;
         MetaRootSet alone = meta_set_minus(walk->pool, identity->deleted, identity->added);
@@ -92,7 +92,7 @@ static void find_unpaired(Conflicts *conflicts)
 static gboolean trace_conflict(gpointer user, const MetaWalkEntry *at, GError **error G_GNUC_UNUSED)
 {
     Conflicts *conflicts = user;
-    Conflict *conflict = meta_ledger_find(&conflicts->ledger, at->identity);
+    Conflict *conflict = meta_packed_map_find(&conflicts->by_identity, at->identity);
     if (conflict == NULL)
         return TRUE;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&conflicts->lock);
@@ -145,8 +145,8 @@ static void check_totals(MetaFindings *findings, MetaRootSet unsure)
 {
     const MetaWalk *walk = findings->walk;
     g_autofree guint64 *steps = g_new0(guint64, walk->roots->len + 1);
-    for (guint i = 0; i < meta_ledger_count(&walk->manifests); i++) {
-        const MetaWalkManifest *manifest = meta_ledger_at(&walk->manifests, MetaWalkManifest, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->manifests); i++) {
+        const MetaWalkManifest *manifest = meta_packed_map_at(&walk->manifests, MetaWalkManifest, i);
         MetaRun run;
         for (guint at = 0; meta_set_run(manifest->data.set, at, &run); at++) {
             steps[run.first] += manifest->net_rows;
@@ -176,15 +176,15 @@ gboolean meta_check_entries(MetaFindings *findings, GError **error)
 {
     MetaWalk *walk = findings->walk;
     Conflicts conflicts = {.walk = walk};
-    meta_ledger_init(&conflicts.ledger, sizeof(Conflict));
+    meta_packed_map_init(&conflicts.by_identity, sizeof(Conflict));
     g_mutex_init(&conflicts.lock);
     find_repeats(&conflicts);
     find_unpaired(&conflicts);
     gboolean ok =
         meta_set_is_empty(conflicts.roots) ||
         meta_walk_revisit(walk, meta_set_of_run(0, walk->roots->len), trace_conflict, &conflicts, error);
-    for (guint i = 0; i < meta_ledger_count(&conflicts.ledger); i++) {
-        Conflict *conflict = meta_ledger_at(&conflicts.ledger, Conflict, i);
+    for (guint i = 0; i < meta_packed_map_count(&conflicts.by_identity); i++) {
+        Conflict *conflict = meta_packed_map_at(&conflicts.by_identity, Conflict, i);
         /* Without a path, its manifests have expired since. */
         if (conflict->path != NULL)
             report_conflict(findings, conflict);
@@ -193,7 +193,7 @@ gboolean meta_check_entries(MetaFindings *findings, GError **error)
     check_totals(findings,
                  meta_set_or(walk->pool, meta_set_or(walk->pool, walk->incomplete, walk->changelogs),
                              conflicts.roots));
-    meta_ledger_clear(&conflicts.ledger);
+    meta_packed_map_clear(&conflicts.by_identity);
     g_mutex_clear(&conflicts.lock);
     return ok;
 }

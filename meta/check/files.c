@@ -91,26 +91,26 @@ static gboolean judge_file(MetaFindings *findings, const MetaNamedFile *file, Me
 
 static gboolean judge_schema(MetaFindings *findings, const MetaWalkFile *named)
 {
-    MetaBranch *branch = meta_walk_root(findings->walk, meta_set_last(named->needers))->branch;
+    MetaBranch *branch = meta_walk_root(findings->walk, meta_set_last(named->dependents))->branch;
     g_autoptr(GError) failure = NULL;
     g_autoptr(MetaSchema) schema = meta_schema_load(branch, named->schema_id, &failure);
     if (schema == NULL)
-        meta_findings_add_failure(findings, named->file.path, "schema", failure, named->needers, NULL);
+        meta_findings_add_failure(findings, named->file.path, "schema", failure, named->dependents, NULL);
     return schema == NULL;
 }
 
 static gboolean judge_named(gsize index, gpointer user, GError **error)
 {
     MetaFindings *findings = user;
-    const MetaWalkFile *named = meta_ledger_at(&findings->walk->files, MetaWalkFile, index);
+    const MetaWalkFile *named = meta_packed_map_at(&findings->walk->files, MetaWalkFile, index);
     MetaFileKind kind = named->file.kind;
-    if (meta_set_is_empty(named->needers) || kind == META_FILE_STATISTICS || kind == META_FILE_SIDECAR ||
+    if (meta_set_is_empty(named->dependents) || kind == META_FILE_STATISTICS || kind == META_FILE_SIDECAR ||
         kind == META_FILE_ROOT)
         return TRUE;
     if (kind == META_FILE_SCHEMA ? judge_schema(findings, named)
-                                 : judge_file(findings, &named->file, named->needers)) {
+                                 : judge_file(findings, &named->file, named->dependents)) {
         meta_findings_block(findings, named->scanners);
-        meta_findings_block(findings, meta_reads_of_file(findings, kind, named->needers));
+        meta_findings_block(findings, meta_reads_of_file(findings, kind, named->dependents));
     }
     return meta_walk_keep_going(findings->walk, error);
 }
@@ -123,9 +123,10 @@ typedef struct {
 static gboolean judge_entry_file(gpointer user, const MetaNamedFile *file, GError **error)
 {
     const Judging *judging = user;
-    MetaRootSet needers = meta_walk_needers(judging->at);
-    if (judge_file(judging->findings, file, needers) && file->kind == META_FILE_DATA)
-        meta_findings_block(judging->findings, meta_reads_of_entry(judging->findings, judging->at, needers));
+    MetaRootSet dependents = meta_walk_dependents(judging->at);
+    if (judge_file(judging->findings, file, dependents) && file->kind == META_FILE_DATA)
+        meta_findings_block(judging->findings,
+                            meta_reads_of_entry(judging->findings, judging->at, dependents));
     return meta_walk_keep_going(judging->at->walk, error);
 }
 
@@ -138,8 +139,8 @@ static gboolean judge_entry(gpointer user, const MetaWalkEntry *at, GError **err
 static MetaRootSet suspect_roots(const MetaWalk *walk)
 {
     MetaRootSet roots = META_NO_ROOTS;
-    for (guint i = 0; i < meta_ledger_count(&walk->held); i++) {
-        const MetaHeld *held = meta_ledger_at(&walk->held, MetaHeld, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->held); i++) {
+        const MetaHeld *held = meta_packed_map_at(&walk->held, MetaHeld, i);
         if (!held->sound)
             roots = meta_set_or(walk->pool, roots, held->holders);
     }
@@ -165,8 +166,8 @@ static void judge_ids(MetaFindings *findings)
 gboolean meta_check_files(MetaFindings *findings, GError **error)
 {
     MetaWalk *walk = findings->walk;
-    if (!meta_parallel_for(meta_ledger_count(&walk->files), meta_storage_parallelism(walk->table->storage),
-                           judge_named, findings, error) ||
+    if (!meta_parallel_for(meta_packed_map_count(&walk->files),
+                           meta_storage_parallelism(walk->table->storage), judge_named, findings, error) ||
         !meta_walk_revisit(walk, suspect_roots(walk), judge_entry, findings, error))
         return FALSE;
     judge_ids(findings);

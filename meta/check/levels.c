@@ -25,7 +25,7 @@ typedef struct {
 
 struct MetaLevelRule {
     GMutex lock; /* guards the rest during the walk */
-    MetaLedger levels;
+    MetaPackedMap levels;
     MetaHashSet known;
     GStringChunk *strings;
     MetaFindings *findings;
@@ -35,18 +35,18 @@ MetaLevelRule *meta_level_rule_new(void)
 {
     MetaLevelRule *rule = g_new0(MetaLevelRule, 1);
     g_mutex_init(&rule->lock);
-    meta_ledger_init(&rule->levels, sizeof(Level));
+    meta_packed_map_init(&rule->levels, sizeof(Level));
     rule->strings = g_string_chunk_new(1 << 16);
     return rule;
 }
 
 void meta_level_rule_free(MetaLevelRule *rule)
 {
-    for (guint i = 0; i < meta_ledger_count(&rule->levels); i++) {
-        meta_schema_unref(meta_ledger_at(&rule->levels, Level, i)->schema);
-        g_array_unref(meta_ledger_at(&rule->levels, Level, i)->files);
+    for (guint i = 0; i < meta_packed_map_count(&rule->levels); i++) {
+        meta_schema_unref(meta_packed_map_at(&rule->levels, Level, i)->schema);
+        g_array_unref(meta_packed_map_at(&rule->levels, Level, i)->files);
     }
-    meta_ledger_clear(&rule->levels);
+    meta_packed_map_clear(&rule->levels);
     meta_hash_set_clear(&rule->known);
     g_string_chunk_free(rule->strings);
     g_mutex_clear(&rule->lock);
@@ -117,7 +117,7 @@ void meta_level_rule_watch(MetaLevelRule *rule, const MetaWalkEntry *at)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&rule->lock);
     if (!meta_hash_set_add(&rule->known, at->identity))
         return;
-    Level *level = meta_ledger_get(&rule->levels, key, NULL);
+    Level *level = meta_packed_map_get(&rule->levels, key, NULL);
     if (level->files == NULL)
         *level = (Level){key,
                          g_string_chunk_insert_len(rule->strings, at->path,
@@ -195,7 +195,7 @@ static int compare_addresses(gconstpointer a, gconstpointer b)
 static gboolean judge_level(gsize index, gpointer user, GError **error G_GNUC_UNUSED)
 {
     MetaLevelRule *rule = user;
-    const Level *level = meta_ledger_at(&rule->levels, Level, index);
+    const Level *level = meta_packed_map_at(&rule->levels, Level, index);
     g_array_sort_with_data(level->files, compare_files, level->schema);
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     for (guint i = 0; i < level->files->len; i++) {
@@ -225,5 +225,6 @@ static gboolean judge_level(gsize index, gpointer user, GError **error G_GNUC_UN
 gboolean meta_level_rule_judge(MetaLevelRule *rule, MetaFindings *findings, GError **error)
 {
     rule->findings = findings;
-    return meta_parallel_for(meta_ledger_count(&rule->levels), meta_core_count(), judge_level, rule, error);
+    return meta_parallel_for(meta_packed_map_count(&rule->levels), meta_core_count(), judge_level, rule,
+                             error);
 }

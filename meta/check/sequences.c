@@ -203,8 +203,8 @@ static gboolean judge_compaction(gsize commit, gpointer user, GError **error)
     g_array_set_clear_func(outputs, part_clear);
     g_array_set_clear_func(inputs, part_clear);
     Compaction compaction = {{outputs, inputs}, strings, FALSE};
-    for (guint i = 0; i < meta_ledger_count(&walk->manifests) && !compaction.unsure; i++) {
-        const MetaWalkManifest *manifest = meta_ledger_at(&walk->manifests, MetaWalkManifest, i);
+    for (guint i = 0; i < meta_packed_map_count(&walk->manifests) && !compaction.unsure; i++) {
+        const MetaWalkManifest *manifest = meta_packed_map_at(&walk->manifests, MetaWalkManifest, i);
         if (meta_set_has(manifest->delta.set, commit))
             compaction.unsure |= !meta_walk_revisit_one(walk, manifest, add_part, &compaction);
     }

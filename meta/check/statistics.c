@@ -84,8 +84,8 @@ static gboolean judge_statistics(gsize index, gpointer user, GError **error G_GN
 {
     MetaFindings *findings = user;
     MetaWalk *walk = findings->walk;
-    const MetaWalkFile *named = meta_ledger_at(&walk->files, MetaWalkFile, index);
-    if (named->file.kind != META_FILE_STATISTICS || meta_set_is_empty(named->needers))
+    const MetaWalkFile *named = meta_packed_map_at(&walk->files, MetaWalkFile, index);
+    if (named->file.kind != META_FILE_STATISTICS || meta_set_is_empty(named->dependents))
         return TRUE;
     const char *path = named->file.path;
     const char *name = meta_path_name(path);
@@ -97,7 +97,7 @@ static gboolean judge_statistics(gsize index, gpointer user, GError **error G_GN
     MetaRootSet refused = META_NO_ROOTS;
     for (guint i = 0; i < walk->branches->len; i++) {
         const MetaWalkBranch *branch = meta_walk_branch(walk, i);
-        MetaRootSet own = meta_set_and(walk->pool, named->needers, branch->roots);
+        MetaRootSet own = meta_set_and(walk->pool, named->dependents, branch->roots);
         if (!meta_set_is_empty(own) && !schema_is_reported(findings, branch->branch, statistics) &&
             !meta_statistics_check(branch->branch, name, refusal == NULL ? &refusal : NULL))
             refused = meta_set_or(walk->pool, refused, own);
@@ -105,14 +105,14 @@ static gboolean judge_statistics(gsize index, gpointer user, GError **error G_GN
     if (refusal != NULL)
         report_statistics(findings, path, refusal, refused);
     else if (statistics == NULL)
-        meta_findings_add_failure(findings, path, "statistics file", unloaded, named->needers,
+        meta_findings_add_failure(findings, path, "statistics file", unloaded, named->dependents,
                                   "Java ignores that part, and `analyze` with -o direct_commit replaces it");
 
     g_autoptr(GHashTable) judged = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; statistics != NULL && i < statistics->blobs->len; i++) {
         const char *sidecar = g_array_index(statistics->blobs, MetaBlob, i).sidecar;
         if (g_hash_table_add(judged, (gpointer)sidecar))
-            judge_sidecar(findings, statistics, sidecar, named->needers);
+            judge_sidecar(findings, statistics, sidecar, named->dependents);
     }
     return TRUE;
 }
@@ -120,6 +120,7 @@ static gboolean judge_statistics(gsize index, gpointer user, GError **error G_GN
 gboolean meta_check_statistics(MetaFindings *findings, GError **error)
 {
     MetaWalk *walk = findings->walk;
-    return meta_parallel_for(meta_ledger_count(&walk->files), meta_storage_parallelism(walk->table->storage),
-                             judge_statistics, findings, error);
+    return meta_parallel_for(meta_packed_map_count(&walk->files),
+                             meta_storage_parallelism(walk->table->storage), judge_statistics, findings,
+                             error);
 }

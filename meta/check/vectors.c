@@ -35,8 +35,8 @@ typedef struct {
 
 struct MetaVectorRule {
     /* Complete before the first entry is watched. */
-    MetaLedger indexes;
-    MetaLedger targets;
+    MetaPackedMap indexes;
+    MetaPackedMap targets;
     GStringChunk *strings;
 
     GMutex lock; /* guards `sightings` */
@@ -47,8 +47,8 @@ struct MetaVectorRule {
 MetaVectorRule *meta_vector_rule_new(void)
 {
     MetaVectorRule *rule = g_new0(MetaVectorRule, 1);
-    meta_ledger_init(&rule->indexes, sizeof(Index));
-    meta_ledger_init(&rule->targets, sizeof(Target));
+    meta_packed_map_init(&rule->indexes, sizeof(Index));
+    meta_packed_map_init(&rule->targets, sizeof(Target));
     rule->strings = g_string_chunk_new(1 << 16);
     g_mutex_init(&rule->lock);
     rule->sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
@@ -57,10 +57,10 @@ MetaVectorRule *meta_vector_rule_new(void)
 
 void meta_vector_rule_free(MetaVectorRule *rule)
 {
-    for (guint i = 0; i < meta_ledger_count(&rule->indexes); i++)
-        g_array_unref(meta_ledger_at(&rule->indexes, Index, i)->vectors);
-    meta_ledger_clear(&rule->indexes);
-    meta_ledger_clear(&rule->targets);
+    for (guint i = 0; i < meta_packed_map_count(&rule->indexes); i++)
+        g_array_unref(meta_packed_map_at(&rule->indexes, Index, i)->vectors);
+    meta_packed_map_clear(&rule->indexes);
+    meta_packed_map_clear(&rule->targets);
     g_string_chunk_free(rule->strings);
     g_mutex_clear(&rule->lock);
     g_array_unref(rule->sightings);
@@ -79,7 +79,7 @@ void meta_vector_rule_watch_index(MetaVectorRule *rule, MetaWalk *walk, const Me
         return;
     MetaHash key = meta_hash_extend(target_key(entry->partition, entry->bucket, entry->stored_name),
                                     entry->vectors.encoded);
-    Index *index = meta_ledger_get(&rule->indexes, key, NULL);
+    Index *index = meta_packed_map_get(&rule->indexes, key, NULL);
     index->roots = meta_set_or(walk->pool, index->roots, roots);
     if (index->vectors != NULL)
         return;
@@ -89,7 +89,7 @@ void meta_vector_rule_watch_index(MetaVectorRule *rule, MetaWalk *walk, const Me
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);) {
         Vector vector = {{.offset = range.offset, .length = range.length, .cardinality = range.cardinality},
                          0};
-        Target *target = meta_ledger_get(
+        Target *target = meta_packed_map_get(
             &rule->targets, target_key(entry->partition, entry->bucket, range.data_file), &vector.target);
         if (target->name == NULL)
             target->name = g_string_chunk_insert_len(rule->strings, (const char *)range.data_file.data,
@@ -101,11 +101,11 @@ void meta_vector_rule_watch_index(MetaVectorRule *rule, MetaWalk *walk, const Me
 void meta_vector_rule_watch(MetaVectorRule *rule, const MetaWalkEntry *at)
 {
     const MetaEntry *entry = at->entry;
-    if (meta_ledger_count(&rule->targets) == 0 || entry->kind != META_ADD)
+    if (meta_packed_map_count(&rule->targets) == 0 || entry->kind != META_ADD)
         return;
     Sighting sighting = {
         at->identity,
-        meta_ledger_find(&rule->targets, target_key(entry->partition, entry->bucket, entry->file_name))};
+        meta_packed_map_find(&rule->targets, target_key(entry->partition, entry->bucket, entry->file_name))};
     if (sighting.target == NULL)
         return;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&rule->lock);
@@ -144,13 +144,13 @@ static gboolean judge_index(gsize position, gpointer user, GError **error)
 {
     const MetaVectorRule *rule = user;
     const MetaWalk *walk = rule->findings->walk;
-    const Index *index = meta_ledger_at(&rule->indexes, Index, position);
+    const Index *index = meta_packed_map_at(&rule->indexes, Index, position);
     const char *path = index->file.external != NULL ? index->file.external : index->file.path;
     MetaRootSet certain = meta_set_minus(walk->pool, index->roots, walk->incomplete);
     g_autoptr(MetaFile) file = open_index(rule->findings, index, path);
     for (guint i = 0; i < index->vectors->len; i++) {
         const Vector *vector = &g_array_index(index->vectors, Vector, i);
-        const Target *target = meta_ledger_at(&rule->targets, Target, vector->target);
+        const Target *target = meta_packed_map_at(&rule->targets, Target, vector->target);
         MetaRootSet alone = meta_set_minus(walk->pool, certain, target->live);
         g_autofree char *key = meta_set_is_empty(alone) ? NULL : meta_hash_key("vector\n", target->key);
         if (key != NULL)
@@ -181,8 +181,8 @@ gboolean meta_vector_rule_judge(MetaVectorRule *rule, MetaFindings *findings, GE
         sighting->target->live =
             meta_set_or(walk->pool, sighting->target->live, meta_walk_live(walk, sighting->identity));
     }
-    if (meta_ledger_count(&rule->indexes) > 0)
-        meta_progress_begin(walk->options.progress, meta_ledger_count(&rule->indexes), "index files");
-    return meta_parallel_for(meta_ledger_count(&rule->indexes),
+    if (meta_packed_map_count(&rule->indexes) > 0)
+        meta_progress_begin(walk->options.progress, meta_packed_map_count(&rule->indexes), "index files");
+    return meta_parallel_for(meta_packed_map_count(&rule->indexes),
                              meta_storage_parallelism(walk->table->storage), judge_index, rule, error);
 }

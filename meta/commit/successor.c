@@ -27,7 +27,7 @@ static void inherit_state(GString *out, const cJSON *previous)
         meta_out_close(out);
     }
     /* REPLACE TABLE AS SELECT drops the old manifests only if it follows a snapshot that says this. */
-    if (g_strcmp0(cJSON_GetStringValue(meta_json_get(previous, "operation")), "TRUNCATE") == 0)
+    if (g_strcmp0(meta_json_text(previous, "operation"), "TRUNCATE") == 0)
         inherit(out, previous, "operation");
 }
 

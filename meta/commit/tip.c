@@ -13,9 +13,7 @@ MetaLiveView *meta_live_view_new(const MetaBranch *branch)
     view->config = *branch->table->config;
     view->config.refresh = 0;
     view->config.cache = meta_cache_new(16 * META_MIB);
-    g_autoptr(MetaTable) table = g_atomic_rc_box_dup(sizeof(MetaTable), branch->table);
-    table->config = &view->config;
-    table->storage = g_atomic_rc_box_acquire(branch->table->storage);
+    g_autoptr(MetaTable) table = meta_table_with(branch->table, &view->config, branch->table->storage);
     view->branch = meta_branch_new(table, branch->name);
     return view;
 }

@@ -1,38 +1,8 @@
 #include "meta/commit/widen.h"
 
-#include "meta/base/out.h"
-
-void meta_avro_put_long(GString *out, gint64 value)
-{
-    guint64 zigzag = (guint64)value << 1 ^ -((guint64)value >> 63);
-    for (; zigzag >= 0x80; zigzag >>= 7)
-        g_string_append_c(out, (char)(zigzag | 0x80));
-    g_string_append_c(out, (char)zigzag);
-}
-
-void meta_avro_put_bytes(GString *out, MetaSlice bytes)
-{
-    meta_avro_put_long(out, (gint64)bytes.size);
-    meta_out_append(out, bytes.data, bytes.size);
-}
-
 /* Schemas are widened as JSON, because avro-c forgets logical types and defaults. */
 
 #define member(object, key) cJSON_GetObjectItemCaseSensitive(object, key)
-
-static gboolean is_null_type(const cJSON *type)
-{
-    return g_strcmp0(cJSON_GetStringValue(type), "null") == 0;
-}
-
-static cJSON *without_null(cJSON *type)
-{
-    if (!cJSON_IsArray(type) || cJSON_GetArraySize(type) != 2)
-        return type;
-    return is_null_type(type->child)         ? type->child->next
-           : is_null_type(type->child->next) ? type->child
-                                             : type;
-}
 
 static cJSON *find_field(const cJSON *fields, const cJSON *like)
 {
@@ -56,8 +26,8 @@ static void make_nullable(cJSON *field)
 
 static void widen_type(cJSON *newer, cJSON *older)
 {
-    newer = without_null(newer);
-    older = without_null(older);
+    newer = (cJSON *)meta_avro_without_null(newer);
+    older = (cJSON *)meta_avro_without_null(older);
     if (member(newer, "items") != NULL && member(older, "items") != NULL)
         widen_type(member(newer, "items"), member(older, "items"));
     cJSON *fields = member(newer, "fields");

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "meta/avro/cursor.h"
+#include "meta/avro/encoder.h"
 #include "meta/avro/writer-schema.h"
-
-void meta_avro_put_long(GString *out, gint64 value);
-void meta_avro_put_bytes(GString *out, MetaSlice bytes);
 
 /* `newer` with the fields that only `older` has. A field that just one of them has becomes nullable. */
 char *meta_avro_widen_schema(const char *newer, const char *older, GError **error);

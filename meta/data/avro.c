@@ -1,5 +1,5 @@
 #include "meta/avro/container.h"
-#include "meta/avro/plan.h"
+#include "meta/avro/decoder.h"
 #include "meta/avro/writer-schema.h"
 #include "meta/data/formats.h"
 
@@ -23,7 +23,7 @@ typedef struct {
     gsize read_size;
 
     MetaBinding *bindings; /* the root, a member for each field, and the end */
-    MetaPlan *plan;
+    MetaDecoder *plan;
     MetaSlice *record;
     Column *columns;
 
@@ -204,7 +204,7 @@ static gboolean start_block(Avro *avro, GError **error)
 
 static gboolean decode_row(Avro *avro, gsize row, GError **error)
 {
-    if (!meta_plan_decode(avro->plan, &avro->cursor, avro->record, error))
+    if (!meta_decoder_read(avro->plan, &avro->cursor, avro->record, error))
         return FALSE;
     for (guint i = 0; i < avro->reader.field_count; i++) {
         gboolean present = avro->record[i].data != NULL;
@@ -247,7 +247,7 @@ static gboolean avro_enter(MetaDataReader *reader, guint group G_GNUC_UNUSED, GE
 {
     Avro *avro = (Avro *)reader;
     guint count = reader->field_count;
-    g_clear_pointer(&avro->plan, meta_plan_unref);
+    g_clear_pointer(&avro->plan, meta_decoder_unref);
     meta_avro_batch_clear(&avro->batch);
     avro->offset = avro->file->first_block;
     avro->records_left = 0;
@@ -267,7 +267,7 @@ static gboolean avro_enter(MetaDataReader *reader, guint group G_GNUC_UNUSED, GE
         reader->statistics[i].entry =
             meta_trust_for(&field->type, declared_precision(type, &field->type), FALSE);
     }
-    avro->plan = meta_plan_new(avro->file->schema, avro->bindings, count * sizeof(MetaSlice), error);
+    avro->plan = meta_decoder_new(avro->file->schema, avro->bindings, count * sizeof(MetaSlice), error);
     return avro->plan != NULL;
 }
 
@@ -276,7 +276,7 @@ static void avro_clear(MetaDataReader *reader)
     Avro *avro = (Avro *)reader;
     meta_avro_unref(avro->file);
     cJSON_Delete(avro->schema);
-    g_clear_pointer(&avro->plan, meta_plan_unref);
+    g_clear_pointer(&avro->plan, meta_decoder_unref);
     g_free(avro->bindings);
     g_free(avro->record);
     g_free(avro->columns);

@@ -57,7 +57,7 @@ typedef struct {
     MetaFileTree *tree;
     MetaSnapshot *snapshot;
     MetaSchema *schema;
-    MetaClaim *claim;
+    MetaReservation *reservation;
     gsize file_count;
 } Building;
 
@@ -109,7 +109,7 @@ static gboolean worker_flush(gpointer user, GError **error)
     building->file_count += worker->files->len;
     g_string_truncate(worker->paths, 0);
     g_array_set_size(worker->files, 0);
-    return meta_claim_resize(building->claim, tree->cost, building->file_count, error);
+    return meta_reservation_resize(building->reservation, tree->cost, building->file_count, error);
 }
 
 static void worker_free(gpointer user)
@@ -153,11 +153,11 @@ static gpointer load_tree(gpointer user, gsize *cost, GError **error)
         (MetaFileTree){.table = g_atomic_rc_box_acquire(snapshot->branch->table),
                        .directories = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, directory_free),
                        .strings = g_string_chunk_new(1 << 14)};
-    g_auto(MetaClaim) claim = {.cache = tree->table->config->cache};
+    g_auto(MetaReservation) reservation = {.cache = tree->table->config->cache};
     ensure_directory(tree, "");
     if (schema == NULL || !meta_manifests_load(&tree->manifests, snapshot, error) ||
         !meta_manifests_scan_live(tree->table, tree->manifests.refs, &visitor,
-                                  &(Building){tree, snapshot, schema, &claim, 0}, error))
+                                  &(Building){tree, snapshot, schema, &reservation, 0}, error))
         return NULL;
 
     g_autoptr(GPtrArray) directories = g_ptr_array_new();

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     MetaSchema *schema;
     MetaResolver *resolver; /* owns the partitions */
-    MetaClaim *claim;
+    MetaReservation *reservation;
     GArray *files; /* Rows */
 } Survey;
 
@@ -55,7 +55,8 @@ static gboolean note_rows(gpointer user, const MetaEntry *entry, GError **error)
 static gboolean claim_rows(gpointer user, GError **error)
 {
     Survey *survey = user;
-    return meta_claim_resize(survey->claim, 2 * sizeof(Rows) * survey->files->len, survey->files->len, error);
+    return meta_reservation_resize(survey->reservation, 2 * sizeof(Rows) * survey->files->len,
+                                   survey->files->len, error);
 }
 
 /* Adds the Start of each window to `starts`. A window ends between two ranges. */
@@ -118,30 +119,30 @@ gboolean meta_row_ranges_visit(const MetaSnapshot *snapshot, MetaSchema *schema,
                                gpointer user, GError **error)
 {
     MetaCache *cache = snapshot->branch->table->config->cache;
-    g_auto(MetaClaim) claim = {.cache = cache};
+    g_auto(MetaReservation) reservation = {.cache = cache};
     g_auto(MetaManifests) manifests = {0};
     if (!meta_manifests_load(&manifests, snapshot, error))
         return FALSE;
     double likely =
         meta_schema_flag(schema, "row-tracking.enabled", FALSE) ? likely_cost(manifests.refs, schema) : 0;
-    if (likely <= (double)meta_cache_claim_budget(cache, 0))
-        return meta_claim_resize(&claim, (gsize)likely, 0, error) &&
+    if (likely <= (double)meta_reservation_budget(cache, 0))
+        return meta_reservation_resize(&reservation, (gsize)likely, 0, error) &&
                visit_window(snapshot, (Window){.schema = schema}, visit, user, error);
 
     g_autoptr(MetaResolver) resolver = meta_resolver_new(snapshot->branch, schema, META_RESOLVE_KEEP);
     g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(Rows));
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(Start));
-    Survey survey = {schema, resolver, &claim, files};
+    Survey survey = {schema, resolver, &reservation, files};
     if (!meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = note_rows, .flush = claim_rows}, &survey,
                                  error))
         return FALSE;
     gsize count = files->len;
-    cut_windows(&survey, meta_cache_claim_budget(cache, count), starts);
+    cut_windows(&survey, meta_reservation_budget(cache, count), starts);
     g_clear_pointer(&files, g_array_unref);
 
     for (guint i = 0; i < starts->len; i++) {
         const Start *start = &g_array_index(starts, Start, i);
-        if (!meta_claim_resize(&claim, start->cost, count, error) ||
+        if (!meta_reservation_resize(&reservation, start->cost, count, error) ||
             !visit_window(snapshot,
                           (Window){schema, &start->first, i + 1 < starts->len ? &start[1].first : NULL},
                           visit, user, error))

@@ -1,6 +1,6 @@
 #include "meta/files/totals.h"
 
-#include "meta/base/ledger.h"
+#include "meta/base/packed-map.h"
 #include "meta/base/parallel.h"
 #include "meta/files/digest.h"
 #include "meta/manifest/scan.h"
@@ -38,16 +38,16 @@ typedef struct {
     GMutex lock; /* guards the rest; `deleted` no longer changes once the summing starts */
     MetaIdentities deleted;
     MetaResolver *resolver;
-    MetaLedger partitions;
-    MetaLedger levels;
+    MetaPackedMap partitions;
+    MetaPackedMap levels;
 } Summing;
 
 static void summing_clear(Summing *summing)
 {
     g_mutex_clear(&summing->lock);
     meta_identities_clear(&summing->deleted);
-    meta_ledger_clear(&summing->partitions);
-    meta_ledger_clear(&summing->levels);
+    meta_packed_map_clear(&summing->partitions);
+    meta_packed_map_clear(&summing->levels);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Summing, summing_clear)
 
@@ -62,19 +62,19 @@ static gboolean collect_deletes(gsize index, gpointer user, GError **error)
     for (gsize i = 0; digest != NULL && i < digest->count; i++)
         if (digest->entries[i].is_delete)
             meta_hash_set_add(&summing->deleted.set, digest->entries[i].identity);
-    return digest != NULL && meta_identities_claim(&summing->deleted, error);
+    return digest != NULL && meta_identities_reserve(&summing->deleted, error);
 }
 
 static gboolean add_to_level(Summing *summing, const MetaDigestPlace *place, const MetaTotals *totals,
                              GError **error)
 {
     guint32 index = 0;
-    Partition *partition = meta_ledger_get(&summing->partitions, meta_hash(place->partition), &index);
+    Partition *partition = meta_packed_map_get(&summing->partitions, meta_hash(place->partition), &index);
     if (partition->partition == NULL)
         partition->partition = meta_resolver_partition(summing->resolver, place->partition, error);
     const gint32 numbers[] = {(gint32)index, place->bucket, place->level};
-    Level *level = meta_ledger_get(&summing->levels,
-                                   meta_hash((MetaSlice){(const guint8 *)numbers, sizeof numbers}), NULL);
+    Level *level = meta_packed_map_get(&summing->levels,
+                                       meta_hash((MetaSlice){(const guint8 *)numbers, sizeof numbers}), NULL);
     if (level->totals.file_count == 0) {
         *level = (Level){level->key, index, place->bucket, place->level, META_NO_TOTALS};
         partition->level_count++;
@@ -130,8 +130,8 @@ static int compare_in_partition(gconstpointer left, gconstpointer right)
 static GArray *sorted_levels(Summing *summing, const MetaSchema *schema)
 {
     g_autoptr(GPtrArray) partitions = g_ptr_array_new();
-    for (guint i = 0; i < meta_ledger_count(&summing->partitions); i++)
-        g_ptr_array_add(partitions, meta_ledger_at(&summing->partitions, Partition, i));
+    for (guint i = 0; i < meta_packed_map_count(&summing->partitions); i++)
+        g_ptr_array_add(partitions, meta_packed_map_at(&summing->partitions, Partition, i));
     g_ptr_array_sort_with_data(partitions, compare_partitions, (gpointer)schema);
     guint32 count = 0;
     for (guint i = 0; i < partitions->len; i++) {
@@ -142,8 +142,8 @@ static GArray *sorted_levels(Summing *summing, const MetaSchema *schema)
 
     GArray *sorted = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(MetaLevelTotals)), count);
     for (guint i = 0; i < count; i++) {
-        const Level *level = meta_ledger_at(&summing->levels, Level, i);
-        Partition *partition = meta_ledger_at(&summing->partitions, Partition, level->partition);
+        const Level *level = meta_packed_map_at(&summing->levels, Level, i);
+        Partition *partition = meta_packed_map_at(&summing->partitions, Partition, level->partition);
         g_array_index(sorted, MetaLevelTotals, partition->next++) =
             (MetaLevelTotals){partition->partition, level->bucket, level->level, level->totals};
     }
@@ -160,10 +160,11 @@ GArray *meta_snapshot_totals(const MetaSnapshot *snapshot, const MetaSchema *sch
 {
     MetaTable *table = snapshot->branch->table;
     g_auto(MetaManifests) manifests = {0};
-    g_auto(Summing) summing = {table, .deleted.claim.cache = table->config->cache, .resolver = resolver};
+    g_auto(Summing) summing = {table, .deleted.reservation.cache = table->config->cache,
+                               .resolver = resolver};
     g_mutex_init(&summing.lock);
-    meta_ledger_init(&summing.partitions, sizeof(Partition));
-    meta_ledger_init(&summing.levels, sizeof(Level));
+    meta_packed_map_init(&summing.partitions, sizeof(Partition));
+    meta_packed_map_init(&summing.levels, sizeof(Level));
     if (!meta_schema_small_file_size(schema, &summing.small_file_size, error) ||
         !meta_manifests_load(&manifests, snapshot, error))
         return NULL;

@@ -39,13 +39,13 @@ static const MetaBinding entry_members[] = {
     {0},
 };
 
-MetaPlan *meta_entry_plan(const MetaAvroFile *manifest, GError **error)
+MetaDecoder *meta_entry_decoder(const MetaAvroFile *manifest, GError **error)
 {
     static const MetaBinding entry_binding = {"a manifest's entry", META_BIND_RECORD, 0, TRUE, entry_members};
-    MetaPlan *plan = meta_plan_get(manifest->schema, &entry_binding, sizeof(MetaEntry), error);
-    if (plan == NULL)
+    MetaDecoder *decoder = meta_decoder_get(manifest->schema, &entry_binding, sizeof(MetaEntry), error);
+    if (decoder == NULL)
         meta_blame(error, manifest->file->path);
-    return plan;
+    return decoder;
 }
 
 gboolean meta_entry_check(const MetaEntry *entry, GError **error)

@@ -47,7 +47,7 @@ typedef struct {
     MetaEntryPosition position;
 } MetaEntry;
 
-MetaPlan *meta_entry_plan(const MetaAvroFile *manifest, GError **error);
+MetaDecoder *meta_entry_decoder(const MetaAvroFile *manifest, GError **error);
 gboolean meta_entry_check(const MetaEntry *entry, GError **error);
 
 /* What a DELETE must share with an ADD to cancel it. The level is part of it: a file can move up. */

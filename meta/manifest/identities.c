@@ -1,17 +1,17 @@
 /* Collecting the identities of entries, on all cores. */
 #include "meta/manifest/scan.h"
 
-gboolean meta_identities_claim(MetaIdentities *identities, GError **error)
+gboolean meta_identities_reserve(MetaIdentities *identities, GError **error)
 {
     /* While the set doubles, the old slots are there too. */
     gsize size = identities->set.capacity * sizeof(MetaHash) * 3 / 2;
-    return meta_claim_resize(&identities->claim, size, identities->set.count, error);
+    return meta_reservation_resize(&identities->reservation, size, identities->set.count, error);
 }
 
 void meta_identities_clear(MetaIdentities *identities)
 {
     meta_hash_set_clear(&identities->set);
-    meta_claim_clear(&identities->claim);
+    meta_reservation_clear(&identities->reservation);
 }
 
 typedef struct {
@@ -37,7 +37,7 @@ static gboolean collector_flush(gpointer user, GError **error)
     for (guint i = 0; i < collector->found->len; i++)
         meta_hash_set_add(&collector->all->set, g_array_index(collector->found, MetaHash, i));
     g_array_set_size(collector->found, 0);
-    return meta_identities_claim(collector->all, error);
+    return meta_identities_reserve(collector->all, error);
 }
 
 static void collector_free(gpointer collector)

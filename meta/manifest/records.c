@@ -98,12 +98,12 @@ MetaAvroFile *meta_manifest_open(MetaTable *table, const char *name, GError **er
     return meta_table_cached(table, &whole_kind, name, META_FOREVER, &(Request){table, name, NULL}, error);
 }
 
-gboolean meta_block_decode(const MetaPlan *plan, MetaSlice inflated, gint64 count, void *record,
+gboolean meta_block_decode(const MetaDecoder *decoder, MetaSlice inflated, gint64 count, void *record,
                            MetaRecordFunc func, gpointer user, GError **error)
 {
     MetaCursor cursor = meta_cursor_of(inflated);
     for (gint64 i = 0; i < count; i++)
-        if (!meta_plan_decode(plan, &cursor, record, error) || !func(user, error))
+        if (!meta_decoder_read(decoder, &cursor, record, error) || !func(user, error))
             return FALSE;
     return meta_cursor_left(&cursor) == 0 || meta_damaged(error, "a block holds more than its records");
 }
@@ -161,7 +161,7 @@ static gboolean read_rows(const MetaAvroFile *avro, Reading *reading, GError **e
                 return FALSE;
             inflated.data = g_memdup2(inflated.data, inflated.size);
             g_ptr_array_add(reading->records->memory, (gpointer)inflated.data);
-            if (!meta_block_decode(reading->records->plan, inflated, block->count, reading->row, keep_row,
+            if (!meta_block_decode(reading->records->decoder, inflated, block->count, reading->row, keep_row,
                                    reading, error))
                 return FALSE;
         }
@@ -178,11 +178,11 @@ static gpointer load_records(gpointer user, gsize *cost, GError **error)
         return NULL;
     g_autoptr(MetaRecords) records = g_atomic_rc_box_new(MetaRecords);
     *records = (MetaRecords){g_array_new(FALSE, FALSE, kind->size), avro->stored_size,
-                             meta_plan_get(avro->schema, kind->root, kind->size, error),
+                             meta_decoder_get(avro->schema, kind->root, kind->size, error),
                              g_ptr_array_new_with_free_func(g_free)};
     g_autofree void *row = g_malloc(kind->size);
     Reading reading = {kind, records, row, sizeof *records};
-    if (records->plan == NULL || !read_rows(avro, &reading, error)) {
+    if (records->decoder == NULL || !read_rows(avro, &reading, error)) {
         meta_blame(error, avro->file->path);
         return NULL;
     }
@@ -214,7 +214,7 @@ static void records_clear(gpointer data)
 {
     MetaRecords *records = data;
     g_array_unref(records->rows);
-    g_clear_pointer(&records->plan, meta_plan_unref);
+    g_clear_pointer(&records->decoder, meta_decoder_unref);
     g_ptr_array_unref(records->memory);
 }
 

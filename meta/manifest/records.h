@@ -2,7 +2,7 @@
 #pragma once
 
 #include "meta/avro/container.h"
-#include "meta/avro/plan.h"
+#include "meta/avro/decoder.h"
 #include "meta/table/table.h"
 
 #define META_MANIFEST_DIRECTORY "manifest"
@@ -18,7 +18,7 @@ void meta_manifest_forget(MetaTable *table, const char *name);
 typedef gboolean (*MetaRecordFunc)(gpointer user, GError **error);
 
 /* Decodes each record of an inflated block into `record`, and checks that they fill it. */
-gboolean meta_block_decode(const MetaPlan *plan, MetaSlice inflated, gint64 count, void *record,
+gboolean meta_block_decode(const MetaDecoder *decoder, MetaSlice inflated, gint64 count, void *record,
                            MetaRecordFunc func, gpointer user, GError **error);
 
 /* A whole file decoded and held: for lists and index manifests, which are small beside manifests. */
@@ -26,7 +26,7 @@ typedef struct {
     GArray *rows; /* the structs that the binding describes; they borrow from the rest */
     gint64 file_size;
 
-    MetaPlan *plan;
+    MetaDecoder *decoder;
     GPtrArray *memory;
 } MetaRecords;
 

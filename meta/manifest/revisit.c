@@ -3,7 +3,7 @@
 #include "meta/manifest/scan.h"
 
 typedef struct {
-    MetaPlan *plan;
+    MetaDecoder *decoder;
     gint64 count;
     gsize size;
     guint8 inflated[];
@@ -11,7 +11,7 @@ typedef struct {
 
 static void block_clear(gpointer block)
 {
-    meta_plan_unref(((Block *)block)->plan);
+    meta_decoder_unref(((Block *)block)->decoder);
 }
 
 static void block_unref(Block *block)
@@ -35,10 +35,10 @@ static gpointer load_block(gpointer user, gsize *cost, GError **error)
 {
     Request *request = user;
     g_autoptr(MetaAvroFile) avro = meta_manifest_open(request->table, request->name, error);
-    g_autoptr(MetaPlan) plan = avro != NULL ? meta_entry_plan(avro, error) : NULL;
+    g_autoptr(MetaDecoder) decoder = avro != NULL ? meta_entry_decoder(avro, error) : NULL;
     g_auto(MetaAvroBatch) batch = {0};
     g_auto(MetaInflater) inflater = {0};
-    if (plan == NULL || !meta_avro_read_batch(avro, &request->offset, 0, &batch, error) ||
+    if (decoder == NULL || !meta_avro_read_batch(avro, &request->offset, 0, &batch, error) ||
         !(batch.blocks->len > 0 || fail_as_changed(error)))
         return NULL;
     const MetaAvroBlock *stored = &g_array_index(batch.blocks, MetaAvroBlock, 0);
@@ -48,7 +48,7 @@ static gpointer load_block(gpointer user, gsize *cost, GError **error)
 
     *cost = sizeof(Block) + inflated.size;
     Block *block = g_atomic_rc_box_alloc(*cost);
-    *block = (Block){g_steal_pointer(&plan), stored->count, inflated.size};
+    *block = (Block){g_steal_pointer(&decoder), stored->count, inflated.size};
     memcpy(block->inflated, inflated.data, inflated.size);
     return block;
 }
@@ -59,7 +59,7 @@ static gboolean decode_entry(const Block *block, guint32 index, MetaEntry *entry
     if (index >= block->count)
         return fail_as_changed(error);
     for (guint32 i = 0; i <= index; i++)
-        if (!meta_plan_decode(block->plan, &cursor, entry, error))
+        if (!meta_decoder_read(block->decoder, &cursor, entry, error))
             return FALSE;
     return meta_entry_check(entry, error);
 }

@@ -11,11 +11,11 @@
 #define MAX_BYTES_AHEAD (64 * META_MIB)
 /* A thread's batch, inflated and rendered, and its inflater. */
 #define WORKER_MEMORY (2 * META_MIB)
-G_STATIC_ASSERT(WORKER_MEMORY < META_SMALL_CLAIM);
+G_STATIC_ASSERT(WORKER_MEMORY < META_SMALL_RESERVATION);
 
 typedef struct {
     MetaAvroFile *avro;
-    MetaPlan *plan;
+    MetaDecoder *decoder;
 } Source;
 
 typedef struct {
@@ -60,7 +60,7 @@ typedef struct {
 static void source_clear(Source *source)
 {
     g_clear_pointer(&source->avro, meta_avro_unref);
-    g_clear_pointer(&source->plan, meta_plan_unref);
+    g_clear_pointer(&source->decoder, meta_decoder_unref);
 }
 
 static void worker_clear(Worker *worker)
@@ -78,8 +78,8 @@ static gboolean source_open(Source *source, MetaTable *table, const MetaManifest
         meta_damaged(error, "it is over the limit of 4 GiB");
         return meta_blame(error, source->avro->file->path);
     }
-    source->plan = source->avro != NULL ? meta_entry_plan(source->avro, error) : NULL;
-    return source->plan != NULL;
+    source->decoder = source->avro != NULL ? meta_entry_decoder(source->avro, error) : NULL;
+    return source->decoder != NULL;
 }
 
 static gboolean open_one_ahead(gsize index, gpointer user, GError **error)
@@ -107,7 +107,8 @@ static gboolean read_batch(Worker *worker, GError **error)
         return FALSE;
     Source *source = &scan->ahead[scan->next_ref - scan->ahead_first];
     source_clear(&worker->source);
-    worker->source = (Source){g_atomic_rc_box_acquire(source->avro), g_atomic_rc_box_acquire(source->plan)};
+    worker->source =
+        (Source){g_atomic_rc_box_acquire(source->avro), g_atomic_rc_box_acquire(source->decoder)};
     worker->ref = scan->refs->pdata[scan->next_ref];
 
     scan->next_offset = MAX(scan->next_offset, source->avro->first_block);
@@ -169,7 +170,7 @@ static gboolean visit_batch(Worker *worker, GError **error)
         worker->position = (MetaEntryPosition){(guint32)block->offset, 0};
         if (!meta_keep_going(error) ||
             !meta_inflate(&worker->inflater, avro->codec, block->stored, &inflated, error) ||
-            !meta_block_decode(worker->source.plan, inflated, block->count, &worker->entry, visit_entry,
+            !meta_block_decode(worker->source.decoder, inflated, block->count, &worker->entry, visit_entry,
                                worker, error))
             return meta_blame(error, avro->file->path);
     }
@@ -225,8 +226,8 @@ static gboolean run_worker(gsize index G_GNUC_UNUSED, gpointer user, GError **er
     const MetaVisitor *visitor = scan->visitor;
     g_auto(Worker) worker = {.scan = scan,
                              .state = visitor->new_worker ? visitor->new_worker(scan->user) : scan->user};
-    g_auto(MetaClaim) claim = {.cache = scan->table->config->cache};
-    meta_claim_resize(&claim, WORKER_MEMORY, 0, NULL);
+    g_auto(MetaReservation) reservation = {.cache = scan->table->config->cache};
+    meta_reservation_resize(&reservation, WORKER_MEMORY, 0, NULL);
     for (;;) {
         g_autoptr(GError) failure = NULL;
         gboolean has_batch = FALSE;
@@ -291,7 +292,7 @@ gboolean meta_manifests_scan_live(MetaTable *table, const GPtrArray *refs, const
         if (ref->added != 0 || ref->deleted == 0)
             g_ptr_array_add(adding, refs->pdata[i]);
     }
-    g_auto(MetaIdentities) deleted = {.claim.cache = table->config->cache};
+    g_auto(MetaIdentities) deleted = {.reservation.cache = table->config->cache};
     return run_scan(&(Scan){.table = table,
                             .refs = deleting,
                             .visitor = &meta_identity_collector,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "meta/base/reservation.h"
 #include "meta/manifest/entry.h"
 
 typedef gboolean (*MetaEntryFunc)(gpointer user, const MetaEntry *entry, GError **error);
@@ -34,14 +35,14 @@ gboolean meta_manifests_scan_live(MetaTable *table, const GPtrArray *refs, const
 gboolean meta_snapshot_scan_live(const MetaSnapshot *snapshot, const MetaVisitor *visitor, gpointer user,
                                  GError **error);
 
-/* The identities of some entries. Start with `{.claim.cache = cache}`. */
+/* The identities of some entries. Start with `{.reservation.cache = cache}`. */
 typedef struct {
     MetaHashSet set;
-    MetaClaim claim;
+    MetaReservation reservation;
 } MetaIdentities;
 
-/* Claims the memory of what has been added to `set`. */
-gboolean meta_identities_claim(MetaIdentities *identities, GError **error);
+/* Reserves the memory of what has been added to `set`. */
+gboolean meta_identities_reserve(MetaIdentities *identities, GError **error);
 void meta_identities_clear(MetaIdentities *identities);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaIdentities, meta_identities_clear)
 

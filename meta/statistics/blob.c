@@ -65,8 +65,3 @@ gint64 meta_blob_field_id(const MetaBlob *blob)
     gint64 id = 0;
     return first != NULL && first->next == NULL && meta_json_as_int(first, &id) ? id : META_ABSENT;
 }
-
-const char *meta_blob_property(const MetaBlob *blob, const char *key)
-{
-    return cJSON_GetStringValue(meta_json_get(blob->properties, key));
-}

@@ -33,5 +33,3 @@ GArray *meta_blobs_parse(const cJSON *object, const char *key, GError **error);
 
 /* The id of the blob's one field; META_ABSENT if it has none, or several. */
 gint64 meta_blob_field_id(const MetaBlob *blob);
-/* NULL if there is none. */
-const char *meta_blob_property(const MetaBlob *blob, const char *key);

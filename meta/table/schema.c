@@ -276,3 +276,12 @@ MetaSchema *meta_schema_load_latest(MetaBranch *branch, GError **error)
     return meta_branch_latest_id(branch, META_SCHEMAS, &id, error) ? load_own(branch, MAX(id, 0), error)
                                                                    : NULL;
 }
+
+MetaSchema *meta_schema_load_any(MetaBranch *branch)
+{
+    g_autoptr(MetaIds) ids = meta_branch_ids(branch, META_SCHEMAS, NULL);
+    MetaSchema *schema = NULL;
+    for (gsize left = ids != NULL ? ids->count : 0; left > 0 && schema == NULL; left--)
+        schema = meta_schema_load(branch, ids->ids[left - 1], NULL);
+    return schema;
+}

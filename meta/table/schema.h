@@ -33,6 +33,8 @@ typedef struct {
 
 MetaSchema *meta_schema_load(MetaBranch *branch, gint64 id, GError **error);
 MetaSchema *meta_schema_load_latest(MetaBranch *branch, GError **error);
+/* The newest that can be read; NULL if none can. */
+MetaSchema *meta_schema_load_any(MetaBranch *branch);
 MetaSchema *meta_schema_parse(MetaStored *stored, GError **error);
 void meta_schema_unref(MetaSchema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaSchema, meta_schema_unref)

@@ -32,10 +32,11 @@ MetaTable *meta_table_new(const MetaConfig *config, const char *location, GError
     return table;
 }
 
-MetaTable *meta_table_open(const MetaConfig *config, const char *location, GError **error)
+MetaTable *meta_table_with(const MetaTable *table, const MetaConfig *config, MetaStorage *storage)
 {
-    g_autoptr(MetaTable) table = meta_table_new(config, location, error);
-    return table != NULL && meta_table_recognize(table, error) ? g_steal_pointer(&table) : NULL;
+    MetaTable *same = g_atomic_rc_box_new(MetaTable);
+    *same = (MetaTable){config, g_atomic_rc_box_acquire(storage), table->root};
+    return same;
 }
 
 static void table_clear(gpointer table)

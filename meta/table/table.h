@@ -25,8 +25,8 @@ typedef struct {
 MetaTable *meta_table_new(const MetaConfig *config, const char *location, GError **error);
 /* EMEDIUMTYPE unless it looks like a table. Nothing is parsed, so a damaged table passes. */
 gboolean meta_table_recognize(MetaTable *table, GError **error);
-/* Both. */
-MetaTable *meta_table_open(const MetaConfig *config, const char *location, GError **error);
+/* The same table under other settings, and through `storage`, which is its own or wraps its own. */
+MetaTable *meta_table_with(const MetaTable *table, const MetaConfig *config, MetaStorage *storage);
 void meta_table_unref(MetaTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaTable, meta_table_unref)
 

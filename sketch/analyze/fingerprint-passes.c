@@ -5,6 +5,7 @@
  */
 #include "sketch/analyze/fingerprint.h"
 
+#include "meta/base/reservation.h"
 #include "meta/manifest/list.h"
 
 /* What a plan holds for a file: its record, name and keys, a source, a unit, and room to grow and to sort. */
@@ -61,9 +62,9 @@ SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, Met
     if (!count_files(snapshot, &files, error))
         return NULL;
     gsize cost = files * (FILE_COST + (pass.by_row_id ? schema->fields->len * sizeof(gint64) : 0));
-    pass.count += cost / MAX(meta_cache_claim_budget(cache, files), META_SMALL_CLAIM);
-    g_auto(MetaClaim) claim = {.cache = cache};
-    if (!meta_claim_resize(&claim, cost / pass.count, files, error))
+    pass.count += cost / MAX(meta_reservation_budget(cache, files), META_SMALL_RESERVATION);
+    g_auto(MetaReservation) reservation = {.cache = cache};
+    if (!meta_reservation_resize(&reservation, cost / pass.count, files, error))
         return NULL;
 
     g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(schema);

@@ -1,6 +1,6 @@
 /* Binary formats that the views and commands of a read-only table without Arrow do not reach. */
 #include "meta/audit/blob-refs.h"
-#include "meta/avro/plan.h"
+#include "meta/avro/decoder.h"
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/commit/widen.h"
@@ -101,9 +101,9 @@ void fuzz_blob_refs(char **arguments G_GNUC_UNUSED, MetaSlice body)
 static gboolean is_one_record(const char *schema, MetaSlice bytes)
 {
     const MetaBinding root = {"a row", META_BIND_RECORD, 0, TRUE, (const MetaBinding[]){{0}}};
-    g_autoptr(MetaPlan) plan = meta_plan_new(schema, &root, 1, NULL);
+    g_autoptr(MetaDecoder) decoder = meta_decoder_new(schema, &root, 1, NULL);
     MetaCursor cursor = meta_cursor_of(bytes);
-    return plan != NULL && meta_plan_decode(plan, &cursor, &(char){0}, NULL) &&
+    return decoder != NULL && meta_decoder_read(decoder, &cursor, &(char){0}, NULL) &&
            meta_cursor_left(&cursor) == 0;
 }
 

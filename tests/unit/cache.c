@@ -1,5 +1,6 @@
 #include "meta/base/cache.h"
 #include "meta/base/parallel.h"
+#include "meta/base/reservation.h"
 
 #define LIMIT 100000
 
@@ -91,37 +92,37 @@ static void test_one_load(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
     g_assert_cmpint(fixture->loads, ==, 1);
 }
 
-#define LARGE META_SMALL_CLAIM
+#define LARGE META_SMALL_RESERVATION
 
 static void test_claims_evict(void)
 {
     Fixture fixture = {meta_cache_new(10 * LARGE), .cost = 2 * LARGE};
     g_assert_true(get(&fixture, "a", META_FOREVER) && get(&fixture, "b", META_FOREVER) &&
                   get(&fixture, "c", META_FOREVER));
-    MetaClaim claim = {.cache = fixture.cache};
-    g_assert_true(meta_claim_resize(&claim, 20 * LARGE, 20 * LARGE / 100, NULL));
+    MetaReservation claim = {.cache = fixture.cache};
+    g_assert_true(meta_reservation_resize(&claim, 20 * LARGE, 20 * LARGE / 100, NULL));
     g_assert_false(get(&fixture, "a", META_FOREVER));
-    g_assert_true(meta_claim_resize(&claim, 25 * LARGE, 20 * LARGE / 100, NULL));
+    g_assert_true(meta_reservation_resize(&claim, 25 * LARGE, 20 * LARGE / 100, NULL));
     g_assert_false(get(&fixture, "c", META_FOREVER) || get(&fixture, "a", META_FOREVER));
-    meta_claim_clear(&claim);
+    meta_reservation_clear(&claim);
     g_assert_true(get(&fixture, "b", META_FOREVER));
 
     fixture.cost = 20 * LARGE;
     g_assert_true(get(&fixture, "huge", META_FOREVER));
-    g_assert_true(meta_claim_resize(&claim, 2 * LARGE, 0, NULL));
+    g_assert_true(meta_reservation_resize(&claim, 2 * LARGE, 0, NULL));
     g_assert_false(get(&fixture, "huge", META_FOREVER));
-    g_assert_true(meta_claim_resize(&claim, 20 * LARGE, 20 * LARGE / 100, NULL));
-    meta_claim_clear(&claim);
+    g_assert_true(meta_reservation_resize(&claim, 20 * LARGE, 20 * LARGE / 100, NULL));
+    meta_reservation_clear(&claim);
     g_assert_true(get(&fixture, "huge", META_FOREVER));
     meta_cache_free(fixture.cache);
 }
 
 /* Under a cancelled GCancellable, a claim that would wait fails. */
-static gboolean claims_at_once(MetaClaim *claim, gsize size, GCancellable *work)
+static gboolean claims_at_once(MetaReservation *claim, gsize size, GCancellable *work)
 {
     g_cancellable_cancel(work);
     g_cancellable_push_current(work);
-    gboolean granted = meta_claim_resize(claim, size, 0, NULL);
+    gboolean granted = meta_reservation_resize(claim, size, 0, NULL);
     g_cancellable_pop_current(work);
     return granted;
 }
@@ -130,9 +131,9 @@ static gpointer claim_too_much(gpointer claim)
 {
     g_autoptr(GCancellable) work = g_cancellable_new();
     g_cancellable_push_current(work);
-    g_assert_true(meta_claim_resize(claim, 50 * LARGE, 0, NULL));
+    g_assert_true(meta_reservation_resize(claim, 50 * LARGE, 0, NULL));
     g_cancellable_pop_current(work);
-    meta_claim_clear(claim);
+    meta_reservation_clear(claim);
     return NULL;
 }
 
@@ -141,21 +142,21 @@ static void test_claims_wait(void)
     MetaCache *cache = meta_cache_new(10 * LARGE);
     g_autoptr(GCancellable) first = g_cancellable_new();
     g_autoptr(GCancellable) second = g_cancellable_new();
-    MetaClaim oldest = {.cache = cache};
-    MetaClaim nested = {.cache = cache};
-    MetaClaim younger = {.cache = cache};
-    MetaClaim small = {.cache = cache};
+    MetaReservation oldest = {.cache = cache};
+    MetaReservation nested = {.cache = cache};
+    MetaReservation younger = {.cache = cache};
+    MetaReservation small = {.cache = cache};
     g_assert_true(claims_at_once(&oldest, 100 * LARGE, first));
     g_assert_true(claims_at_once(&younger, 2 * LARGE, second));
     g_assert_false(claims_at_once(&younger, 3 * LARGE, second));
     g_assert_true(claims_at_once(&small, LARGE - 1, second));
     g_assert_true(claims_at_once(&nested, 100 * LARGE, first));
-    meta_claim_clear(&small);
-    meta_claim_clear(&younger);
+    meta_reservation_clear(&small);
+    meta_reservation_clear(&younger);
 
     GThread *waiter = g_thread_new("waiter", claim_too_much, &younger);
-    meta_claim_clear(&nested);
-    meta_claim_clear(&oldest);
+    meta_reservation_clear(&nested);
+    meta_reservation_clear(&oldest);
     g_thread_join(waiter);
     meta_cache_free(cache);
 }

@@ -162,7 +162,7 @@ static void test_fixture(gconstpointer name)
 
     MetaConfig config = {.cache = meta_cache_new(64 * META_MIB), .read_only = TRUE};
     MetaTable *table =
-        meta_table_open(&config, g_test_get_filename(G_TEST_DIST, "fixtures", "tables", name, NULL), &error);
+        meta_table_new(&config, g_test_get_filename(G_TEST_DIST, "fixtures", "tables", name, NULL), &error);
     g_assert_no_error(error);
     const cJSON *branches = meta_json_get(expected, "analyze");
     g_assert_cmpint(cJSON_GetArraySize(branches) == 0, ==, g_str_equal(name, "no-snapshot"));

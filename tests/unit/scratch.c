@@ -39,7 +39,7 @@ Scratch *scratch_new(const char *fixture)
     scratch_run(scratch, copy);
     scratch->config.cache = meta_cache_new(16 * META_MIB);
     scratch->config.direct_commit = TRUE;
-    scratch->table = meta_table_open(&scratch->config, scratch->path, &error);
+    scratch->table = meta_table_new(&scratch->config, scratch->path, &error);
     g_assert_no_error(error);
     scratch->branch = meta_branch_new(scratch->table, META_MAIN_BRANCH);
     return scratch;

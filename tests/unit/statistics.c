@@ -29,8 +29,8 @@ static void test_sidecar(void)
     g_assert_cmpint(meta_blob_field_id(&blobs[0]), ==, 7);
     g_assert_cmpint(meta_blob_field_id(&blobs[1]), ==, META_ABSENT);
     g_assert_cmpint(blobs[0].sequence_number, ==, 9007199254740993);
-    g_assert_cmpstr(meta_blob_property(&blobs[0], "k"), ==, "v");
-    g_assert_null(meta_blob_property(&blobs[1], "k"));
+    g_assert_cmpstr(meta_json_text(blobs[0].properties, "k"), ==, "v");
+    g_assert_null(meta_json_text(blobs[1].properties, "k"));
     const MetaStatistics listing = {.table = scratch->table, .path = "statistics/stat"};
     g_autoptr(GBytes) payload = meta_blob_read(&listing, &blobs[0], 3, NULL);
     g_assert_true(meta_slice_equal(meta_slice_of_bytes(payload), LITERAL("cde")));
@@ -171,7 +171,7 @@ static void test_written_bounds(void)
             g_autoptr(cJSON) json = meta_json_parse(meta_slice_of_bytes(written), NULL);
             const cJSON *column = meta_json_get(meta_json_get(json, "colStats"), "c");
             const char *want = audience == META_FOR_ENGINES && cases[i].withheld ? NULL : cases[i].text;
-            g_assert_cmpstr(cJSON_GetStringValue(meta_json_get(column, "min")), ==, want);
+            g_assert_cmpstr(meta_json_text(column, "min"), ==, want);
         }
     }
 }

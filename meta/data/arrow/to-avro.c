@@ -1,6 +1,7 @@
 #include "meta/data/arrow/to-avro.h"
 
 #include "meta/avro/container.h"
+#include "meta/avro/encoder.h"
 #include "meta/base/limits.h"
 #include "meta/base/out.h"
 #include "meta/data/arrow/columnar.h"
@@ -18,22 +19,6 @@ typedef struct {
 } Converter;
 
 static const guint8 sync_marker[META_AVRO_SYNC_SIZE];
-
-static void put_long(GString *out, gint64 value)
-{
-    char *at = meta_out_reserve(out, 10);
-    guint64 zigzag = ((guint64)value << 1) ^ (guint64)(value >> 63);
-    for (; zigzag >= 0x80; zigzag >>= 7)
-        *at++ = (char)(zigzag | 0x80);
-    *at++ = (char)zigzag;
-    meta_out_advance(out, at);
-}
-
-static void put_bytes(GString *out, MetaSlice bytes)
-{
-    put_long(out, (gint64)bytes.size);
-    meta_out_append(out, bytes.data, bytes.size);
-}
 
 static gboolean describe(GString *json, const struct ArrowSchema *type, int depth, GError **error);
 
@@ -95,10 +80,10 @@ static gboolean put_header(GString *out, const struct ArrowSchema *schema, GErro
     if (!describe(json, schema, 0, error))
         return FALSE;
     g_string_append(out, META_AVRO_MAGIC);
-    put_long(out, 1);
-    put_bytes(out, meta_slice_of_string("avro.schema"));
-    put_bytes(out, meta_slice_of_text(json));
-    put_long(out, 0);
+    meta_avro_put_long(out, 1);
+    meta_avro_put_bytes(out, meta_slice_of_string("avro.schema"));
+    meta_avro_put_bytes(out, meta_slice_of_text(json));
+    meta_avro_put_long(out, 0);
     meta_out_append(out, sync_marker, sizeof sync_marker);
     return TRUE;
 }
@@ -120,7 +105,7 @@ static void put_nullable(Converter *converter, const struct ArrowSchema *type, c
                          gint64 row)
 {
     gboolean is_null = meta_arrow_is_null(array, row);
-    put_long(converter->block, !is_null);
+    meta_avro_put_long(converter->block, !is_null);
     if (!is_null)
         put_value(converter, type, array, row);
 }
@@ -136,15 +121,16 @@ static void put_value(Converter *converter, const struct ArrowSchema *type, cons
         gint64 first = meta_arrow_integer(array, 'i', row);
         gint64 end = meta_arrow_integer(array, 'i', row + 1);
         if (end > first)
-            put_long(converter->block, end - first);
+            meta_avro_put_long(converter->block, end - first);
         for (gint64 i = first; i < end; i++)
             put_nullable(converter, type->children[0], array->children[0], i);
-        put_long(converter->block, 0);
+        meta_avro_put_long(converter->block, 0);
     } else if (format[0] == 'u' || format[0] == 'z') {
-        put_bytes(converter->block, meta_arrow_bytes(array, row));
+        meta_avro_put_bytes(converter->block, meta_arrow_bytes(array, row));
     } else {
         gint64 value = meta_arrow_integer(array, format[0], row);
-        put_long(converter->block, format[0] == 't' ? wall_millis(converter, format[2], value) : value);
+        meta_avro_put_long(converter->block,
+                           format[0] == 't' ? wall_millis(converter, format[2], value) : value);
     }
 }
 
@@ -153,8 +139,8 @@ static gboolean flush_block(Converter *converter, GError **error)
     if (converter->out->len + converter->block->len > META_MAX_MANIFEST_SIZE)
         return meta_damaged(error, "it inflates beyond the limit of %zu bytes", META_MAX_MANIFEST_SIZE);
     if (converter->block_records > 0) {
-        put_long(converter->out, converter->block_records);
-        put_bytes(converter->out, meta_slice_of_text(converter->block));
+        meta_avro_put_long(converter->out, converter->block_records);
+        meta_avro_put_bytes(converter->out, meta_slice_of_text(converter->block));
         meta_out_append(converter->out, sync_marker, sizeof sync_marker);
     }
     converter->block_records = 0;

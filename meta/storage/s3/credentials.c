@@ -45,16 +45,11 @@ void meta_s3_credentials_unref(MetaS3Credentials *credentials)
     g_atomic_rc_box_release_full(credentials, credentials_clear);
 }
 
-static const char *member_text(const cJSON *json, const char *key)
-{
-    return cJSON_GetStringValue(meta_json_get(json, key));
-}
-
 static gboolean read_expiry(MetaS3Credentials *credentials, const cJSON *json, GError **error)
 {
     if (meta_json_get(json, "Expiration") == NULL)
         return TRUE;
-    const char *text = member_text(json, "Expiration");
+    const char *text = meta_json_text(json, "Expiration");
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) time = text != NULL ? g_date_time_new_from_iso8601(text, utc) : NULL;
     if (time == NULL)
@@ -76,8 +71,8 @@ static MetaS3Credentials *from_process(const char *command, GError **error)
         return NULL;
     }
     g_autoptr(MetaS3Credentials) credentials =
-        credentials_new("credential_process", member_text(json, "AccessKeyId"),
-                        member_text(json, "SecretAccessKey"), member_text(json, "SessionToken"), error);
+        credentials_new("credential_process", meta_json_text(json, "AccessKeyId"),
+                        meta_json_text(json, "SecretAccessKey"), meta_json_text(json, "SessionToken"), error);
     return credentials != NULL && read_expiry(credentials, json, error) ? g_steal_pointer(&credentials)
                                                                         : NULL;
 }

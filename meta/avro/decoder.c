@@ -1,4 +1,4 @@
-#include "meta/avro/plan-steps.h"
+#include "meta/avro/decoder-steps.h"
 #include "meta/avro/writer-schema.h"
 #include "meta/base/cache.h"
 #include "meta/base/limits.h"
@@ -30,7 +30,7 @@ static gboolean compile_record(GArray *steps, avro_schema_t schema, const MetaBi
     return TRUE;
 }
 
-static gboolean takes_bytes(const MetaPlanStep *steps, guint count)
+static gboolean takes_bytes(const MetaDecoderStep *steps, guint count)
 {
     for (guint i = 0; i < count; i++)
         if (steps[i].null_branch >= 0 || steps[i].size > 0 ||
@@ -45,7 +45,7 @@ static gboolean compile_items(GArray *steps, avro_schema_t items, const MetaBind
 {
     guint first = steps->len;
     return compile(steps, items, binding, depth, error) &&
-           (takes_bytes(&g_array_index(steps, MetaPlanStep, first), steps->len - first) ||
+           (takes_bytes(&g_array_index(steps, MetaDecoderStep, first), steps->len - first) ||
             meta_damaged(error, "the Avro schema has a sequence of empty values"));
 }
 
@@ -65,32 +65,32 @@ static gboolean compile_children(GArray *steps, avro_schema_t schema, const Meta
     return TRUE;
 }
 
-static MetaPlanStep step_for(avro_schema_t schema)
+static MetaDecoderStep step_for(avro_schema_t schema)
 {
     switch (avro_typeof(schema)) {
     case AVRO_INT32:
     case AVRO_INT64:
     case AVRO_ENUM:
-        return (MetaPlanStep){.kind = STEP_LONG};
+        return (MetaDecoderStep){.kind = STEP_LONG};
     case AVRO_STRING:
     case AVRO_BYTES:
-        return (MetaPlanStep){.kind = STEP_BYTES};
+        return (MetaDecoderStep){.kind = STEP_BYTES};
     case AVRO_RECORD:
-        return (MetaPlanStep){.kind = STEP_RECORD};
+        return (MetaDecoderStep){.kind = STEP_RECORD};
     case AVRO_ARRAY:
-        return (MetaPlanStep){.kind = STEP_ARRAY};
+        return (MetaDecoderStep){.kind = STEP_ARRAY};
     case AVRO_MAP:
-        return (MetaPlanStep){.kind = STEP_MAP};
+        return (MetaDecoderStep){.kind = STEP_MAP};
     case AVRO_UNION:
-        return (MetaPlanStep){.kind = STEP_UNION};
+        return (MetaDecoderStep){.kind = STEP_UNION};
     case AVRO_FIXED:
-        return (MetaPlanStep){.kind = STEP_FIXED, .size = avro_schema_fixed_size(schema)};
+        return (MetaDecoderStep){.kind = STEP_FIXED, .size = avro_schema_fixed_size(schema)};
     case AVRO_DOUBLE:
-        return (MetaPlanStep){.kind = STEP_FIXED, .size = sizeof(double)};
+        return (MetaDecoderStep){.kind = STEP_FIXED, .size = sizeof(double)};
     case AVRO_FLOAT:
-        return (MetaPlanStep){.kind = STEP_FIXED, .size = sizeof(float)};
+        return (MetaDecoderStep){.kind = STEP_FIXED, .size = sizeof(float)};
     default:
-        return (MetaPlanStep){.kind = STEP_FIXED, .size = is_avro_boolean(schema)};
+        return (MetaDecoderStep){.kind = STEP_FIXED, .size = is_avro_boolean(schema)};
     }
 }
 
@@ -120,7 +120,7 @@ static gboolean compile(GArray *steps, avro_schema_t schema, const MetaBinding *
         schema = avro_schema_link_target(schema);
 
     gboolean encoded = binding != NULL && binding->target == META_BIND_ENCODED;
-    MetaPlanStep step = encoded ? (MetaPlanStep){.kind = STEP_ENCODED} : step_for(schema);
+    MetaDecoderStep step = encoded ? (MetaDecoderStep){.kind = STEP_ENCODED} : step_for(schema);
     step.null_branch = null_branch;
     step.binding = binding;
     if (binding != NULL && !encoded && step.kind != kind_of_target[binding->target])
@@ -131,59 +131,59 @@ static gboolean compile(GArray *steps, avro_schema_t schema, const MetaBinding *
     if (encoded ? !compile(steps, schema, NULL, depth + 1, error)
                 : !compile_children(steps, schema, binding, depth + 1, error))
         return FALSE;
-    g_array_index(steps, MetaPlanStep, index).span = steps->len - index;
+    g_array_index(steps, MetaDecoderStep, index).span = steps->len - index;
     return TRUE;
 }
 
-static void plan_clear(gpointer data)
+static void decoder_clear(gpointer data)
 {
-    MetaPlan *plan = data;
-    g_array_unref(plan->steps);
-    g_free(plan->null_record);
+    MetaDecoder *decoder = data;
+    g_array_unref(decoder->steps);
+    g_free(decoder->null_record);
 }
 
-void meta_plan_unref(MetaPlan *plan)
+void meta_decoder_unref(MetaDecoder *decoder)
 {
-    g_atomic_rc_box_release_full(plan, plan_clear);
+    g_atomic_rc_box_release_full(decoder, decoder_clear);
 }
 
 typedef struct {
     const char *schema_json;
     const MetaBinding *root;
     gsize size;
-} PlanRequest;
+} Request;
 
-MetaPlan *meta_plan_new(const char *schema_json, const MetaBinding *root, gsize size, GError **error)
+MetaDecoder *meta_decoder_new(const char *schema_json, const MetaBinding *root, gsize size, GError **error)
 {
     g_auto(avro_schema_t) schema = meta_avro_schema_parse(schema_json, error);
-    g_autoptr(MetaPlan) plan = g_atomic_rc_box_new(MetaPlan);
-    *plan = (MetaPlan){g_array_new(FALSE, FALSE, sizeof(MetaPlanStep)), size, g_malloc0(size)};
-    meta_binding_set_null(root, plan->null_record);
-    return schema != NULL && compile_items(plan->steps, schema, root, 0, error) ? g_steal_pointer(&plan)
-                                                                                : NULL;
+    g_autoptr(MetaDecoder) decoder = g_atomic_rc_box_new(MetaDecoder);
+    *decoder = (MetaDecoder){g_array_new(FALSE, FALSE, sizeof(MetaDecoderStep)), size, g_malloc0(size)};
+    meta_binding_set_null(root, decoder->null_record);
+    return schema != NULL && compile_items(decoder->steps, schema, root, 0, error) ? g_steal_pointer(&decoder)
+                                                                                   : NULL;
 }
 
-static gpointer load_plan(gpointer user, gsize *cost, GError **error)
+static gpointer load_decoder(gpointer user, gsize *cost, GError **error)
 {
-    const PlanRequest *request = user;
-    MetaPlan *plan = meta_plan_new(request->schema_json, request->root, request->size, error);
-    if (plan != NULL)
-        *cost = plan->steps->len * sizeof(MetaPlanStep);
-    return plan;
+    const Request *request = user;
+    MetaDecoder *decoder = meta_decoder_new(request->schema_json, request->root, request->size, error);
+    if (decoder != NULL)
+        *cost = decoder->steps->len * sizeof(MetaDecoderStep);
+    return decoder;
 }
 
-static gpointer new_plan_cache(gpointer unused G_GNUC_UNUSED)
+static gpointer new_decoder_cache(gpointer unused G_GNUC_UNUSED)
 {
     return meta_cache_new(META_MIB);
 }
 
-MetaPlan *meta_plan_get(const char *schema_json, const MetaBinding *root, gsize size, GError **error)
+MetaDecoder *meta_decoder_get(const char *schema_json, const MetaBinding *root, gsize size, GError **error)
 {
     /* A table's thousands of manifests share a handful of schemas, and parsing one outweighs a small
      * manifest. */
-    static GOnce plans = G_ONCE_INIT;
-    static const MetaCacheKind kind = {load_plan, (GDestroyNotify)meta_plan_unref};
+    static GOnce decoders = G_ONCE_INIT;
+    static const MetaCacheKind kind = {load_decoder, (GDestroyNotify)meta_decoder_unref};
     g_autofree char *key = g_strconcat(root->name, schema_json, NULL);
-    return meta_cache_get(g_once(&plans, new_plan_cache, NULL), &kind, key, META_FOREVER,
-                          &(PlanRequest){schema_json, root, size}, error);
+    return meta_cache_get(g_once(&decoders, new_decoder_cache, NULL), &kind, key, META_FOREVER,
+                          &(Request){schema_json, root, size}, error);
 }

@@ -1,7 +1,7 @@
-/* What plan.c compiles and decode.c runs. */
+/* What decoder.c compiles and decode.c runs. */
 #pragma once
 
-#include "meta/avro/plan.h"
+#include "meta/avro/decoder.h"
 
 typedef enum {
     STEP_LONG,
@@ -15,7 +15,7 @@ typedef enum {
 } MetaStepKind;
 
 /* The schema in preorder: a step's children follow it. */
-struct MetaPlanStep {
+struct MetaDecoderStep {
     MetaStepKind kind;
     int null_branch;            /* 0 or 1 if the value is in a union with null, else -1 */
     guint span;                 /* steps in this subtree, itself included */
@@ -23,7 +23,7 @@ struct MetaPlanStep {
     const MetaBinding *binding; /* NULL to skip the value */
 };
 
-struct MetaPlan {
+struct MetaDecoder {
     GArray *steps;
     gsize record_size;
     void *null_record;

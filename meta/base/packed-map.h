@@ -10,19 +10,19 @@ typedef struct {
     gsize record_size;
     guint32 *slots; /* an index plus one, or 0 */
     gsize capacity;
-} MetaLedger;
+} MetaPackedMap;
 
-void meta_ledger_init(MetaLedger *ledger, gsize record_size);
-void meta_ledger_clear(MetaLedger *ledger);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaLedger, meta_ledger_clear)
+void meta_packed_map_init(MetaPackedMap *map, gsize record_size);
+void meta_packed_map_clear(MetaPackedMap *map);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaPackedMap, meta_packed_map_clear)
 
 /* NULL if there is none. A pointer to a record lasts until the next one is added. */
-gpointer meta_ledger_find(const MetaLedger *ledger, MetaHash key);
+gpointer meta_packed_map_find(const MetaPackedMap *map, MetaHash key);
 /* The same, but a record that is not there is added, zeroed. `index` may be NULL. */
-gpointer meta_ledger_get(MetaLedger *ledger, MetaHash key, guint32 *index);
+gpointer meta_packed_map_get(MetaPackedMap *map, MetaHash key, guint32 *index);
 
 /* The bytes that it takes; 0 once it is cleared. */
-gsize meta_ledger_cost(const MetaLedger *ledger);
+gsize meta_packed_map_cost(const MetaPackedMap *map);
 
-#define meta_ledger_count(ledger) ((ledger)->records->len)
-#define meta_ledger_at(ledger, type, index) (&g_array_index((ledger)->records, type, index))
+#define meta_packed_map_count(map) ((map)->records->len)
+#define meta_packed_map_at(map, type, index) (&g_array_index((map)->records, type, index))

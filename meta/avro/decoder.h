@@ -1,5 +1,5 @@
 /*
- * Decoding Avro records straight into structs. A plan is made from the writer's schema and a table of
+ * Decoding Avro records straight into structs. A decoder is made from the writer's schema and a table of
  * bindings, matched by field name: fields without a binding are skipped, and bindings without a field are
  * null.
  */
@@ -25,31 +25,31 @@ struct MetaBinding {
     const MetaBinding *members;
 };
 
-typedef struct MetaPlan MetaPlan;
-typedef struct MetaPlanStep MetaPlanStep;
+typedef struct MetaDecoder MetaDecoder;
+typedef struct MetaDecoderStep MetaDecoderStep;
 
-/* An array that was checked but left encoded. It borrows from the block and from the plan. */
+/* An array that was checked but left encoded. It borrows from the block and from the decoder. */
 typedef struct {
     MetaSlice encoded; /* no data for a null array */
     gsize count;
-    const MetaPlanStep *item;
+    const MetaDecoderStep *item;
 } MetaArray;
 
-/* `root` is a static META_BIND_RECORD for a struct of `size` bytes. Plans are immutable, and shared. */
-MetaPlan *meta_plan_get(const char *schema_json, const MetaBinding *root, gsize size, GError **error);
-/* A plan of its own, for bindings that are not static. They must outlive it. */
-MetaPlan *meta_plan_new(const char *schema_json, const MetaBinding *root, gsize size, GError **error);
-void meta_plan_unref(MetaPlan *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaPlan, meta_plan_unref)
+/* `root` is a static META_BIND_RECORD for a struct of `size` bytes. Decoders are immutable, and shared. */
+MetaDecoder *meta_decoder_get(const char *schema_json, const MetaBinding *root, gsize size, GError **error);
+/* A decoder of its own, for bindings that are not static. They must outlive it. */
+MetaDecoder *meta_decoder_new(const char *schema_json, const MetaBinding *root, gsize size, GError **error);
+void meta_decoder_unref(MetaDecoder *decoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaDecoder, meta_decoder_unref)
 
 /* Fills `record` with the next one. Its slices point into the cursor's bytes. */
-gboolean meta_plan_decode(const MetaPlan *plan, MetaCursor *cursor, void *record, GError **error);
+gboolean meta_decoder_read(const MetaDecoder *decoder, MetaCursor *cursor, void *record, GError **error);
 
 typedef struct {
     MetaCursor cursor;
     gsize left_in_run;
     gsize left;
-    const MetaPlanStep *item;
+    const MetaDecoderStep *item;
 } MetaArrayIter;
 
 static inline MetaArrayIter meta_array_iter(const MetaArray *array)

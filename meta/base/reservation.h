@@ -1,0 +1,33 @@
+/* Work that holds much memory reserves it from the limit of a cache. */
+#pragma once
+
+#include "meta/base/cache.h"
+
+/* Memory that some work holds. Start with `{.cache = cache}`, and do not move it. For one thread at a time.
+ */
+typedef struct {
+    MetaCache *cache;
+    gsize size;
+    gsize files;
+    gconstpointer owner;
+    GList link;
+} MetaReservation;
+
+/* No reservation below this ever waits. */
+#define META_SMALL_RESERVATION ((gsize)4 << 20)
+
+/*
+ * Sets what the work holds, for so many `files`, and drops cached values to make room. The work with the
+ * oldest large reservation always goes on; other large reservations wait here while together they exceed a
+ * quarter of the limit. Any of them waits a while before it pushes out a large value that is in use.
+ * Reservations under the same GCancellable are one work. So as not to deadlock, work with a large reservation
+ * must not ask for a value whose load makes one. Fails only when cancelled.
+ */
+gboolean meta_reservation_resize(MetaReservation *reservation, gsize size, gsize files, GError **error);
+void meta_reservation_clear(MetaReservation *reservation);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaReservation, meta_reservation_clear)
+
+/* For work that can go in steps: how much to hold at once, for so many files. */
+gsize meta_reservation_budget(const MetaCache *cache, gsize files);
+
+void meta_cache_watch_process(MetaCache *cache, gsize reserve);
