@@ -1,11 +1,33 @@
-/* What the merge engines share. Each is given a key that has at least two records. */
+/* What the merge engines share. Each is given the records of one key. */
 #pragma once
 
 #include "meta/rows/engines/fold.h"
+#include "meta/rows/engines/options.h"
+
+/* How a record's sequence fields compare with those of the row so far. */
+typedef enum { META_GROUP_UNSET, META_GROUP_OLDER, META_GROUP_CURRENT } MetaGroupAge;
+
+typedef struct {
+    const MetaSequenceGroup *options;
+    GArray *order;    /* guint: the columns of its sequence fields */
+    MetaGroupAge age; /* in the record at hand */
+} MetaFoldGroup;
+
+typedef struct {
+    const MetaField *field;
+    MetaAggregator *aggregator; /* NULL if it has no function */
+    const MetaFoldGroup *group; /* NULL if it is in no sequence group */
+    gboolean orders_group;
+} MetaFoldColumn;
 
 struct MetaFold {
     const MetaReadRules *rules;
+    gboolean removes_on_delete;
+    GError *obstacle;
+    MetaSequenceGroups *table_groups; /* NULL unless the engine is partial-update */
+    GPtrArray *groups;                /* MetaFoldGroup *: those that the columns depend on */
     guint column_count;
+    MetaFoldColumn *columns;
     MetaValue *values; /* the row so far */
 };
 
@@ -13,10 +35,15 @@ gboolean meta_fold_deduplicate(MetaFold *fold, const MetaKeyGroup *group, MetaFo
 gboolean meta_fold_first_row(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error);
 gboolean meta_fold_partial_update(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row,
                                   GError **error);
+gboolean meta_fold_aggregation(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error);
 
-/* Makes the record's values the row so far. */
-void meta_fold_start_from(MetaFold *fold, MetaRecord record);
+/* Starts a key, with a row of nulls. */
+void meta_fold_reset(MetaFold *fold);
 
-/* Both return FALSE, and blame the record's file. */
-gboolean meta_fold_blame(MetaRecord record, GError **error);
+/* Makes the record's values the row so far. Aggregate functions keep their state. */
+gboolean meta_fold_start_from(MetaFold *fold, MetaRecord record, GError **error);
+
+/* These return FALSE, and blame the record's file. */
+gboolean meta_fold_blame_column(const MetaFold *fold, MetaRecord record, guint column, GError **error);
+gboolean meta_fold_refuse_null(const MetaFold *fold, MetaRecord record, guint column, GError **error);
 gboolean meta_fold_refuse_retract(MetaRecord record, const char *engine, GError **error);

@@ -1,64 +1,131 @@
 #include "meta/rows/engines/engine.h"
 
-char *meta_fold_obstacle(const MetaSchema *schema)
-{
-    if (meta_schema_option_is(schema, "merge-engine", "aggregation"))
-        return g_strdup("merge-engine=aggregation is not reproduced");
-    const cJSON *option = NULL;
-    cJSON_ArrayForEach(option, schema->options)
-    {
-        if (meta_schema_option_is(schema, "merge-engine", "partial-update") && option->string != NULL &&
-            (g_str_has_suffix(option->string, "sequence-group") ||
-             g_str_has_suffix(option->string, "aggregate-function")))
-            return g_strdup_printf("%s is not reproduced", option->string);
-    }
-    return NULL;
-}
-
-char *meta_fold_column_obstacle(const MetaSchema *schema G_GNUC_UNUSED, const MetaField *field G_GNUC_UNUSED)
-{
-    return NULL;
-}
-
-char *meta_fold_describe(const MetaSchema *schema G_GNUC_UNUSED, const MetaField *field G_GNUC_UNUSED)
-{
-    return NULL;
-}
-
 gboolean meta_fold_picks_records(const MetaReadRules *rules)
 {
     return rules->engine == META_DEDUPLICATE || rules->engine == META_FIRST_ROW;
 }
 
+static void group_free(gpointer group)
+{
+    g_array_unref(((MetaFoldGroup *)group)->order);
+    g_free(group);
+}
+
+/* Appends its sequence fields to `fields`, unless they are there. */
+static const MetaFoldGroup *use_group(MetaFold *fold, const MetaSequenceGroup *options, GPtrArray *fields)
+{
+    for (guint i = 0; i < fold->groups->len; i++)
+        if (((const MetaFoldGroup *)fold->groups->pdata[i])->options == options)
+            return fold->groups->pdata[i];
+    MetaFoldGroup *group = g_new(MetaFoldGroup, 1);
+    *group = (MetaFoldGroup){.options = options, .order = g_array_new(FALSE, FALSE, sizeof(guint))};
+    g_ptr_array_add(fold->groups, group);
+    for (guint i = 0; i < options->order->len; i++) {
+        guint column = 0;
+        if (!g_ptr_array_find(fields, options->order->pdata[i], &column)) {
+            column = fields->len;
+            g_ptr_array_add(fields, options->order->pdata[i]);
+        }
+        g_array_append_val(group->order, column);
+    }
+    return group;
+}
+
+static MetaFoldColumn plan_column(MetaFold *fold, const MetaSchema *schema, const MetaField *field,
+                                  GPtrArray *fields)
+{
+    const MetaSequenceGroups *groups = fold->table_groups;
+    MetaFoldColumn column = {.field = field};
+    if (fold->obstacle == NULL)
+        column.aggregator = meta_fold_aggregator(schema, groups, field, &fold->obstacle);
+    if (groups != NULL && groups->of_field[field->position] != NULL) {
+        column.group = use_group(fold, groups->of_field[field->position], fields);
+        column.orders_group = meta_sequence_groups_order_by(groups, field);
+    }
+    return column;
+}
+
 MetaFold *meta_fold_new(const MetaReadPlan *plan, GPtrArray *fields)
 {
-    return g_memdup2(&(MetaFold){&plan->rules, fields->len, g_new(MetaValue, fields->len + 1)},
-                     sizeof(MetaFold));
+    const MetaSchema *schema = plan->schema;
+    MetaFold *fold = g_new(MetaFold, 1);
+    *fold = (MetaFold){.rules = &plan->rules,
+                       .removes_on_delete =
+                           plan->rules.engine == META_AGGREGATION
+                               ? meta_schema_flag(schema, "aggregation.remove-record-on-delete", FALSE)
+                               : plan->rules.removes_on_delete,
+                       .groups = g_ptr_array_new_with_free_func(group_free)};
+    fold->table_groups = meta_fold_groups(schema, &fold->obstacle);
+    /* A group that can remove the row matters to every column. */
+    for (guint i = 0; fold->table_groups != NULL && i < fold->table_groups->all->len; i++)
+        if (((const MetaSequenceGroup *)fold->table_groups->all->pdata[i])->removes_row)
+            use_group(fold, fold->table_groups->all->pdata[i], fields);
+
+    GArray *columns = g_array_new(FALSE, FALSE, sizeof(MetaFoldColumn));
+    while (columns->len < fields->len) {
+        MetaFoldColumn column = plan_column(fold, schema, fields->pdata[columns->len], fields);
+        g_array_append_val(columns, column);
+    }
+    fold->column_count = columns->len;
+    fold->columns = (MetaFoldColumn *)g_array_free(columns, FALSE);
+    fold->values = g_new(MetaValue, fold->column_count + 1);
+    return fold;
 }
 
 void meta_fold_free(MetaFold *fold)
 {
+    for (guint i = 0; i < fold->column_count; i++)
+        g_clear_pointer(&fold->columns[i].aggregator, meta_aggregator_free);
+    g_clear_error(&fold->obstacle);
+    g_clear_pointer(&fold->table_groups, meta_sequence_groups_free);
+    g_ptr_array_unref(fold->groups);
+    g_free(fold->columns);
     g_free(fold->values);
     g_free(fold);
 }
 
-void meta_fold_start_from(MetaFold *fold, MetaRecord record)
+void meta_fold_reset(MetaFold *fold)
 {
-    for (guint i = 0; i < fold->column_count; i++)
-        fold->values[i] = *meta_record_value(record, i);
+    for (guint i = 0; i < fold->column_count; i++) {
+        fold->values[i] = (MetaValue){.is_null = TRUE};
+        if (fold->columns[i].aggregator != NULL)
+            meta_aggregator_reset(fold->columns[i].aggregator);
+    }
 }
 
-gboolean meta_fold_blame(MetaRecord record, GError **error)
+gboolean meta_fold_start_from(MetaFold *fold, MetaRecord record, GError **error)
+{
+    for (guint i = 0; i < fold->column_count; i++) {
+        fold->values[i] = *meta_record_value(record, i);
+        if (fold->values[i].is_null && !fold->columns[i].field->type.nullable)
+            return meta_fold_refuse_null(fold, record, i, error);
+    }
+    return TRUE;
+}
+
+static gboolean blame(MetaRecord record, GError **error)
 {
     g_autofree char *path = meta_data_file_path(record.batch->source->file);
     return meta_blame(error, path);
+}
+
+gboolean meta_fold_blame_column(const MetaFold *fold, MetaRecord record, guint column, GError **error)
+{
+    g_prefix_error(error, "column %s: ", fold->columns[column].field->name);
+    return blame(record, error);
+}
+
+gboolean meta_fold_refuse_null(const MetaFold *fold, MetaRecord record, guint column, GError **error)
+{
+    meta_fail(error, EINVAL, "it is NOT NULL and a record has no value, which fails Java's read too");
+    return meta_fold_blame_column(fold, record, column, error);
 }
 
 gboolean meta_fold_refuse_retract(MetaRecord record, const char *engine, GError **error)
 {
     meta_fail(error, EINVAL,
               "it retracts a row, which Java refuses under merge-engine=%s without ignore-delete", engine);
-    return meta_fold_blame(record, error);
+    return blame(record, error);
 }
 
 gboolean meta_fold(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error)
@@ -69,6 +136,8 @@ gboolean meta_fold(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row
                                .picked = group->records};
         return TRUE;
     }
+    if (fold->obstacle != NULL)
+        return meta_fail(error, ENOTSUP, "%s", fold->obstacle->message);
     switch (fold->rules->engine) {
     case META_DEDUPLICATE:
         return meta_fold_deduplicate(fold, group, row, error);
@@ -77,6 +146,6 @@ gboolean meta_fold(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row
     case META_PARTIAL_UPDATE:
         return meta_fold_partial_update(fold, group, row, error);
     default:
-        return meta_fail(error, ENOTSUP, "this merge engine is not reproduced");
+        return meta_fold_aggregation(fold, group, row, error);
     }
 }

@@ -7,8 +7,10 @@
 char *meta_fold_obstacle(const MetaSchema *schema);
 char *meta_fold_column_obstacle(const MetaSchema *schema, const MetaField *field);
 
-/* The options that decide a folded column's values, as text to compare. NULL where MetaReadRules has them
- * all. */
+/*
+ * The options that decide which rows exist and, unless `field` is NULL, that column's values, as text to
+ * compare. NULL where MetaReadRules has them all.
+ */
 char *meta_fold_describe(const MetaSchema *schema, const MetaField *field);
 
 /* Whether each row is one of the records, whatever their values. */
