@@ -7,7 +7,7 @@ static gboolean has_blob_files(const MetaSchema *schema)
 {
     for (guint i = 0; i < schema->fields->len; i++) {
         const MetaField *field = schema->fields->pdata[i];
-        if (field->type.kind == META_BLOB && field->dedicated)
+        if (meta_type_holds_blobs(&field->type) && field->dedicated)
             return TRUE;
     }
     return FALSE;

@@ -106,7 +106,7 @@ gboolean meta_schema_small_file_size(const MetaSchema *schema, gint64 *size, GEr
 
 static gboolean is_dedicated(const MetaSchema *schema, const MetaField *field)
 {
-    if (field->type.kind != META_BLOB)
+    if (!meta_type_holds_blobs(&field->type))
         return field->type.kind == META_VECTOR &&
                meta_schema_option(schema, "vector.file.format", NULL) != NULL;
     gboolean has_new_key = meta_schema_option(schema, "blob-descriptor-field", NULL) != NULL;

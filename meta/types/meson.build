@@ -1,4 +1,5 @@
 meta_sources += files(
+  'blob.c',
   'cast-text.c',
   'cast.c',
   'literal.c',

@@ -24,6 +24,18 @@ void meta_nested_append(GString *packed, const MetaType *item_type, const MetaVa
         meta_out_append(packed, item->bytes.data, item->bytes.size);
 }
 
+gsize meta_nested_open(GString *packed)
+{
+    meta_out_append(packed, (guint8[1 + sizeof(guint32)]){0}, 1 + sizeof(guint32));
+    return packed->len;
+}
+
+void meta_nested_close(GString *packed, gsize start)
+{
+    memcpy(packed->str + start - sizeof(guint32), &(guint32){(guint32)(packed->len - start)},
+           sizeof(guint32));
+}
+
 static const guint8 *take(MetaSlice *rest, gsize size)
 {
     *rest = (MetaSlice){rest->data + size, rest->size - size};
@@ -52,9 +64,66 @@ gboolean meta_nested_next(MetaNestedIter *iter, MetaValue *item)
     return TRUE;
 }
 
+typedef struct {
+    gsize start;
+    gsize size;
+} Entry;
+
+static int compare_entries(gconstpointer left, gconstpointer right, gpointer bytes)
+{
+    const Entry *a = left;
+    const Entry *b = right;
+    return meta_slice_compare((MetaSlice){(const guint8 *)bytes + a->start, a->size},
+                              (MetaSlice){(const guint8 *)bytes + b->start, b->size});
+}
+
+/* The entries are all that `out` has from `start` on. */
+static void sort_entries(GString *out, const MetaType *type, gsize start)
+{
+    gsize size = out->len - start;
+    g_autofree guint8 *bytes = g_memdup2(out->str + start, size);
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    MetaNestedIter iter = {.type = type, .rest = {bytes, size}};
+    MetaValue item;
+    for (gsize at = 0; meta_nested_next(&iter, &item) && meta_nested_next(&iter, &item);
+         at = size - iter.rest.size)
+        g_array_append_vals(entries, &(Entry){at, size - iter.rest.size - at}, 1);
+    g_array_sort_with_data(entries, compare_entries, bytes);
+    g_string_truncate(out, start);
+    for (guint i = 0; i < entries->len; i++)
+        meta_out_append(out, bytes + g_array_index(entries, Entry, i).start,
+                        g_array_index(entries, Entry, i).size);
+}
+
+void meta_nested_append_sorted(GString *out, const MetaType *type, MetaSlice packed)
+{
+    if (!meta_type_has_members(type)) {
+        g_string_append_len(out, (const char *)packed.data, (gssize)packed.size);
+        return;
+    }
+    gsize start = out->len;
+    MetaValue item;
+    for (MetaNestedIter iter = {.type = type, .rest = packed}; meta_nested_next(&iter, &item);) {
+        if (item.is_null || !meta_type_has_members(&iter.member->type)) {
+            meta_nested_append(out, &iter.member->type, &item);
+            continue;
+        }
+        gsize inner = meta_nested_open(out);
+        meta_nested_append_sorted(out, &iter.member->type, item.bytes);
+        meta_nested_close(out, inner);
+    }
+    if (meta_type_is_map(type) && out->len > start)
+        sort_entries(out, type, start);
+}
+
 /* A key is its JSON, unless that is a string already. */
 static void out_key(GString *out, const MetaType *type, const MetaValue *key)
 {
+    if (meta_type_is_text(type) && !key->is_null) {
+        meta_out_value(out, NULL, type, key);
+        meta_out_append(out, ":", 1);
+        return;
+    }
     g_autoptr(GString) json = g_string_new(NULL);
     meta_out_value(json, NULL, type, key);
     if (json->str[0] == '"')
@@ -66,8 +135,8 @@ static void out_key(GString *out, const MetaType *type, const MetaValue *key)
 
 void meta_out_nested(GString *out, const MetaType *type, MetaSlice packed)
 {
-    gboolean is_array = type->kind == META_ARRAY || type->kind == META_VECTOR;
-    gboolean is_map = type->kind == META_MAP || type->kind == META_MULTISET;
+    gboolean is_array = meta_type_is_list(type);
+    gboolean is_map = meta_type_is_map(type);
     meta_out_raw(out, NULL, meta_slice_of_string(is_array ? "[" : "{"));
     MetaValue item;
     for (MetaNestedIter iter = {.type = type, .rest = packed}; meta_nested_next(&iter, &item);) {
@@ -75,6 +144,8 @@ void meta_out_nested(GString *out, const MetaType *type, MetaSlice packed)
             out_key(out, &iter.member->type, &item);
             continue;
         }
+        if (type->kind == META_BLOB && item.is_null)
+            continue;
         if (!is_array && !is_map)
             meta_out_name(out, iter.member->name);
         meta_out_value(out, NULL, &iter.member->type, &item);

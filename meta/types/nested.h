@@ -10,6 +10,16 @@
 
 void meta_nested_append(GString *packed, const MetaType *item_type, const MetaValue *item);
 
+/* An item whose bytes are appended between these two calls. The second takes what the first returned. */
+gsize meta_nested_open(GString *packed);
+void meta_nested_close(GString *packed, gsize start);
+
+/*
+ * Appends the bytes of a value with the entries of its maps, at every depth, in one order. Then equal values
+ * have equal bytes, which a compaction does not keep to.
+ */
+void meta_nested_append_sorted(GString *out, const MetaType *type, MetaSlice packed);
+
 /* Zero it but for `type` and `rest`, the value's bytes. */
 typedef struct {
     const MetaType *type;

@@ -1,5 +1,7 @@
 #include "meta/types/type.h"
 
+#include "meta/types/blob.h"
+
 #include <stdlib.h>
 
 static const struct {
@@ -36,6 +38,8 @@ static const struct {
     {"MULTISET", META_MULTISET, 0, 0},
     {"ROW", META_ROW, 0, 0},
     {"VARIANT", META_VARIANT, 0, 0},
+    {"GEOMETRY", META_GEOMETRY, 0, 0},
+    {"GEOGRAPHY", META_GEOMETRY, 0, 0},
 };
 
 /* Reads "(p)" or "(p, s)" if `at` starts one. */
@@ -76,14 +80,6 @@ static gboolean parse_text(const char *text, MetaType *type)
     return TRUE;
 }
 
-static gboolean holds_blobs(const cJSON *json, const char *name)
-{
-    const char *inner =
-        cJSON_GetStringValue(meta_json_get(json, g_str_has_prefix(name, "ARRAY") ? "element" : "value"));
-    MetaType type;
-    return inner != NULL && parse_text(inner, &type) && type.kind == META_BLOB;
-}
-
 gboolean meta_type_parse(const cJSON *json, MetaType *type, const char **name, GError **error)
 {
     *name = cJSON_GetStringValue(cJSON_IsObject(json) ? meta_json_get(json, "type") : json);
@@ -91,8 +87,6 @@ gboolean meta_type_parse(const cJSON *json, MetaType *type, const char **name, G
         return meta_damaged(error, "it has no type");
     if (!parse_text(*name, type))
         return meta_damaged(error, "the type \"%.80s\" is malformed", *name);
-    if (cJSON_IsObject(json) && holds_blobs(json, *name))
-        type->kind = META_BLOB;
     return TRUE;
 }
 
@@ -120,6 +114,8 @@ static gboolean parse_row_members(const cJSON *fields, MetaMember *member, GPtrA
 
 void meta_type_parse_members(const cJSON *json, MetaType *type, GPtrArray *memory)
 {
+    if (type->kind == META_BLOB)
+        meta_blob_add_members(type);
     if (type->kind < META_VECTOR || type->kind > META_ROW)
         return;
     const cJSON *fields = meta_json_get(json, "fields");

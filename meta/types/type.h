@@ -21,14 +21,15 @@ typedef enum {
     META_TIMESTAMP,
     META_TIMESTAMP_LTZ,
     /* The rest have no bounds and no sketch. */
-    META_BLOB, /* also an array or a map of blobs, which is stored the same way */
+    META_BLOB, /* it has the members of blob.h */
     META_VECTOR,
     META_ARRAY,
     META_MAP,
     META_MULTISET,
     META_ROW,
-    META_VARIANT,
-    META_OPAQUE, /* geometry, and any type newer than this program */
+    META_VARIANT,  /* its bytes are JSON */
+    META_GEOMETRY, /* also GEOGRAPHY; its bytes are as stored, in WKB */
+    META_OPAQUE,   /* any type newer than this program */
 } MetaTypeKind;
 
 typedef struct MetaMember MetaMember;
@@ -52,6 +53,29 @@ struct MetaMember {
 static inline gboolean meta_type_is_scalar(const MetaType *type)
 {
     return type->kind < META_BLOB;
+}
+
+/* Whether a value is a series of items: see nested.h. */
+static inline gboolean meta_type_has_members(const MetaType *type)
+{
+    return type->kind >= META_BLOB && type->kind <= META_ROW;
+}
+
+static inline gboolean meta_type_is_list(const MetaType *type)
+{
+    return type->kind == META_ARRAY || type->kind == META_VECTOR;
+}
+
+static inline gboolean meta_type_is_map(const MetaType *type)
+{
+    return type->kind == META_MAP || type->kind == META_MULTISET;
+}
+
+/* A BLOB, or an array or a map of them: what a blob file can hold. */
+static inline gboolean meta_type_holds_blobs(const MetaType *type)
+{
+    return type->kind == META_BLOB || ((type->kind == META_ARRAY || type->kind == META_MAP) &&
+                                       type->members[type->member_count - 1].type.kind == META_BLOB);
 }
 
 static inline gboolean meta_type_is_real(const MetaType *type)

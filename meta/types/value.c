@@ -96,7 +96,11 @@ void meta_out_value(GString *out, const char *key, const MetaType *type, const M
         break;
     case META_BINARY:
     case META_VARBINARY:
+    case META_GEOMETRY:
         meta_out_base64(out, NULL, value->bytes);
+        break;
+    case META_VARIANT:
+        meta_out_raw(out, NULL, value->bytes);
         break;
     default:
         if (meta_type_is_scalar(type))

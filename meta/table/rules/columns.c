@@ -48,7 +48,7 @@ static void review_declarations(const MetaReview *review)
              meta_field_is_in(schema->partition_keys, field)))
             meta_reject(review, meta_field_has_type(field, "variant") ? 201 : 7,
                         "the key column \"%s\" has the type %s", field->name, field->type_name);
-        if (!evolves && field->type.kind == META_BLOB && schema->primary_keys->len == 0)
+        if (!evolves && meta_type_holds_blobs(&field->type) && schema->primary_keys->len == 0)
             meta_reject(review, ALWAYS,
                         "the BLOB column \"%s\" needs the option data-evolution.enabled, or a primary key",
                         field->name);
