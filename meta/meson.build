@@ -11,6 +11,7 @@ foreach folder : [
   'storage',
   'avro',
   'types',
+  'theta',
   'table',
   'manifest',
   'files',

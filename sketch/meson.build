@@ -23,7 +23,6 @@ sketch_sources = files(
   'theta/builder.c',
   'theta/dispatch.c',
   'theta/estimate.c',
-  'theta/format.c',
   'theta/sketch.c',
 )
 

@@ -122,7 +122,8 @@ static gboolean read_once(const FsNode *node, Stored *stored, GError **error)
     stored_clear(stored);
     return (stored->statistics = load_statistics(node, error)) != NULL &&
            (stored->blob = find_blob(node, stored->statistics, error)) != NULL &&
-           (stored->bytes = meta_blob_read(stored->statistics, stored->blob, SKETCH_MAX_SIZE, error)) != NULL;
+           (stored->bytes = meta_blob_read(stored->statistics, stored->blob, META_THETA_MAX_SIZE, error)) !=
+               NULL;
 }
 
 static gboolean read_sketch(const FsNode *node, Stored *stored, GError **error)
@@ -147,7 +148,7 @@ static gboolean render_estimate(const FsNode *node, FsOutput *out, GError **erro
     const MetaStatistics *statistics = stored.statistics;
     const MetaBlob *blob = stored.blob;
     g_autofree char *sidecar = meta_statistics_sidecar_path(statistics, blob);
-    g_autoptr(SketchTheta) sketch = sketch_theta_parse(meta_slice_of_bytes(stored.bytes), error);
+    g_autoptr(MetaTheta) sketch = meta_theta_parse(meta_slice_of_bytes(stored.bytes), error);
     if (sketch == NULL)
         return meta_blame(error, sidecar);
     gboolean stale = TRUE;

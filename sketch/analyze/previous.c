@@ -12,14 +12,14 @@ static gboolean check_footer(const MetaStatistics *statistics, const char *path,
 }
 
 /* `payloads` are the sidecar's bytes before the state, which is its last blob. */
-static SketchTheta *take_sketch(const MetaStatistics *statistics, const SketchStoredColumn *column,
-                                MetaSlice payloads, GError **error)
+static MetaTheta *take_sketch(const MetaStatistics *statistics, const SketchStoredColumn *column,
+                              MetaSlice payloads, GError **error)
 {
     const MetaBlob *blob = meta_statistics_find_blob(statistics, SKETCH_NDV_BLOB, column->field_id);
     if (blob != NULL && meta_blob_check_range(blob, (gint64)payloads.size, NULL)) {
         MetaSlice bytes = {payloads.data + blob->offset, blob->length};
         if (meta_hash_equal(meta_hash(bytes), column->blob_checksum))
-            return sketch_theta_parse(bytes, error);
+            return meta_theta_parse(bytes, error);
     }
     meta_damaged(error, "the sketch of field %" G_GINT64_FORMAT " does not match its checksum",
                  column->field_id);
@@ -36,7 +36,7 @@ static gboolean read_sketches(const MetaStatistics *statistics, const SketchStat
         meta_blob_read(statistics, &before_state, state->columns->len * SKETCH_MAX_OWN_SIZE, error);
     for (guint i = 0; payloads != NULL && i < state->columns->len; i++) {
         SketchStoredColumn *column = &g_array_index(state->columns, SketchStoredColumn, i);
-        SketchTheta *sketch = take_sketch(statistics, column, meta_slice_of_bytes(payloads), error);
+        MetaTheta *sketch = take_sketch(statistics, column, meta_slice_of_bytes(payloads), error);
         if (sketch == NULL)
             return FALSE;
         g_hash_table_insert(sketches, &column->field_id, sketch);

@@ -32,7 +32,7 @@ static SketchStoredColumn add_column(MetaDraft *draft, const SketchAnalysis *ana
 
     char ndv[META_NUMBER_SIZE];
     *meta_format_real(ndv, sketch_theta_estimate(total->sketch), META_REAL_DOUBLE, META_REAL_JSON) = '\0';
-    g_autoptr(GBytes) sketch = sketch_theta_serialize(total->sketch);
+    g_autoptr(GBytes) sketch = meta_theta_serialize(total->sketch);
     SketchFingerprint fingerprint = analysis->fingerprints[field->position];
     meta_draft_add_blob(draft, SKETCH_NDV_BLOB, field->id, fingerprint.sequence,
                         (const char *const[]){"ndv", ndv, NULL}, meta_slice_of_bytes(sketch));

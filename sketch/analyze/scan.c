@@ -142,7 +142,7 @@ static SketchCollector *new_collector(Worker *worker, const MetaField *field)
     worker->in_use[worker->in_use_count++] = field->position;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->cells_lock);
     const SketchSummary *so_far = worker->group->cells[field->position].summary;
-    return sketch_collector_new(&field->type, so_far != NULL ? so_far->sketch->theta : SKETCH_EXACT);
+    return sketch_collector_new(&field->type, so_far != NULL ? so_far->sketch->theta : META_THETA_EXACT);
 }
 
 static void collect(gpointer user, guint column, const MetaValues *values)

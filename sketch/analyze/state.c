@@ -61,7 +61,7 @@ static void put_summary(GString *out, const SketchSummary *summary, gboolean wit
     put(out, summary->has_empty != FALSE);
     put_rank(out, summary->min);
     put_rank(out, summary->max);
-    g_autoptr(GBytes) sketch = with_sketch ? sketch_theta_serialize(summary->sketch) : g_bytes_new(NULL, 0);
+    g_autoptr(GBytes) sketch = with_sketch ? meta_theta_serialize(summary->sketch) : g_bytes_new(NULL, 0);
     MetaSlice bytes = meta_slice_of_bytes(sketch);
     put(out, bytes.size / WORD);
     meta_out_append(out, bytes.data, bytes.size);
@@ -190,7 +190,7 @@ static gboolean take_summary(Reader *reader, gint64 row_count, SketchSummary *su
         return malformed(error);
     if (sketch.size == 0)
         return TRUE;
-    summary->sketch = sketch_theta_parse(sketch, error);
+    summary->sketch = meta_theta_parse(sketch, error);
     return summary->sketch != NULL;
 }
 

@@ -13,7 +13,7 @@
 SketchSummary *sketch_summary_new(void)
 {
     SketchSummary *summary = g_new(SketchSummary, 1);
-    *summary = (SketchSummary){.min = RANK_MAX, .max = -RANK_MAX - 1, .sketch = sketch_theta_new(0)};
+    *summary = (SketchSummary){.min = RANK_MAX, .max = -RANK_MAX - 1, .sketch = meta_theta_new(0)};
     return summary;
 }
 
@@ -25,7 +25,7 @@ void sketch_summary_free(SketchSummary *summary)
 
 void sketch_summary_add(SketchSummary *summary, const SketchSummary *other)
 {
-    g_autoptr(SketchTheta) before = summary->sketch;
+    g_autoptr(MetaTheta) before = summary->sketch;
     *summary = (SketchSummary){
         .null_count = meta_add(summary->null_count, other->null_count),
         .value_count = meta_add(summary->value_count, other->value_count),
@@ -34,7 +34,7 @@ void sketch_summary_add(SketchSummary *summary, const SketchSummary *other)
         .has_empty = summary->has_empty || other->has_empty,
         .min = MIN(summary->min, other->min),
         .max = MAX(summary->max, other->max),
-        .sketch = sketch_theta_union(before, other->sketch),
+        .sketch = meta_theta_union(before, other->sketch),
     };
 }
 

@@ -17,7 +17,7 @@ typedef struct {
      */
     MetaInt128 min;
     MetaInt128 max;
-    SketchTheta *sketch;
+    MetaTheta *sketch;
 } SketchSummary;
 
 /* Of no rows. */

@@ -11,12 +11,12 @@
 
 typedef struct {
     const char *name;
-    SketchTheta *(*combine)(const SketchTheta *a, const SketchTheta *b); /* NULL: each file by itself */
+    MetaTheta *(*combine)(const MetaTheta *a, const MetaTheta *b); /* NULL: each file by itself */
 } Operation;
 
 static const Operation operations[] = {
     {"estimate", NULL},
-    {"union", sketch_theta_union},
+    {"union", meta_theta_union},
     {"intersect", sketch_theta_intersection},
 };
 
@@ -28,21 +28,22 @@ static const char summary[] =
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static SketchTheta *load(const char *path, GError **error)
+static MetaTheta *load(const char *path, GError **error)
 {
     g_autoptr(FILE) file = fopen(path, "rbe");
     /* Pages that stay untouched cost nothing, and a pipe has no size to ask for. */
-    g_autofree guint8 *bytes = g_malloc(SKETCH_MAX_SIZE + 1);
-    gsize size = file != NULL ? fread(bytes, 1, SKETCH_MAX_SIZE + 1, file) : 0;
+    g_autofree guint8 *bytes = g_malloc(META_THETA_MAX_SIZE + 1);
+    gsize size = file != NULL ? fread(bytes, 1, META_THETA_MAX_SIZE + 1, file) : 0;
     if (file == NULL || ferror(file)) {
         meta_fail_errno(error, errno, path);
         return NULL;
     }
-    SketchTheta *sketch = NULL;
-    if (size > SKETCH_MAX_SIZE)
-        meta_error_set(error, EFBIG, "larger than the limit of %zu MiB for a sketch", SKETCH_MAX_SIZE >> 20);
+    MetaTheta *sketch = NULL;
+    if (size > META_THETA_MAX_SIZE)
+        meta_error_set(error, EFBIG, "larger than the limit of %zu MiB for a sketch",
+                       META_THETA_MAX_SIZE >> 20);
     else
-        sketch = sketch_theta_parse((MetaSlice){bytes, size}, error);
+        sketch = meta_theta_parse((MetaSlice){bytes, size}, error);
     if (sketch == NULL)
         meta_error_name_file(error, path);
     return sketch;
@@ -51,7 +52,7 @@ static SketchTheta *load(const char *path, GError **error)
 static gboolean estimate_each(char **paths, GString *out, GError **error)
 {
     for (; *paths != NULL; paths++) {
-        g_autoptr(SketchTheta) sketch = load(*paths, error);
+        g_autoptr(MetaTheta) sketch = load(*paths, error);
         if (sketch == NULL)
             return FALSE;
         meta_out_open(out, NULL);
@@ -62,9 +63,9 @@ static gboolean estimate_each(char **paths, GString *out, GError **error)
     return TRUE;
 }
 
-static gboolean save(const SketchTheta *sketch, const char *path, GError **error)
+static gboolean save(const MetaTheta *sketch, const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = sketch_theta_serialize(sketch);
+    g_autoptr(GBytes) bytes = meta_theta_serialize(sketch);
     MetaSlice slice = meta_slice_of_bytes(bytes);
     g_autoptr(FILE) file = fopen(path, "wbe");
     return (file != NULL && fwrite(slice.data, slice.size, 1, file) == 1 && fflush(file) == 0) ||
@@ -74,10 +75,10 @@ static gboolean save(const SketchTheta *sketch, const char *path, GError **error
 static gboolean combine_all(const Operation *operation, char **paths, const char *output, GString *out,
                             GError **error)
 {
-    g_autoptr(SketchTheta) result = load(*paths, error);
+    g_autoptr(MetaTheta) result = load(*paths, error);
     while (result != NULL && *++paths != NULL) {
-        g_autoptr(SketchTheta) so_far = g_steal_pointer(&result);
-        g_autoptr(SketchTheta) next = load(*paths, error);
+        g_autoptr(MetaTheta) so_far = g_steal_pointer(&result);
+        g_autoptr(MetaTheta) next = load(*paths, error);
         if (next != NULL)
             result = operation->combine(so_far, next);
     }

@@ -2,7 +2,7 @@
 
 #define FIRST_SLOTS 64
 #define STRIDE 16
-#define MOST_SLOTS ((gsize)4 * SKETCH_K)
+#define MOST_SLOTS ((gsize)4 * META_THETA_K)
 
 void sketch_builder_init(SketchBuilder *builder, guint64 theta)
 {
@@ -46,7 +46,7 @@ static void sort_evenly_spread(const guint64 *hashes, gsize count, guint64 theta
     }
 }
 
-SketchTheta *sketch_builder_result(const SketchBuilder *builder)
+MetaTheta *sketch_builder_result(const SketchBuilder *builder)
 {
     g_autofree guint64 *held = g_new0(guint64, builder->count + 1);
     gsize count = 0;
@@ -54,17 +54,17 @@ SketchTheta *sketch_builder_result(const SketchBuilder *builder)
         held[count] = builder->slots[i];
         count += builder->slots[i] != 0;
     }
-    SketchTheta *sketch = sketch_theta_new(count);
+    MetaTheta *sketch = meta_theta_new(count);
     sort_evenly_spread(held, count, builder->theta, sketch->hashes);
-    sketch->count = MIN(count, SKETCH_K);
-    sketch->theta = count > SKETCH_K ? sketch->hashes[SKETCH_K] : builder->theta;
+    sketch->count = MIN(count, META_THETA_K);
+    sketch->theta = count > META_THETA_K ? sketch->hashes[META_THETA_K] : builder->theta;
     return sketch;
 }
 
 /* Grows the set, or at its full size drops all but the least hashes. */
 static void make_room(SketchBuilder *builder)
 {
-    g_autoptr(SketchTheta) kept = sketch_builder_result(builder);
+    g_autoptr(MetaTheta) kept = sketch_builder_result(builder);
     gsize size = MIN(4 * (builder->mask + 1), MOST_SLOTS);
     g_free(builder->slots);
     *builder = (SketchBuilder){kept->theta, g_new0(guint64, size), size - 1, kept->count};

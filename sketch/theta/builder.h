@@ -10,7 +10,8 @@ typedef struct {
     gsize count;
 } SketchBuilder;
 
-/* A `theta` below SKETCH_EXACT saves work if the result is only to be united with a sketch of that theta. */
+/* A `theta` below META_THETA_EXACT saves work if the result is only to be united with a sketch of that theta.
+ */
 void sketch_builder_init(SketchBuilder *builder, guint64 theta);
 void sketch_builder_clear(SketchBuilder *builder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchBuilder, sketch_builder_clear)
@@ -18,4 +19,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchBuilder, sketch_builder_clear)
 void sketch_builder_add(SketchBuilder *builder, const guint64 *hashes, gsize count);
 
 /* The sketch of what was added so far. */
-SketchTheta *sketch_builder_result(const SketchBuilder *builder);
+MetaTheta *sketch_builder_result(const SketchBuilder *builder);

@@ -18,12 +18,12 @@
 
 typedef enum { LOWER = -1, UPPER = 1 } Side;
 
-static double probability(const SketchTheta *sketch)
+static double probability(const MetaTheta *sketch)
 {
-    return (double)sketch->theta / (double)SKETCH_EXACT;
+    return (double)sketch->theta / (double)META_THETA_EXACT;
 }
 
-double sketch_theta_estimate(const SketchTheta *sketch)
+double sketch_theta_estimate(const MetaTheta *sketch)
 {
     return (double)sketch->count / probability(sketch);
 }
@@ -91,7 +91,7 @@ static double bound(gsize kept, double p, Side side)
     return side == LOWER ? least_size(kept, p, TAIL) - 1 : least_size(kept + 1, p, 1 - TAIL);
 }
 
-double sketch_theta_lower_bound(const SketchTheta *sketch)
+double sketch_theta_lower_bound(const MetaTheta *sketch)
 {
     if (probability(sketch) == 1)
         return (double)sketch->count;
@@ -99,14 +99,14 @@ double sketch_theta_lower_bound(const SketchTheta *sketch)
                 fmax((double)sketch->count, bound(sketch->count, probability(sketch), LOWER)));
 }
 
-double sketch_theta_upper_bound(const SketchTheta *sketch)
+double sketch_theta_upper_bound(const MetaTheta *sketch)
 {
     if (probability(sketch) == 1)
         return (double)sketch->count;
     return fmax(sketch_theta_estimate(sketch), bound(sketch->count, probability(sketch), UPPER));
 }
 
-void sketch_out_estimate(GString *out, const SketchTheta *sketch)
+void sketch_out_estimate(GString *out, const MetaTheta *sketch)
 {
     meta_out_double(out, "estimate", sketch_theta_estimate(sketch));
     meta_out_double(out, "lowerBound", sketch_theta_lower_bound(sketch));

@@ -63,7 +63,7 @@ void fuzz_vector(char **arguments G_GNUC_UNUSED, MetaSlice body)
 
 void fuzz_sketch(char **arguments G_GNUC_UNUSED, MetaSlice body)
 {
-    g_autoptr(SketchTheta) sketch = sketch_theta_parse(body, NULL);
+    g_autoptr(MetaTheta) sketch = meta_theta_parse(body, NULL);
     if (sketch == NULL)
         return;
     g_autoptr(GString) out = g_string_new("{");
@@ -71,11 +71,11 @@ void fuzz_sketch(char **arguments G_GNUC_UNUSED, MetaSlice body)
     meta_out_close_line(out);
     fuzz_assert_json_lines(meta_slice_of_text(out));
 
-    g_autoptr(SketchTheta) united = sketch_theta_union(sketch, sketch);
-    g_autoptr(SketchTheta) common = sketch_theta_intersection(sketch, united);
-    g_assert_cmpuint(common->count, ==, MIN(sketch->count, SKETCH_K));
-    g_autoptr(GBytes) bytes = sketch_theta_serialize(sketch);
-    g_autoptr(SketchTheta) again = sketch_theta_parse(meta_slice_of_bytes(bytes), NULL);
+    g_autoptr(MetaTheta) united = meta_theta_union(sketch, sketch);
+    g_autoptr(MetaTheta) common = sketch_theta_intersection(sketch, united);
+    g_assert_cmpuint(common->count, ==, MIN(sketch->count, META_THETA_K));
+    g_autoptr(GBytes) bytes = meta_theta_serialize(sketch);
+    g_autoptr(MetaTheta) again = meta_theta_parse(meta_slice_of_bytes(bytes), NULL);
     g_assert_nonnull(again);
     g_assert_cmpmem(again->hashes, again->count * sizeof(guint64), sketch->hashes,
                     sketch->count * sizeof(guint64));

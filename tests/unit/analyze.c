@@ -73,7 +73,7 @@ static void test_batches_agree_with_single_values(void)
 static MetaColumnStats stats_of(MetaTypeKind kind, const MetaValues *values, int times)
 {
     const MetaField field = {.type.kind = kind};
-    SketchCollector *collector = sketch_collector_new(&field.type, SKETCH_EXACT);
+    SketchCollector *collector = sketch_collector_new(&field.type, META_THETA_EXACT);
     for (int i = 0; i < times; i++)
         sketch_collector_add(collector, values);
     g_autoptr(SketchSummary) summary = sketch_collector_finish(collector);

@@ -38,13 +38,13 @@ static GByteArray *from_hex(const char *hex)
     return bytes;
 }
 
-static SketchTheta *parse_hex(const char *hex, GError **error)
+static MetaTheta *parse_hex(const char *hex, GError **error)
 {
     g_autoptr(GByteArray) bytes = from_hex(hex);
-    return sketch_theta_parse((MetaSlice){bytes->data, bytes->len}, error);
+    return meta_theta_parse((MetaSlice){bytes->data, bytes->len}, error);
 }
 
-static SketchTheta *sketch_of_range(guint64 first, guint64 end, guint64 theta)
+static MetaTheta *sketch_of_range(guint64 first, guint64 end, guint64 theta)
 {
     g_auto(SketchBuilder) builder;
     sketch_builder_init(&builder, theta);
@@ -53,16 +53,16 @@ static SketchTheta *sketch_of_range(guint64 first, guint64 end, guint64 theta)
     return sketch_builder_result(&builder);
 }
 
-static void assert_bytes(const SketchTheta *sketch, const char *hex)
+static void assert_bytes(const MetaTheta *sketch, const char *hex)
 {
-    g_autoptr(GBytes) got = sketch_theta_serialize(sketch);
+    g_autoptr(GBytes) got = meta_theta_serialize(sketch);
     g_autoptr(GByteArray) want = from_hex(hex);
     g_assert_cmpmem(g_bytes_get_data(got, NULL), g_bytes_get_size(got), want->data, want->len);
 }
 
-static void assert_digest(const SketchTheta *sketch, const char *sha256)
+static void assert_digest(const MetaTheta *sketch, const char *sha256)
 {
-    g_autoptr(GBytes) bytes = sketch_theta_serialize(sketch);
+    g_autoptr(GBytes) bytes = meta_theta_serialize(sketch);
     g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
     g_assert_cmpstr(digest, ==, sha256);
 }
@@ -148,40 +148,40 @@ static void test_serialized(void)
 {
     const char *const small[] = {EMPTY, ONE, NULL, THREE};
     for (guint64 count = 0; count < G_N_ELEMENTS(small); count++) {
-        g_autoptr(SketchTheta) sketch = sketch_of_range(1, 1 + count, SKETCH_EXACT);
+        g_autoptr(MetaTheta) sketch = sketch_of_range(1, 1 + count, META_THETA_EXACT);
         if (small[count] != NULL)
             assert_bytes(sketch, small[count]);
     }
-    g_autoptr(SketchTheta) full = sketch_of_range(0, SKETCH_K, SKETCH_EXACT);
+    g_autoptr(MetaTheta) full = sketch_of_range(0, META_THETA_K, META_THETA_EXACT);
     assert_digest(full, "ee6f6aaaecbd7c5f0facd61e5241cf142e8bdf66d6e7b164dcd35030ed3e0cb5");
-    g_autoptr(SketchTheta) one_more = sketch_of_range(0, SKETCH_K + 1, SKETCH_EXACT);
+    g_autoptr(MetaTheta) one_more = sketch_of_range(0, META_THETA_K + 1, META_THETA_EXACT);
     assert_digest(one_more, "cf625b9e69876bea2fd9f6fe712020524e657145097d40fe02b3f85cc8da1fdb");
-    g_autoptr(SketchTheta) large = sketch_of_range(0, 100000, SKETCH_EXACT);
+    g_autoptr(MetaTheta) large = sketch_of_range(0, 100000, META_THETA_EXACT);
     assert_digest(large, SHA256_OF_100000);
     g_assert_cmpfloat(sketch_theta_estimate(large), ==, 98045.91060164096);
 }
 
 static void test_any_split(void)
 {
-    const guint64 cuts[] = {0, 1, SKETCH_K, SKETCH_K + 1, 50000, 99999};
+    const guint64 cuts[] = {0, 1, META_THETA_K, META_THETA_K + 1, 50000, 99999};
     for (gsize i = 0; i < G_N_ELEMENTS(cuts); i++) {
-        g_autoptr(SketchTheta) head = sketch_of_range(0, cuts[i], SKETCH_EXACT);
-        g_autoptr(SketchTheta) tail = sketch_of_range(cuts[i] / 2, 100000, head->theta);
-        g_autoptr(SketchTheta) both = sketch_theta_union(tail, head);
+        g_autoptr(MetaTheta) head = sketch_of_range(0, cuts[i], META_THETA_EXACT);
+        g_autoptr(MetaTheta) tail = sketch_of_range(cuts[i] / 2, 100000, head->theta);
+        g_autoptr(MetaTheta) both = meta_theta_union(tail, head);
         assert_digest(both, SHA256_OF_100000);
     }
 }
 
 static void test_set_operations(void)
 {
-    g_autoptr(SketchTheta) a = sketch_of_range(0, 100000, SKETCH_EXACT);
-    g_autoptr(SketchTheta) b = sketch_of_range(60000, 130000, SKETCH_EXACT);
-    g_autoptr(SketchTheta) either = sketch_theta_union(a, b);
+    g_autoptr(MetaTheta) a = sketch_of_range(0, 100000, META_THETA_EXACT);
+    g_autoptr(MetaTheta) b = sketch_of_range(60000, 130000, META_THETA_EXACT);
+    g_autoptr(MetaTheta) either = meta_theta_union(a, b);
     assert_digest(either, "7cff1a63aec72d8b13e85844f2189564e70105f9e478ae9adbd2978b3662232f");
-    g_autoptr(SketchTheta) both = sketch_theta_intersection(a, b);
+    g_autoptr(MetaTheta) both = sketch_theta_intersection(a, b);
     assert_digest(both, "5d143933f335bc1b4fb1ffd88fec0cd22f05c2b0762c98e4142c703560ec5f49");
-    g_autoptr(SketchTheta) empty = sketch_theta_new(0);
-    g_autoptr(SketchTheta) none = sketch_theta_intersection(a, empty);
+    g_autoptr(MetaTheta) empty = meta_theta_new(0);
+    g_autoptr(MetaTheta) none = sketch_theta_intersection(a, empty);
     assert_bytes(none, EMPTY);
 }
 
@@ -192,8 +192,8 @@ static void test_bounds(void)
         guint64 theta;
         double estimate, lower, upper;
     } cases[] = {
-        {0, SKETCH_EXACT, 0, 0, 0},
-        {7, SKETCH_EXACT, 7, 7, 7},
+        {0, META_THETA_EXACT, 0, 0, 0},
+        {7, META_THETA_EXACT, 7, 7, 7},
         {0, 922337203685477580, 0.0, 0.0, 36.0},
         {1, 9223372036854775, 1000.0, 23.0, 5679.891462578537},
         {1, 4611686018427387903, 2.0, 1.0, 9.0},
@@ -208,7 +208,7 @@ static void test_bounds(void)
         {4096, 9222372036854775807, 4096.44413736332, 4096.0, 4098.77743470801},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const SketchTheta sketch = {.theta = cases[i].theta, .count = cases[i].count};
+        const MetaTheta sketch = {.theta = cases[i].theta, .count = cases[i].count};
         /* For few hashes DataSketches looks up a correction that we compute. */
         double tolerance = (cases[i].count <= 120 ? 1e-7 : 1e-15) * (cases[i].upper + 1);
         g_assert_cmpfloat(sketch_theta_estimate(&sketch), ==, cases[i].estimate);
@@ -232,7 +232,7 @@ static void test_other_forms(void)
     };
     for (gsize i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(SketchTheta) sketch = parse_hex(forms[i][0], &error);
+        g_autoptr(MetaTheta) sketch = parse_hex(forms[i][0], &error);
         g_assert_no_error(error);
         assert_bytes(sketch, forms[i][1]);
     }
@@ -267,7 +267,7 @@ static void test_truncated(gconstpointer hex)
     for (gsize size = 0; size < whole->len; size++) {
         g_autoptr(GError) error = NULL;
         g_autofree guint8 *cut = g_memdup2(whole->data, size);
-        g_assert_null(sketch_theta_parse((MetaSlice){cut, size}, &error));
+        g_assert_null(meta_theta_parse((MetaSlice){cut, size}, &error));
         g_assert_error(error, META_ERROR, META_DAMAGED);
     }
 }

@@ -1,0 +1,4 @@
+meta_sources += files(
+  'format.c',
+  'theta.c',
+)
