@@ -2,6 +2,7 @@
 #include "meta/rows/rows.h"
 #include "fs/views/views.h"
 #include "meta/rows/narrow.h"
+#include "meta/rows/scope.h"
 
 static gboolean bind_query(FsNode *node, const char *stem, GError **error G_GNUC_UNUSED)
 {
@@ -26,14 +27,11 @@ static gboolean render_unit(const MetaRead *read, const MetaUnit *unit, FsOutput
     return FALSE;
 }
 
-static gboolean render_rows(const FsNode *node, FsOutput *out, GError **error)
+static gboolean render_scan(const MetaScan *scan, MetaCondition *condition, FsOutput *out, GError **error)
 {
-    MetaSchema *schema = node->schema;
-    g_autoptr(MetaCondition) condition = NULL;
-    if (!g_str_equal(node->item, "all") &&
-        (condition = meta_condition_parse(node->item, schema, error)) == NULL)
-        return FALSE;
-    g_autoptr(MetaReadPlan) plan = meta_read_plan_narrow(node->snapshot, schema, condition, error);
+    MetaSchema *schema = scan->schema;
+    meta_condition_rebind(condition, schema);
+    g_autoptr(MetaReadPlan) plan = meta_read_plan_narrow(scan, condition, error);
     if (plan == NULL)
         return FALSE;
     if (plan->refusal != NULL) {
@@ -43,6 +41,23 @@ static gboolean render_rows(const FsNode *node, FsOutput *out, GError **error)
     MetaRead read = {plan, (const MetaField *const *)schema->fields->pdata, schema->fields->len, condition};
     for (guint i = 0; i < plan->units->len; i++)
         if (!render_unit(&read, &g_array_index(plan->units, MetaUnit, i), out, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean render_rows(const FsNode *node, FsOutput *out, GError **error)
+{
+    gint64 latest = 0;
+    if (!meta_branch_latest_id(node->branch, META_SNAPSHOTS, &latest, error))
+        return FALSE;
+    gboolean is_latest = node->snapshot->series == META_SNAPSHOTS && node->snapshot->id == latest;
+    g_autoptr(MetaScope) scope = (is_latest ? meta_scope_latest : meta_scope_at)(node->snapshot, error);
+    g_autoptr(MetaCondition) condition = NULL;
+    if (scope == NULL || (!g_str_equal(node->item, "all") &&
+                          (condition = meta_condition_parse(node->item, scope->schema, error)) == NULL))
+        return FALSE;
+    for (guint i = 0; i < scope->scan_count; i++)
+        if (!render_scan(&scope->scans[i], condition, out, error))
             return FALSE;
     return TRUE;
 }

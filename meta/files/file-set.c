@@ -49,6 +49,7 @@ static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
                          .min_sequence = entry->min_sequence,
                          .max_sequence = entry->max_sequence,
                          .first_row_id = entry->first_row_id,
+                         .creation_time = entry->creation_time,
                          .bucket = (gint32)entry->bucket,
                          .level = (gint32)entry->level,
                          .order = set->files->len,

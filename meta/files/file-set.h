@@ -20,6 +20,7 @@ typedef struct {
     gint64 min_sequence;
     gint64 max_sequence;
     gint64 first_row_id;
+    gint64 creation_time; /* the writer's wall clock */
     gint32 bucket;
     gint32 level;
     guint32 order; /* its place among the live files, which breaks ties between sequence numbers */

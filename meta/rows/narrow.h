@@ -8,5 +8,4 @@
  * A plan without the units, and the files of units, that cannot affect a row of which `condition` is true.
  * Its other rows may be wrong, so read it with that condition, which may be NULL.
  */
-MetaReadPlan *meta_read_plan_narrow(const MetaSnapshot *snapshot, MetaSchema *schema,
-                                    const MetaCondition *condition, GError **error);
+MetaReadPlan *meta_read_plan_narrow(const MetaScan *scan, const MetaCondition *condition, GError **error);

@@ -6,7 +6,10 @@
 #include "meta/files/condition.h"
 #include "meta/files/row-range.h"
 #include "meta/rows/rules.h"
+#include "meta/rows/scan.h"
 #include "meta/types/values.h"
+
+typedef struct MetaReadPlan MetaReadPlan;
 
 typedef struct {
     const MetaDataFile *file;
@@ -18,7 +21,7 @@ typedef struct {
 
 typedef enum {
     META_UNIT_FILE,      /* one file, whose rows all count unless its vector deletes them */
-    META_UNIT_MERGE,     /* files of one bucket whose keys must be merged */
+    META_UNIT_MERGE,     /* files whose keys must be merged: of one bucket, unless some are postponed */
     META_UNIT_ROW_RANGE, /* data evolution: files that hold different columns of the same rows */
 } MetaUnitKind;
 
@@ -31,10 +34,11 @@ typedef struct {
     guint source_count;
     gint64 stored_rows;        /* before merging and deleting; a row range counts its rows once */
     const MetaRowRange *range; /* NULL unless META_UNIT_ROW_RANGE */
+    const MetaReadPlan *plan;  /* to read it by: in a whole plan, that can be the other branch's */
 } MetaUnit;
 
 /* Immutable. Everything that it and its units point to lasts as long as it does. */
-typedef struct {
+struct MetaReadPlan {
     MetaTable *table;
     MetaSchema *schema; /* the reader's */
     MetaFileSet *files; /* every live file, also those that a batch read leaves out */
@@ -50,13 +54,21 @@ typedef struct {
     GArray *sources;
     GArray *ranges;
     MetaDeletions *deletions;
-} MetaReadPlan;
+    MetaReadPlan *other;  /* of a whole plan: the other branch's, or NULL */
+    gboolean is_borrowed; /* its rows go into a read of another branch */
+};
 
 /* Opens no data file. Fails only on metadata that is missing or damaged: see `refusal` for the rest. */
 MetaReadPlan *meta_read_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error);
-/* The same for the files that `choose` takes, which must be whole units. */
-MetaReadPlan *meta_read_plan_some(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
-                                  gpointer user, GError **error);
+/* The same for the files of a scan that `choose`, unless it is NULL, takes. They must be whole units. */
+MetaReadPlan *meta_read_plan_some(const MetaScan *scan, MetaFileChoice choose, gpointer user, GError **error);
+/* The plan of a scope's first scan, with the units and the obstacles of its second added. */
+MetaReadPlan *meta_read_plan_whole(const MetaScan *scans, guint count, GError **error);
+/*
+ * For the records of files that need not have been live together. Takes `files`. No deletion vector or level
+ * hides a record. With a primary key every unit is a merge, and without one a file.
+ */
+MetaReadPlan *meta_read_plan_of_files(MetaBranch *branch, MetaFileSet *files, GError **error);
 /* ENOTSUP, with the reason, unless these fields and those of `condition`, which may be NULL, can be read. */
 gboolean meta_read_plan_check(const MetaReadPlan *plan, const MetaField *const *fields, guint field_count,
                               const MetaCondition *condition, GError **error);

@@ -51,6 +51,24 @@ static char *choose_engine(MetaReadRules *rules, const MetaSchema *schema)
     return NULL;
 }
 
+gboolean meta_schema_merges_postponed(const MetaSchema *schema)
+{
+    return schema->primary_keys->len > 0 && meta_schema_option_is(schema, "bucket", "-2") &&
+           meta_schema_flag(schema, "postpone.merge-on-read", FALSE) &&
+           !meta_schema_option_is(schema, "scan.mode", "compacted-full");
+}
+
+void meta_read_rules_leave_postponed(MetaReadRules *rules, const MetaSchema *schema)
+{
+    gboolean waits_for_compaction = rules->deletion_vectors
+                                        ? !meta_schema_flag(schema, "deletion-vectors.merge-on-read", FALSE)
+                                        : rules->engine == META_FIRST_ROW;
+    rules->skips_level_0 = schema->primary_keys->len > 0 && waits_for_compaction &&
+                           !meta_schema_option_is(schema, "batch-scan-mode", "compact");
+    rules->skips_postponed = meta_schema_option_is(schema, "bucket", "-2");
+    rules->merges_postponed = FALSE;
+}
+
 void meta_read_rules_init(MetaReadRules *rules, const MetaSchema *schema)
 {
     *rules = (MetaReadRules){
@@ -68,11 +86,12 @@ void meta_read_rules_init(MetaReadRules *rules, const MetaSchema *schema)
     rules->looks_up = rules->engine != META_FIRST_ROW &&
                       (rules->deletion_vectors || meta_schema_flag(schema, "force-lookup", FALSE) ||
                        meta_schema_option_is(schema, "changelog-producer", "lookup"));
-    rules->skips_level_0 = rules->deletion_vectors
-                               ? !meta_schema_flag(schema, "deletion-vectors.merge-on-read", FALSE)
-                               : rules->engine == META_FIRST_ROW;
-    rules->skips_postponed = meta_schema_option_is(schema, "bucket", "-2") &&
-                             !meta_schema_flag(schema, "postpone.merge-on-read", FALSE);
+    meta_read_rules_leave_postponed(rules, schema);
+    /* That read is Spark's and Flink's own, and takes every level. */
+    if (meta_schema_merges_postponed(schema)) {
+        rules->merges_postponed = TRUE;
+        rules->skips_postponed = rules->skips_level_0 = FALSE;
+    }
     rules->ignores_retracts = ignores_retracts(schema);
     rules->removes_on_delete = rules->engine == META_PARTIAL_UPDATE && !rules->ignores_retracts &&
                                meta_schema_flag(schema, "partial-update.remove-record-on-delete", FALSE);
@@ -118,60 +137,4 @@ char *meta_read_rules_describe_merge(const MetaReadRules *rules)
     g_string_printf(text, "engine=%d", rules->engine);
     describe_order(text, rules);
     return g_string_free(text, FALSE);
-}
-
-static gboolean check_other_branch(MetaBranch *branch, const MetaSchema *schema, const char *key,
-                                   GError **error)
-{
-    g_autofree char *name = g_strstrip(g_strdup(meta_schema_option(schema, key, "")));
-    if (name[0] == '\0' || g_str_equal(name, branch->name))
-        return TRUE;
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(MetaBranch) other = meta_branch_open(branch->table, name, &failure);
-    /* Java reads this branch alone if the other does not exist. */
-    return meta_error_is_missing(failure) ||
-           meta_fail(error, ENOTSUP, "with %s, a batch read takes some partitions from the branch %s", key,
-                     name);
-}
-
-gboolean meta_read_rules_check_scope(MetaBranch *branch, const MetaSchema *schema, GError **error)
-{
-    static const char *const narrowing[] = {"scan.snapshot-id",
-                                            "scan.tag-name",
-                                            "scan.version",
-                                            "scan.timestamp",
-                                            "scan.timestamp-millis",
-                                            "log.scan.timestamp-millis",
-                                            "scan.watermark",
-                                            "scan.creation-time-millis",
-                                            "scan.file-creation-time-millis",
-                                            "scan.bucket",
-                                            "incremental-between",
-                                            "incremental-between-timestamp",
-                                            "incremental-to-auto-tag"};
-    static const struct {
-        const char *key;
-        const char *plain_values[5];
-    } modes[] = {{"scan.mode", {"default", "latest-full", "full", "latest"}},
-                 {"log.scan", {"default", "latest-full", "full", "latest"}},
-                 {"batch-scan-mode", {"none"}},
-                 {"chain-table.enabled", {"false"}},
-                 {"query-auth.enabled", {"false"}}};
-
-    const char *culprit = NULL;
-    for (gsize i = 0; i < G_N_ELEMENTS(modes); i++) {
-        g_autofree char *mode =
-            g_ascii_strdown(meta_schema_option(schema, modes[i].key, modes[i].plain_values[0]), -1);
-        if (!g_strv_contains(modes[i].plain_values, g_strstrip(mode)))
-            culprit = modes[i].key;
-    }
-    for (gsize i = 0; i < G_N_ELEMENTS(narrowing); i++)
-        if (meta_schema_option(schema, narrowing[i], NULL) != NULL)
-            culprit = narrowing[i];
-    if (culprit != NULL)
-        return meta_fail(error, ENOTSUP,
-                         "with the table option %s=%s, a batch read returns other rows than the snapshot's",
-                         culprit, meta_schema_option(schema, culprit, ""));
-    return check_other_branch(branch, schema, "scan.fallback-branch", error) &&
-           check_other_branch(branch, schema, "scan.primary-branch", error);
 }

@@ -18,6 +18,7 @@ typedef struct {
     gboolean compacted_keys_are_unique; /* across the levels above 0 */
     gboolean looks_up;                  /* compaction folds a key's deeper records into the one it writes */
     gboolean skips_postponed;
+    gboolean merges_postponed;
     gboolean ignores_retracts;
     gboolean removes_on_delete;
     gboolean orders_by_snapshot;
@@ -28,10 +29,18 @@ typedef struct {
 void meta_read_rules_init(MetaReadRules *rules, const MetaSchema *schema);
 void meta_read_rules_clear(MetaReadRules *rules);
 
+/* Whether postpone.merge-on-read is in effect. */
+gboolean meta_schema_merges_postponed(const MetaSchema *schema);
+/* Makes them the rules of a read that does not know that option, as for another branch. */
+void meta_read_rules_leave_postponed(MetaReadRules *rules, const MetaSchema *schema);
+
+/* Whether a live file is read at all. */
+static inline gboolean meta_read_rules_see(const MetaReadRules *rules, gint64 bucket, gint64 level)
+{
+    return bucket == META_POSTPONE_BUCKET ? !rules->skips_postponed : !rules->skips_level_0 || level != 0;
+}
+
 /* Equal for rules that read the same rows out of the same files. Stored states hash this text. */
 char *meta_read_rules_describe(const MetaReadRules *rules);
 /* With field rules, that holds for one file at a time: a merge of several depends on this too. Else NULL. */
 char *meta_read_rules_describe_merge(const MetaReadRules *rules);
-
-/* ENOTSUP if an option makes a batch read return anything but the rows of this branch's latest snapshot. */
-gboolean meta_read_rules_check_scope(MetaBranch *branch, const MetaSchema *schema, GError **error);

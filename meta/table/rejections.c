@@ -140,8 +140,7 @@ gboolean meta_rejections_check(MetaBranch *branch, const MetaSchema *schema, GEr
         return check_accepted(branch, schema, error);
     g_autoptr(MetaBranch) trunk = meta_branch_new(branch->table, META_MAIN_BRANCH);
     g_autoptr(MetaSchema) lent = meta_schema_load_latest(trunk, error);
-    return lent != NULL && check_accepted(trunk, lent, error) &&
-           meta_rejections_check_own_schema(branch, error);
+    return lent != NULL && check_accepted(trunk, lent, error);
 }
 
 gboolean meta_rejections_check_own_schema(MetaBranch *branch, GError **error)

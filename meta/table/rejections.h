@@ -12,11 +12,8 @@ typedef struct {
 /* Every MetaRejection of `schema`, the latest of `branch`. */
 GPtrArray *meta_rejections_find(MetaBranch *branch, const MetaSchema *schema, GError **error);
 
-/*
- * For what describes the rows that Java reads from `branch`. Fails on a rejection that is certain, and if the
- * option `branch` has led here from a schema of main that makes other rows of the same files.
- */
+/* Fails on a rejection that is certain: of main's schema, if its option `branch` has led to this one. */
 gboolean meta_rejections_check(MetaBranch *branch, const MetaSchema *schema, GError **error);
 
-/* The second of those tests alone. */
+/* ENOTSUP if that option has led here from a schema of main that makes other rows of the same files. */
 gboolean meta_rejections_check_own_schema(MetaBranch *branch, GError **error);

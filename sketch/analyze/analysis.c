@@ -87,20 +87,24 @@ static void divide(SketchAnalysis *analysis, SketchShard shard)
     }
 }
 
-SketchAnalysis *sketch_analysis_new(MetaSnapshot *snapshot, MetaSchema *schema, SketchShard shard,
-                                    GError **error)
+SketchAnalysis *sketch_analysis_new(MetaSnapshot *snapshot, SketchShard shard, GError **error)
 {
-    g_autoptr(MetaReadPlan) plan = meta_read_plan_new(snapshot, schema, error);
+    g_autoptr(MetaScope) scope = meta_scope_latest(snapshot, error);
+    g_autoptr(MetaReadPlan) plan =
+        scope != NULL ? meta_read_plan_whole(scope->scans, scope->scan_count, error) : NULL;
     SketchFingerprinter *fingerprinter =
-        plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
+        plan != NULL ? sketch_fingerprinter_new(scope->redirection == NULL ? snapshot : NULL, plan, error)
+                     : NULL;
     if (fingerprinter == NULL)
         return NULL;
+    gboolean *wanted = g_new0(gboolean, plan->schema->fields->len);
     SketchAnalysis *analysis = g_new(SketchAnalysis, 1);
     *analysis = (SketchAnalysis){.snapshot = g_atomic_rc_box_acquire(snapshot),
+                                 .scope = g_steal_pointer(&scope),
                                  .plan = g_steal_pointer(&plan),
                                  .fingerprinter = fingerprinter,
                                  .fingerprints = sketch_fingerprint_units(fingerprinter, NULL, NULL),
-                                 .wanted = g_new0(gboolean, schema->fields->len),
+                                 .wanted = wanted,
                                  .groups = g_ptr_array_new_with_free_func(g_free),
                                  .work = g_array_new(FALSE, FALSE, sizeof(SketchWork)),
                                  .memory = g_ptr_array_new_with_free_func(g_free)};
@@ -124,6 +128,7 @@ void sketch_analysis_free(SketchAnalysis *analysis)
     g_free(analysis->fingerprints);
     sketch_fingerprinter_free(analysis->fingerprinter);
     meta_read_plan_free(analysis->plan);
+    meta_scope_free(analysis->scope);
     meta_snapshot_unref(analysis->snapshot);
     g_free(analysis);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "meta/rows/scope.h"
 #include "sketch/analyze/fingerprint.h"
 #include "sketch/analyze/summary.h"
 
@@ -34,7 +35,9 @@ typedef struct {
 } SketchWork;
 
 typedef struct {
+    /* The figures are filed under it, and describe what a batch read returned while it was the latest. */
     MetaSnapshot *snapshot;
+    MetaScope *scope;
     MetaReadPlan *plan;
     SketchFingerprinter *fingerprinter;
     SketchFingerprint *fingerprints; /* by field position, of the whole snapshot */
@@ -45,9 +48,8 @@ typedef struct {
     GPtrArray *memory;
 } SketchAnalysis;
 
-/* The groups, and the shard's units, follow from the snapshot and the schema alone. */
-SketchAnalysis *sketch_analysis_new(MetaSnapshot *snapshot, MetaSchema *schema, SketchShard shard,
-                                    GError **error);
+/* The groups, and the shard's units, follow from the scope alone. */
+SketchAnalysis *sketch_analysis_new(MetaSnapshot *snapshot, SketchShard shard, GError **error);
 void sketch_analysis_free(SketchAnalysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchAnalysis, sketch_analysis_free)
 

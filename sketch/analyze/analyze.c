@@ -16,7 +16,7 @@
 
 typedef struct {
     const SketchRequest *request;
-    MetaSchema *schema;
+    MetaSchema *schema; /* that of the rows */
     SketchStore store;
     SketchParts parts;
     SketchResult result;
@@ -89,16 +89,20 @@ static gboolean prepare(Run *run, GError **error)
     if (!sketch_store_open(&run->store, request->branch->table, error) ||
         !meta_loss_check_hint(request->branch, error) || !load_snapshot(run, &snapshot, error))
         return FALSE;
-    run->schema = meta_schema_load_latest(request->branch, error);
-    if (run->schema == NULL || !meta_rejections_check(request->branch, run->schema, error) ||
-        !check_names(run, error))
+    g_autoptr(MetaSchema) latest = meta_schema_load_latest(request->branch, error);
+    if (latest == NULL || !meta_rejections_check(request->branch, latest, error))
         return FALSE;
-    if (snapshot == NULL)
-        return TRUE;
+    if (snapshot == NULL) {
+        run->schema = g_steal_pointer(&latest);
+        return check_names(run, error) && meta_scope_check_empty(request->branch, error);
+    }
     if (sketch_request_commits(request) && !meta_commit_check(request->branch, error))
         return FALSE;
-    run->result.analysis = sketch_analysis_new(snapshot, run->schema, request->shard, error);
+    run->result.analysis = sketch_analysis_new(snapshot, request->shard, error);
     if (run->result.analysis == NULL)
+        return FALSE;
+    run->schema = g_atomic_rc_box_acquire(run->result.analysis->plan->schema);
+    if (!check_names(run, error))
         return FALSE;
     if (run->result.analysis->plan->refusal != NULL) {
         g_propagate_error(error, g_error_copy(run->result.analysis->plan->refusal));
@@ -185,7 +189,7 @@ static gboolean store_and_commit(Run *run, GError **error)
     malloc_trim(0);
     g_autoptr(MetaDraft) draft = sketch_analysis_draft(analysis, result->listed);
     gboolean may_skip = is_incremental(run->request) && result->reading.fields->len == 0;
-    gboolean commits = sketch_request_commits(run->request);
+    gboolean commits = sketch_request_commits(run->request) && analysis->scope->statistics_obstacle == NULL;
     /* The commit looks again, at the snapshot that is the latest by then, and reports what fails here. */
     if (commits && meta_engines_audience(analysis->snapshot, run->schema, &result->audience, NULL) &&
         may_skip)

@@ -14,6 +14,7 @@
 typedef struct {
     const MetaSchema *schema;
     gboolean by_row_id;
+    gboolean by_partition;
     guint64 number;
     guint64 count;
 } Pass;
@@ -26,8 +27,9 @@ static gboolean is_in_pass(gpointer user, const MetaEntry *entry, const MetaPart
         return TRUE;
     MetaHash hash = meta_hash(entry->file_name);
     if (pass->schema->primary_keys->len > 0) {
-        hash = meta_hash_extend(meta_hash(partition->row),
-                                (MetaSlice){(const guint8 *)&entry->bucket, sizeof entry->bucket});
+        gint64 bucket = pass->by_partition ? 0 : entry->bucket;
+        hash =
+            meta_hash_extend(meta_hash(partition->row), (MetaSlice){(const guint8 *)&bucket, sizeof bucket});
     } else if (pass->by_row_id) {
         /* These start anywhere in a range, and add nothing to the fingerprint of a column that has a sketch.
          */
@@ -53,34 +55,48 @@ static gboolean count_files(const MetaSnapshot *snapshot, gsize *count, GError *
     return TRUE;
 }
 
-SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
-                                               GError **error)
+/* `*read_options` becomes those of the scan, unless it is another branch's. */
+static gboolean add_scan(SketchFingerprintSum *sum, const MetaScan *scan, gboolean is_redirected,
+                         char **read_options, GError **error)
 {
+    const MetaSnapshot *snapshot = scan->snapshot;
+    const MetaSchema *schema = scan->schema;
     MetaCache *cache = snapshot->branch->table->config->cache;
-    Pass pass = {schema, meta_schema_flag(schema, "data-evolution.enabled", FALSE), 0, 1};
+    Pass pass = {schema, meta_schema_flag(schema, "data-evolution.enabled", FALSE),
+                 meta_schema_merges_postponed(schema), 0, 1};
     gsize files = 0;
     if (!count_files(snapshot, &files, error))
-        return NULL;
+        return FALSE;
     gsize cost = files * (FILE_COST + (pass.by_row_id ? schema->fields->len * sizeof(gint64) : 0));
     pass.count += cost / MAX(meta_reservation_budget(cache, files), META_SMALL_RESERVATION);
     g_auto(MetaReservation) reservation = {.cache = cache};
     if (!meta_reservation_resize(&reservation, cost / pass.count, files, error))
-        return NULL;
+        return FALSE;
 
-    g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(schema);
-    g_autofree char *read_options = NULL;
     for (; pass.number < pass.count; pass.number++) {
-        g_autoptr(MetaReadPlan) plan = meta_read_plan_some(snapshot, schema, is_in_pass, &pass, error);
+        g_autoptr(MetaReadPlan) plan = meta_read_plan_some(scan, is_in_pass, &pass, error);
         g_autoptr(SketchFingerprinter) fingerprinter =
-            plan != NULL ? sketch_fingerprinter_new(snapshot, plan, error) : NULL;
+            plan != NULL ? sketch_fingerprinter_new(is_redirected ? NULL : snapshot, plan, error) : NULL;
         if (fingerprinter == NULL)
-            return NULL;
-        sketch_fingerprint_sum_add(&sum, fingerprinter, NULL);
+            return FALSE;
+        sketch_fingerprint_sum_add(sum, fingerprinter, NULL);
         /* They differ only by terms that some kinds of file append. */
-        if (read_options == NULL || strlen(plan->read_options) > strlen(read_options)) {
-            g_free(read_options);
-            read_options = g_strdup(plan->read_options);
+        if (!plan->is_borrowed &&
+            (*read_options == NULL || strlen(plan->read_options) > strlen(*read_options))) {
+            g_free(*read_options);
+            *read_options = g_strdup(plan->read_options);
         }
     }
-    return sketch_fingerprint_sum_finish(&sum, schema, read_options, NULL);
+    return TRUE;
+}
+
+SketchFingerprint *sketch_fingerprint_scans(const MetaScan *scans, guint count, gboolean is_redirected,
+                                            GError **error)
+{
+    g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(scans->schema);
+    g_autofree char *read_options = NULL;
+    for (guint i = 0; i < count; i++)
+        if (!add_scan(&sum, &scans[i], is_redirected, &read_options, error))
+            return NULL;
+    return sketch_fingerprint_sum_finish(&sum, scans->schema, read_options, NULL);
 }

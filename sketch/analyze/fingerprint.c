@@ -80,6 +80,8 @@ static MetaHash hash_row_ids(MetaHash kind, const MetaRowRange *range)
 
 static MetaHash hash_rows(const MetaUnit *unit)
 {
+    if (unit->plan->is_borrowed)
+        return mix_text(hash_sources(unit), unit->plan->read_options);
     if (unit->kind != META_UNIT_ROW_RANGE)
         return hash_sources(unit);
     MetaHash place = hash_place(unit);
@@ -141,7 +143,7 @@ void sketch_fingerprint_sum_add(SketchFingerprintSum *sum, const SketchFingerpri
     for (guint i = 0; i < (units != NULL ? units->len : plan->units->len); i++) {
         const MetaUnit *unit = units != NULL ? units->pdata[i] : &g_array_index(plan->units, MetaUnit, i);
         add(&sum->rows, hash_rows(unit));
-        if (unit->kind != META_UNIT_ROW_RANGE)
+        if (unit->kind != META_UNIT_ROW_RANGE || unit->plan->is_borrowed)
             continue;
         g_autoptr(GArray) marks = meta_row_range_watermarks(unit->range, plan->schema);
         for (guint file = 0; file < unit->range->file_count; file++)
@@ -210,8 +212,10 @@ SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, cons
                                               GError **error)
 {
     g_autoptr(SketchFingerprinter) fingerprinter = g_new(SketchFingerprinter, 1);
-    *fingerprinter = (SketchFingerprinter){plan, snapshot->id, g_new0(gboolean, plan->schema->fields->len)};
-    if (has_row_ranges(plan) && !find_retyped(snapshot->branch, plan->schema, fingerprinter->retyped, error))
+    *fingerprinter = (SketchFingerprinter){plan, snapshot != NULL ? snapshot->id : 0,
+                                           g_new0(gboolean, plan->schema->fields->len)};
+    if (snapshot != NULL && has_row_ranges(plan) &&
+        !find_retyped(snapshot->branch, plan->schema, fingerprinter->retyped, error))
         return NULL;
     return g_steal_pointer(&fingerprinter);
 }

@@ -26,7 +26,7 @@ static inline gboolean sketch_fingerprints_match(SketchFingerprint a, SketchFing
 
 typedef struct SketchFingerprinter SketchFingerprinter;
 
-/* `plan` is that of `snapshot`, and must outlive the result. */
+/* `plan` must outlive the result. `snapshot` is the one that it reads all of; if NULL, only files count. */
 SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, const MetaReadPlan *plan,
                                               GError **error);
 void sketch_fingerprinter_free(SketchFingerprinter *fingerprinter);
@@ -53,9 +53,9 @@ SketchFingerprint *sketch_fingerprint_sum_finish(SketchFingerprintSum *sum, cons
 void sketch_fingerprint_sum_clear(SketchFingerprintSum *sum);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchFingerprintSum, sketch_fingerprint_sum_clear)
 
-/* Those of a whole snapshot, within the memory bound. They say nothing of blob and vector columns. */
-SketchFingerprint *sketch_fingerprint_snapshot(const MetaSnapshot *snapshot, MetaSchema *schema,
-                                               GError **error);
+/* Those of the scans of a scope, within the memory bound. They say nothing of blob and vector columns. */
+SketchFingerprint *sketch_fingerprint_scans(const MetaScan *scans, guint count, gboolean is_redirected,
+                                            GError **error);
 
 /* The same for units of one partition and bucket. Its high bits depend on the partition alone. */
 guint64 sketch_unit_place(const MetaUnit *unit);

@@ -3,12 +3,14 @@
 /* The files' bytes, in proportion to the rows that count. The order of the steps is Spark's. */
 static gint64 merged_size(const SketchAnalysis *analysis)
 {
-    const GArray *files = analysis->plan->files->files;
     gint64 bytes = 0;
     gint64 stored_rows = 0;
-    for (guint i = 0; i < files->len; i++) {
-        bytes = meta_add(bytes, g_array_index(files, MetaDataFile, i).file_size);
-        stored_rows = meta_add(stored_rows, g_array_index(files, MetaDataFile, i).row_count);
+    for (const MetaReadPlan *plan = analysis->plan; plan != NULL; plan = plan->other) {
+        const GArray *files = plan->files->files;
+        for (guint i = 0; i < files->len; i++) {
+            bytes = meta_add(bytes, g_array_index(files, MetaDataFile, i).file_size);
+            stored_rows = meta_add(stored_rows, g_array_index(files, MetaDataFile, i).row_count);
+        }
     }
     if (stored_rows <= 0)
         return 0;
@@ -41,7 +43,7 @@ static SketchStoredColumn add_column(MetaDraft *draft, const SketchAnalysis *ana
 
 MetaDraft *sketch_analysis_draft(const SketchAnalysis *analysis, const GPtrArray *fields)
 {
-    MetaDraft *draft = meta_draft_new(analysis->snapshot, analysis->plan->schema,
+    MetaDraft *draft = meta_draft_new(analysis->snapshot, analysis->scope->stored_schema,
                                       sketch_analysis_row_count(analysis), merged_size(analysis));
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(SketchStoredColumn));
     for (guint i = 0; i < fields->len; i++) {

@@ -75,6 +75,8 @@ static char *make_hint(const SketchRequest *request, const SketchResult *result)
 {
     if (result->analysis == NULL || request->dry_run || request->kind == SKETCH_RUN_SHARD)
         return NULL;
+    if (result->analysis->scope->statistics_obstacle != NULL)
+        return g_strconcat("stored, and not published: ", result->analysis->scope->statistics_obstacle, NULL);
     if (sketch_request_commits(request))
         return g_strdup(result->audience == META_FOR_STRICT_ENGINES
                             ? "published without blobMetadata, which would stop writers on Paimon 0.8.0; "
@@ -99,6 +101,7 @@ void sketch_out_result(GString *out, const SketchRequest *request, const SketchR
     meta_out_optional(out, "snapshotId", result->committed_id);
     meta_out_string(out, "hint", hint);
     meta_out_optional(out, "analyzedSnapshotId", analysis != NULL ? analysis->snapshot->id : META_ABSENT);
+    meta_out_string(out, "redirectedBy", analysis != NULL ? analysis->scope->redirection : NULL);
     meta_out_int(out, "mergedRecordCount", analysis != NULL ? sketch_analysis_row_count(analysis) : 0);
     meta_out_int(out, "filesRead", result->reading.file_count);
     out_names(out, "columnsRead", result->reading.fields);

@@ -82,14 +82,15 @@ static Task *start_task(Queue *queue, const SketchWork *work)
     GPtrArray *lacking = g_ptr_array_new();
     for (guint position = 0; position < sketch_analysis_fields(analysis)->len; position++)
         if (lacks(analysis, work, position))
-            g_ptr_array_add(lacking, sketch_analysis_fields(analysis)->pdata[position]);
+            g_ptr_array_add(lacking, work->unit->plan->schema->fields->pdata[position]);
     const MetaField *const *fields = (const MetaField *const *)lacking->pdata;
     for (guint i = 0; i < work->unit->source_count; i++)
         queue->file_count +=
             meta_unit_opens(work->unit, &work->unit->sources[i], fields, lacking->len) ? 1 : 0;
 
     Task *task = g_atomic_rc_box_new(Task);
-    *task = (Task){work, lacking, meta_column_scan_new(analysis->plan, work->unit, fields, lacking->len), 0};
+    *task =
+        (Task){work, lacking, meta_column_scan_new(work->unit->plan, work->unit, fields, lacking->len), 0};
     return task;
 }
 

@@ -122,8 +122,7 @@ static SketchAnalysis *new_analysis(const Scratch *scratch)
 {
     g_autoptr(MetaSnapshot) snapshot = NULL;
     g_assert_true(meta_snapshot_load_latest(scratch->branch, &snapshot, NULL));
-    g_autoptr(MetaSchema) schema = meta_schema_load_latest(scratch->branch, NULL);
-    SketchAnalysis *analysis = sketch_analysis_new(snapshot, schema, SKETCH_ALL_UNITS, NULL);
+    SketchAnalysis *analysis = sketch_analysis_new(snapshot, SKETCH_ALL_UNITS, NULL);
     g_assert_nonnull(analysis);
     analysis->wanted[0] = TRUE;
     return analysis;

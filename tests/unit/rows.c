@@ -129,7 +129,7 @@ static void check_rows(const MetaReadPlan *plan, const cJSON *expected)
     }
 }
 
-static void check_branch(MetaTable *table, const char *name, const cJSON *expected)
+static void check_branch(MetaTable *table, const cJSON *expected)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(MetaBranch) branch = meta_branch_new(table, expected->string);
@@ -139,12 +139,6 @@ static void check_branch(MetaTable *table, const char *name, const cJSON *expect
     g_assert_no_error(error);
     g_autoptr(MetaReadPlan) plan = meta_read_plan_new(snapshot, schema, &error);
     g_assert_no_error(error);
-    if (g_str_equal(name, "pk-aggregation")) {
-        g_assert_error(plan->refusal, META_ERROR, ENOTSUP);
-        g_assert_nonnull(
-            strstr(plan->refusal->message, "merge-engine=aggregation is not reproduced: compact"));
-        return;
-    }
     g_assert_no_error(plan->refusal);
     check_rows(plan, expected);
 }
@@ -168,7 +162,7 @@ static void test_fixture(gconstpointer name)
     g_assert_cmpint(cJSON_GetArraySize(branches) == 0, ==, g_str_equal(name, "no-snapshot"));
     for (const cJSON *branch = branches != NULL ? branches->child : NULL; branch != NULL;
          branch = branch->next)
-        check_branch(table, name, branch);
+        check_branch(table, branch);
     meta_cache_free(config.cache);
     meta_table_unref(table);
 }
