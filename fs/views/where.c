@@ -26,15 +26,16 @@ static gboolean bind_condition(FsNode *node, const char *stem, GError **error)
 
 static gboolean matching_line(FsRecordWriter *writer, const MetaEntry *entry, GError **error)
 {
-    gboolean admits = FALSE;
-    return meta_pruner_test(writer->user, writer->resolver, entry, &admits, error) &&
-           (!admits || fs_write_file_line(writer, entry, error));
+    MetaVerdict verdict = META_FILE_MAY_MATCH;
+    return meta_pruner_judge(writer->user, writer->resolver, entry, &verdict, error) &&
+           (verdict != META_FILE_MAY_MATCH || fs_write_file_line(writer, entry, error));
 }
 
 static gboolean render_matches(const FsNode *node, FsOutput *out, GError **error)
 {
     g_autoptr(MetaCondition) condition = meta_condition_parse(node->item, node->schema, error);
-    g_autoptr(MetaPruner) pruner = condition != NULL ? meta_pruner_new(condition, node->schema) : NULL;
+    g_autoptr(MetaPruner) pruner =
+        condition != NULL ? meta_pruner_new(condition, node->branch, node->schema) : NULL;
     return pruner != NULL &&
            fs_render_live_lines(node, (FsLines){.line = matching_line, .user = pruner}, out, error);
 }

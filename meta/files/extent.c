@@ -169,3 +169,13 @@ MetaRelations meta_extent_relations(const MetaExtent *extent, const MetaType *ty
     return (low < 0 ? META_BELOW : 0) | (within ? META_EQUAL : 0) | (high > 0 ? META_ABOVE : 0) |
            (extent->may_be_nan ? META_UNORDERED : 0);
 }
+
+/* ORC cuts text to its type's length, and takes dates and times through a calendar and a time zone. */
+gboolean meta_value_may_be_altered(const MetaEntry *entry, const MetaType *written, const MetaValue *value)
+{
+    gboolean is_delicate =
+        meta_type_is_timestamp(written) || written->kind == META_CHAR ||
+        (written->kind == META_DATE && value->integer < GREGORIAN_MILLIS / META_MILLIS_PER_DAY) ||
+        (written->kind == META_VARCHAR && value->bytes.size >= (gsize)written->precision);
+    return is_delicate && is_format(entry, "orc");
+}

@@ -30,3 +30,6 @@ void meta_extent_apply_bounds(MetaExtent *extent, const MetaEntry *entry, const 
 
 /* How its values can stand to `value`. */
 MetaRelations meta_extent_relations(const MetaExtent *extent, const MetaType *type, const MetaValue *value);
+
+/* Whether a value that is read from the entry's file as `value` can have been another one when written. */
+gboolean meta_value_may_be_altered(const MetaEntry *entry, const MetaType *written, const MetaValue *value);

@@ -1,5 +1,8 @@
 meta_sources += files(
+  'bucket-function.c',
+  'buckets.c',
   'condition-rows.c',
+  'condition-tests.c',
   'condition-words.c',
   'condition.c',
   'digest.c',

@@ -1,5 +1,7 @@
 #include "meta/files/pruner.h"
 
+#include "meta/files/buckets.h"
+#include "meta/files/condition-tests.h"
 #include "meta/files/extent.h"
 
 /* Key columns after these are judged by their own bounds alone. */
@@ -7,13 +9,19 @@
 
 struct MetaPruner {
     const MetaCondition *condition;
+    MetaTable *table;
     const MetaSchema *schema;
     GPtrArray *fields; /* those that the condition names */
     guint *numbers;    /* by position in the schema: 1 for the first of `fields`, and 0 if it is not there */
+    MetaBuckets *buckets; /* NULL if they tell nothing */
+    gboolean is_off;
     gboolean has_column_files; /* data evolution: a row's columns can be in several files */
-    gboolean combines_records; /* a row can have values that no one of its key's records has */
+    gboolean combines_records;
     gboolean sorted_by_key;
 };
+
+/* Which columns may rule a file out. */
+typedef enum { BY_KEYS, BY_ALL_COLUMNS } Basis;
 
 /* What is known of one file. */
 typedef struct {
@@ -23,33 +31,35 @@ typedef struct {
     MetaExtent *extents; /* one for each of the pruner's `fields` */
     MetaBounds *keys;    /* the first columns of the least and the greatest key */
     guint key_count;
+    const MetaField *unnamed; /* a column that is supposed to have none of the condition's values */
 } File;
 
-static void collect_fields(MetaPruner *pruner, const MetaCondition *node)
+gboolean meta_pruning_is_off(void)
 {
-    if (node->field != NULL && pruner->numbers[node->field->position] == 0) {
-        g_ptr_array_add(pruner->fields, (gpointer)node->field);
-        pruner->numbers[node->field->position] = pruner->fields->len;
-    }
-    for (guint i = 0; i < node->operands->len; i++)
-        collect_fields(pruner, node->operands->pdata[i]);
+    const char *value = g_getenv("PAIMONFS_NO_PRUNING");
+    return value != NULL && *value != '\0';
 }
 
-MetaPruner *meta_pruner_new(const MetaCondition *condition, const MetaSchema *schema)
+MetaPruner *meta_pruner_new(const MetaCondition *condition, MetaBranch *branch, const MetaSchema *schema)
 {
     MetaPruner *pruner = g_new(MetaPruner, 1);
     *pruner = (MetaPruner){
         .condition = condition,
+        .table = branch->table,
         .schema = schema,
         .fields = g_ptr_array_new(),
         .numbers = g_new0(guint, schema->fields->len),
+        .buckets = meta_buckets_new(condition, branch, schema),
+        .is_off = meta_pruning_is_off(),
         .has_column_files = meta_schema_flag(schema, "data-evolution.enabled", FALSE),
         .combines_records = schema->primary_keys->len > 0 &&
                             (meta_schema_option_is(schema, "merge-engine", "partial-update") ||
                              meta_schema_option_is(schema, "merge-engine", "aggregation")),
         .sorted_by_key = !meta_schema_flag(schema, "pk-clustering-override", FALSE),
     };
-    collect_fields(pruner, condition);
+    meta_condition_add_fields(condition, pruner->fields);
+    for (guint i = 0; i < pruner->fields->len; i++)
+        pruner->numbers[((const MetaField *)pruner->fields->pdata[i])->position] = i + 1;
     return pruner;
 }
 
@@ -57,7 +67,13 @@ void meta_pruner_free(MetaPruner *pruner)
 {
     g_ptr_array_unref(pruner->fields);
     g_free(pruner->numbers);
+    g_clear_pointer(&pruner->buckets, meta_buckets_free);
     g_free(pruner);
+}
+
+gboolean meta_pruner_sees_combined_rows(const MetaPruner *pruner)
+{
+    return pruner->combines_records;
 }
 
 /* NULL if `field` is, or if the condition does not name it. */
@@ -67,37 +83,28 @@ static MetaExtent *extent_of(const File *file, const MetaField *field)
     return number > 0 ? &file->extents[number - 1] : NULL;
 }
 
-/* Whether `node` can come out as `truth` for a record of the file. Unknown is neither true nor false. */
-static gboolean can_be(const File *file, const MetaCondition *node, gboolean truth)
+static gboolean test_can_be(gconstpointer user, const MetaCondition *test, gboolean truth)
 {
-    if (node->kind == META_CONDITION_NOT)
-        return can_be(file, node->operands->pdata[0], !truth);
-    if (node->field == NULL) {
-        gboolean one_decides = truth == (node->kind == META_CONDITION_OR);
-        for (guint i = 0; i < node->operands->len; i++)
-            if (can_be(file, node->operands->pdata[i], truth) == one_decides)
-                return one_decides;
-        return !one_decides;
-    }
-    const MetaExtent *extent = extent_of(file, node->field);
-    if (node->kind == META_CONDITION_IS_NULL)
+    const File *file = user;
+    const MetaExtent *extent = extent_of(file, test->field);
+    if (test->kind == META_CONDITION_IS_NULL)
         return truth ? extent->may_be_null : extent->may_be_value;
-    return (meta_extent_relations(extent, &node->field->type, &node->value) &
-            (truth ? node->accepts : ~node->accepts)) != 0;
+    return (meta_extent_relations(extent, &test->field->type, &test->value) &
+            meta_test_relations(test, truth) & ~(test->field == file->unnamed ? META_EQUAL : 0)) != 0;
 }
 
 static gboolean may_match(const File *file)
 {
-    return can_be(file, file->pruner->condition, TRUE);
+    return meta_condition_can_hold(file->pruner->condition, test_can_be, file);
 }
 
 /* A column that was added after the file was written is null in all of its rows. */
-static void apply_schema(File *file)
+static void apply_schema(File *file, Basis basis)
 {
     const MetaPruner *pruner = file->pruner;
     for (guint i = 0; i < pruner->fields->len; i++) {
         const MetaField *field = pruner->fields->pdata[i];
-        file->extents[i] = pruner->has_column_files || pruner->combines_records ||
+        file->extents[i] = pruner->has_column_files || basis == BY_KEYS ||
                                    meta_schema_field_with_id(file->layout->schema, field->id) != NULL
                                ? meta_extent_of_anything(&field->type)
                                : meta_extent_of_value(&field->type, &(MetaValue){.is_null = TRUE});
@@ -198,9 +205,44 @@ static gboolean keys_may_match(File *file, guint index, gboolean at_min, gboolea
     return found;
 }
 
-gboolean meta_pruner_test(const MetaPruner *pruner, MetaResolver *resolver, const MetaEntry *entry,
-                          gboolean *admits, GError **error)
+static gboolean bucket_key_may_match(gpointer user, const MetaValue *key)
 {
+    File file = *(const File *)user;
+    gsize size = file.pruner->fields->len * sizeof(MetaExtent);
+    file.extents = memcpy(g_alloca(size), file.extents, size);
+    const GPtrArray *fields = meta_buckets_fields(file.pruner->buckets);
+    for (guint i = 0; i < fields->len; i++) {
+        const MetaField *field = fields->pdata[i];
+        MetaExtent *extent = extent_of(&file, field);
+        if (!(meta_extent_relations(extent, &field->type, &key[i]) & META_EQUAL))
+            return FALSE;
+        *extent = meta_extent_of_value(&field->type, &key[i]);
+    }
+    return may_match(&file);
+}
+
+/* The bucket tells something only if every record that matches has a bucket key that the condition names. */
+static gboolean bucket_may_match(File *file)
+{
+    MetaBuckets *buckets = file->pruner->buckets;
+    if (buckets == NULL)
+        return TRUE;
+    const GPtrArray *fields = meta_buckets_fields(buckets);
+    File supposed = *file;
+    for (guint i = 0; i < fields->len; i++) {
+        supposed.unnamed = fields->pdata[i];
+        if (may_match(&supposed))
+            return TRUE;
+    }
+    return meta_buckets_any_key(buckets, file->entry, file->layout, bucket_key_may_match, file);
+}
+
+static gboolean test_file(const MetaPruner *pruner, MetaResolver *resolver, const MetaEntry *entry,
+                          Basis basis, gboolean *admits, GError **error)
+{
+    *admits = TRUE;
+    if (pruner->is_off)
+        return TRUE;
     const MetaPartition *partition = meta_resolver_partition(resolver, entry->partition, error);
     const MetaLayout *layout = partition != NULL ? meta_resolver_layout(resolver, entry, error) : NULL;
     if (layout == NULL)
@@ -208,23 +250,46 @@ gboolean meta_pruner_test(const MetaPruner *pruner, MetaResolver *resolver, cons
     MetaBounds keys[MAX_KEY_COLUMNS];
     /* The size of a condition limits its columns. */
     File file = {pruner, entry, layout, g_newa(MetaExtent, pruner->fields->len), .keys = keys};
-    apply_schema(&file);
+    apply_schema(&file, basis);
     apply_partition(&file, partition);
     *admits = may_match(&file);
     if (!*admits)
         return TRUE;
 
-    if ((!pruner->combines_records &&
+    if ((basis == BY_ALL_COLUMNS &&
          !apply_stats(&file, meta_layout_value_stats(layout, entry), layout->stats, error)) ||
         (pruner->sorted_by_key && !apply_stats(&file, &entry->key_stats, layout->keys, error)))
         return FALSE;
-    *admits = may_match(&file);
+    *admits = may_match(&file) && bucket_may_match(&file);
 
     /* In a file that is not sorted by key, the "least" and "greatest" key are just the first and the last. */
-    if (!*admits || !pruner->sorted_by_key || entry->bucket == META_POSTPONE_BUCKET)
-        return TRUE;
-    if (!read_keys(&file, error))
+    if (*admits && pruner->sorted_by_key && entry->bucket != META_POSTPONE_BUCKET) {
+        if (!read_keys(&file, error))
+            return FALSE;
+        *admits = keys_may_match(&file, 0, TRUE, TRUE);
+    }
+    return TRUE;
+}
+
+gboolean meta_pruner_test_records(const MetaPruner *pruner, MetaResolver *resolver, const MetaEntry *entry,
+                                  gboolean *admits, GError **error)
+{
+    return test_file(pruner, resolver, entry, BY_ALL_COLUMNS, admits, error);
+}
+
+gboolean meta_pruner_judge(const MetaPruner *pruner, MetaResolver *resolver, const MetaEntry *entry,
+                           MetaVerdict *verdict, GError **error)
+{
+    gboolean admits = FALSE;
+    if (!test_file(pruner, resolver, entry, pruner->combines_records ? BY_KEYS : BY_ALL_COLUMNS, &admits,
+                   error))
         return FALSE;
-    *admits = keys_may_match(&file, 0, TRUE, TRUE);
+    *verdict = admits ? META_FILE_MAY_MATCH : META_FILE_IRRELEVANT;
+    gboolean stands_alone = pruner->schema->primary_keys->len == 0 && !pruner->has_column_files;
+    if (admits || stands_alone || pruner->combines_records)
+        return TRUE;
+    if (!test_file(pruner, resolver, entry, BY_KEYS, &admits, error))
+        return FALSE;
+    *verdict = admits ? META_FILE_NO_MATCH : META_FILE_IRRELEVANT;
     return TRUE;
 }

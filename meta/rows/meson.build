@@ -12,5 +12,6 @@ meta_sources += files(
   'scan.c',
   'scope.c',
   'selection.c',
+  'sieve.c',
   'time-travel.c',
 )

@@ -2,6 +2,7 @@ meta_sources += files(
   'blob.c',
   'cast-text.c',
   'cast.c',
+  'java-hash.c',
   'literal.c',
   'nested.c',
   'row.c',
