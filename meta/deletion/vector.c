@@ -160,7 +160,6 @@ gint64 meta_deletion_vector_last(const MetaDeletionVector *vector)
 
 typedef struct {
     gint64 shift;
-    gint64 count;
     guint64 *bits;
 } Clearing;
 
@@ -168,15 +167,23 @@ static bool clear_bit(uint32_t position, void *user)
 {
     const Clearing *clearing = user;
     gint64 bit = position + clearing->shift;
-    if (bit >= 0 && bit < clearing->count)
-        clearing->bits[bit / 64] &= ~(G_GUINT64_CONSTANT(1) << (bit % 64));
-    return bit < clearing->count;
+    clearing->bits[bit / 64] &= ~(G_GUINT64_CONSTANT(1) << (bit % 64));
+    return true;
 }
 
 void meta_deletion_vector_apply(const MetaDeletionVector *vector, gint64 first, gint64 count, guint64 *bits)
 {
     for (guint i = 0; i < vector->segments->len; i++) {
         const Segment *segment = &g_array_index(vector->segments, Segment, i);
-        roaring_iterate(segment->bitmap, clear_bit, &(Clearing){segment->base - first, count, bits});
+        gint64 start = MAX(first - segment->base, 0);
+        gint64 end = MIN(first - segment->base + count, (gint64)G_MAXUINT32 + 1);
+        if (start >= end)
+            continue;
+        /* So that reading a file batch by batch does not go through the vector's start each time. */
+        roaring_bitmap_t *wanted = roaring_bitmap_from_range(start, end, 1);
+        roaring_bitmap_t *deleted = roaring_bitmap_and(wanted, segment->bitmap);
+        roaring_iterate(deleted, clear_bit, &(Clearing){segment->base - first, bits});
+        roaring_bitmap_free(deleted);
+        roaring_bitmap_free(wanted);
     }
 }

@@ -1,6 +1,6 @@
 #include "meta/base/limits.h"
 #include "meta/data/reader.h"
-#include "meta/rows/column-values.h"
+#include "meta/rows/column-merge.h"
 #include "meta/rows/merge/merge.h"
 
 /* A file is divided by columns first, since its row groups are few and large. */
@@ -9,10 +9,10 @@
 #define BYTES_PER_ROW_SHARE (64 * META_MIB)
 #define MAX_ROW_SHARES 64
 
-/* Partial-update merges again for each part, which has a few columns and a bit for each of their values. */
-#define MAX_PARTIAL_COLUMNS 16
-#define MAX_PARTIAL_OPEN_COLUMNS 96
-#define MAX_PARTIAL_BITS (256 * META_MIB)
+/* Where rows are made of several records, each part merges again, for a few of the columns. */
+#define MIN_FOLDED_COLUMNS 8
+#define MAX_FOLDED_COLUMNS 16
+#define OPEN_FOLDED_COLUMNS 96
 
 struct MetaColumnScan {
     const MetaReadPlan *plan;
@@ -20,7 +20,7 @@ struct MetaColumnScan {
     const MetaField *const *fields;
     guint field_count;
     guint part_count;
-    guint fields_per_part; /* under partial-update; else 0 */
+    guint fields_per_part; /* where columns are folded; else 0 */
     gint is_merging;       /* atomic */
 
     GMutex lock;        /* guards the rest, and is held while `selections` is made */
@@ -41,10 +41,9 @@ static const MetaSource *find_holder(const MetaUnit *unit, const MetaField *fiel
 /* The field as the source stores it, if a scan takes it from there. */
 static const MetaField *field_to_read(const MetaUnit *unit, const MetaSource *source, const MetaField *field)
 {
-    if (meta_data_file_partition_position(source->file, field) >= 0 ||
-        (unit->kind == META_UNIT_ROW_RANGE && find_holder(unit, field) != source))
-        return NULL;
-    return meta_data_file_field(source->file, field);
+    return unit->kind != META_UNIT_ROW_RANGE || find_holder(unit, field) == source
+               ? meta_read_stored_field(source->file, field)
+               : NULL;
 }
 
 gboolean meta_unit_opens(const MetaUnit *unit, const MetaSource *source, const MetaField *const *fields,
@@ -79,10 +78,9 @@ MetaColumnScan *meta_column_scan_new(const MetaReadPlan *plan, const MetaUnit *u
     MetaColumnScan *scan = g_new(MetaColumnScan, 1);
     *scan = (MetaColumnScan){.plan = plan, .unit = unit, .fields = fields, .field_count = field_count};
     g_mutex_init(&scan->lock);
-    if (unit->kind == META_UNIT_MERGE && plan->rules.engine == META_PARTIAL_UPDATE) {
-        gsize affordable = MIN(MAX_PARTIAL_OPEN_COLUMNS / unit->source_count,
-                               MAX_PARTIAL_BITS / ((gsize)unit->stored_rows + 1));
-        scan->fields_per_part = CLAMP(affordable, 1, MAX_PARTIAL_COLUMNS);
+    if (unit->kind == META_UNIT_MERGE && !meta_merge_picks_records(plan, unit)) {
+        scan->fields_per_part =
+            CLAMP(OPEN_FOLDED_COLUMNS / unit->source_count, MIN_FOLDED_COLUMNS, MAX_FOLDED_COLUMNS);
         scan->part_count = (field_count + scan->fields_per_part - 1) / scan->fields_per_part;
     }
     for (guint i = 0; scan->fields_per_part == 0 && i < unit->source_count; i++) {
@@ -122,12 +120,10 @@ static gboolean select_rows(MetaColumnScan *scan, GError **error)
 {
     const MetaUnit *unit = scan->unit;
     if (unit->kind == META_UNIT_MERGE)
-        return meta_merge(scan->plan, unit, NULL, 0, selection_of(scan, 0), NULL, error);
+        return meta_select_merged_rows(scan->plan, unit, selection_of(scan, 0), error);
     selection_of(scan, 0)->row_count = unit->stored_rows;
-    for (guint i = 0; i < unit->source_count; i++)
-        if (unit->sources[i].deletions != NULL)
-            return meta_selection_load(selection_of(scan, 0), scan->plan->table, &unit->sources[i], error);
-    return TRUE;
+    const MetaSource *source = meta_unit_vector_source(unit);
+    return source == NULL || meta_selection_load(selection_of(scan, 0), scan->plan->table, source, error);
 }
 
 static gboolean begin_part(MetaColumnScan *scan, GError **error)
@@ -164,16 +160,11 @@ static gint64 count_rows(GArray *selections, guint first, guint end)
 static void deliver_unstored(const MetaColumnScan *scan, guint column, gint64 rows,
                              const MetaValuesSink *sink)
 {
-    guint position = 0;
-    const MetaValue *value =
-        g_ptr_array_find(scan->plan->schema->partition_keys, scan->fields[column], &position)
-            ? &scan->unit->partition->values[position]
-            : NULL;
+    MetaValue value = meta_read_unstored_value(scan->plan, scan->unit->partition, scan->fields[column]);
     if (rows > 0)
         sink->func(sink->user, column,
-                   value == NULL || value->is_null
-                       ? &(MetaValues){.null_count = rows}
-                       : &(MetaValues){.count = 1, .data = &value->unscaled, .repeats = &rows});
+                   value.is_null ? &(MetaValues){.null_count = rows}
+                                 : &(MetaValues){.count = 1, .data = &value.unscaled, .repeats = &rows});
 }
 
 static gint64 deliver_unstored_columns(const MetaColumnScan *scan, const MetaValuesSink *sink)
@@ -224,58 +215,16 @@ static gboolean read_share(const MetaColumnScan *scan, guint part, const MetaVal
     return TRUE;
 }
 
-/* Under partial-update a row's value is null if no record gives it one, so the nulls of files mean nothing.
- */
-typedef struct {
-    const MetaValuesSink *sink;
-    guint first_column;
-    gint64 supplied[MAX_PARTIAL_COLUMNS];
-} Supply;
-
-static void supply_values(gpointer user, guint column, const MetaValues *values)
+static gboolean read_folded(const MetaColumnScan *scan, guint part, const MetaValuesSink *sink,
+                            gint64 *row_count, GError **error)
 {
-    Supply *supply = user;
-    MetaValues without_nulls = *values;
-    without_nulls.null_count = 0;
-    gint64 rows = values->repeats != NULL ? 0 : (gint64)values->count;
-    for (gsize i = 0; values->repeats != NULL && i < values->count; i++)
-        rows += values->repeats[i];
-    supply->supplied[column - supply->first_column] += rows;
-    supply->sink->func(supply->sink->user, column, &without_nulls);
-}
-
-static gboolean read_partial_updates(const MetaColumnScan *scan, guint part, const MetaValuesSink *sink,
-                                     gint64 *row_count, GError **error)
-{
-    const MetaUnit *unit = scan->unit;
     guint first = part * scan->fields_per_part;
     guint count = MIN(scan->fields_per_part, scan->field_count - first);
-    g_autoptr(GArray) rows = meta_selections_new(unit->source_count);
-    g_autoptr(GArray) suppliers = meta_selections_new(unit->source_count * MAX(count, 1));
-    if (!meta_merge(scan->plan, unit, count > 0 ? scan->fields + first : NULL, count,
-                    meta_selections_at(rows, 0), meta_selections_at(suppliers, 0), error))
-        return FALSE;
-
-    Supply supply = {.sink = sink, .first_column = first};
-    for (guint i = 0; i < unit->source_count; i++) {
-        MetaColumnRequest requests[MAX_PARTIAL_COLUMNS];
-        guint stored = 0;
-        for (guint column = first; column < first + count; column++) {
-            requests[stored] = (MetaColumnRequest){
-                column, scan->fields[column], field_to_read(unit, &unit->sources[i], scan->fields[column]),
-                meta_selections_at(suppliers, i * count + column - first)};
-            stored += requests[stored].written != NULL;
-        }
-        if (stored > 0 &&
-            !meta_column_values_read(scan->plan, unit->sources[i].file, (MetaRowShare){0, 1}, requests,
-                                     stored, &(MetaValuesSink){supply_values, &supply}, error))
-            return FALSE;
-    }
-    gint64 total = count_rows(rows, 0, unit->source_count);
-    for (guint i = 0; i < count; i++)
-        deliver_unstored(scan, first + i, total - supply.supplied[i], sink);
-    *row_count = part == 0 ? total : 0;
-    return TRUE;
+    MetaRead read = {scan->plan, count > 0 ? scan->fields + first : NULL, count, NULL};
+    gint64 rows = 0;
+    gboolean done = meta_deliver_folded_columns(&read, scan->unit, sink, first, &rows, error);
+    *row_count = part == 0 ? rows : 0;
+    return done;
 }
 
 gboolean meta_column_scan_read(MetaColumnScan *scan, guint part, MetaValuesFunc func, gpointer user,
@@ -284,7 +233,7 @@ gboolean meta_column_scan_read(MetaColumnScan *scan, guint part, MetaValuesFunc 
     MetaValuesSink sink = {func, user};
     *row_count = 0;
     if (scan->fields_per_part > 0)
-        return read_partial_updates(scan, part, &sink, row_count, error);
+        return read_folded(scan, part, &sink, row_count, error);
     gboolean done = meta_keep_going(error) && begin_part(scan, error) && read_share(scan, part, &sink, error);
     if (done && part == 0)
         *row_count = deliver_unstored_columns(scan, &sink);

@@ -1,6 +1,7 @@
 #include "meta/rows/cursor.h"
 
 #include "meta/rows/selection.h"
+#include "meta/rows/sieve.h"
 #include "meta/types/cast.h"
 
 /* Small, since every run of a merge holds a few requests' worth. */
@@ -15,209 +16,312 @@ enum { SEQUENCE_PLACE, KIND_PLACE };
 struct MetaFileCursor {
     MetaRead read;
     MetaCursorFlags flags;
-    MetaRecordBatch batch;
-    MetaSelection undeleted;
+    MetaRecordBatch *batch;
+    MetaDeletionVector *vector;
     MetaDataReader *reader;
-    guint next_group;
-    gint64 next_position; /* where no column is stored, and there is nothing to read */
-    GPtrArray *stored;    /* const MetaField *: what is read from the file */
-    int *places;          /* of each of the read's fields in `stored`, or -1 */
+    MetaSieve *sieve;  /* NULL if nothing is read from the file */
+    GPtrArray *stored; /* const MetaField *: what is read from the file */
+    int *places;       /* of each of the read's fields in `stored`, or -1 */
+    int key_place;
+    GArray *tested;          /* guint: the columns that the condition names; empty unless it has them all */
+    const MetaValue **tried; /* their values in one record, by position in the schema */
     GStringChunk *strings;
+
+    /* The rows that were read last. Arrays have an item for each, until those of the dropped ones are closed
+     * up. */
+    gint64 first_row;
+    gsize row_count;
 };
 
-static void place_columns(MetaFileCursor *cursor, const MetaDataFile *file)
+/* Keys too come from the table's own columns, since a thin file has no others. */
+static const MetaField *find_stored(const MetaFileCursor *cursor, const MetaField *field)
+{
+    if (field != &meta_row_id_field)
+        return meta_read_stored_field(cursor->batch->source->file, field);
+    return g_ptr_array_find_with_equal_func(cursor->reader->stored_names, field->name, g_str_equal, NULL)
+               ? field
+               : NULL;
+}
+
+static int place_column(MetaFileCursor *cursor, const MetaField *field)
+{
+    const MetaField *written = find_stored(cursor, field);
+    guint place = cursor->stored->len;
+    if (written != NULL && !g_ptr_array_find(cursor->stored, written, &place))
+        g_ptr_array_add(cursor->stored, (gpointer)written);
+    return written != NULL ? (int)place : -1;
+}
+
+static void place_columns(MetaFileCursor *cursor)
 {
     if (cursor->flags & META_CURSOR_SYSTEM_COLUMNS) {
         g_ptr_array_add(cursor->stored, (gpointer)&sequence_field);
         g_ptr_array_add(cursor->stored, (gpointer)&kind_field);
     }
-    for (guint i = 0; i < cursor->read.field_count; i++) {
-        const MetaField *field = cursor->read.fields[i];
-        const MetaField *written =
-            meta_data_file_partition_position(file, field) < 0 ? meta_data_file_field(file, field) : NULL;
-        guint place = cursor->stored->len;
-        if (written != NULL && !g_ptr_array_find(cursor->stored, written, &place))
-            g_ptr_array_add(cursor->stored, (gpointer)written);
-        cursor->places[i] = written != NULL ? (int)place : -1;
-    }
+    if (cursor->flags & META_CURSOR_INTEGER_KEYS)
+        cursor->key_place = place_column(cursor, cursor->read.plan->schema->trimmed_keys->pdata[0]);
+    for (guint i = 0; i < cursor->read.field_count; i++)
+        cursor->places[i] = place_column(cursor, cursor->read.fields[i]);
+}
+
+static void find_tested_columns(MetaFileCursor *cursor)
+{
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    meta_condition_add_fields(cursor->read.condition, named);
+    for (guint i = 0; i < cursor->read.field_count; i++)
+        if (g_ptr_array_remove_fast(named, (gpointer)cursor->read.fields[i]))
+            g_array_append_val(cursor->tested, i);
+    if (named->len > 0)
+        g_array_set_size(cursor->tested, 0);
+    cursor->tried = g_new0(const MetaValue *, cursor->read.plan->schema->fields->len);
 }
 
 MetaFileCursor *meta_file_cursor_open(const MetaRead *read, const MetaSource *source, MetaCursorFlags flags,
                                       GError **error)
 {
-    gsize room = CLAMP(source->file->row_count, 1, META_BATCH_SIZE);
     g_autoptr(MetaFileCursor) cursor = g_new(MetaFileCursor, 1);
-    *cursor = (MetaFileCursor){.read = *read,
-                               .flags = flags,
-                               .batch = {source, 0, g_new(gint64, room), g_new(gint64, room),
-                                         g_new(gint64, room), g_new(MetaValue *, read->field_count)},
-                               .stored = g_ptr_array_new(),
-                               .places = g_new(int, read->field_count),
-                               .strings = g_string_chunk_new(1 << 12)};
-    for (guint i = 0; i < read->field_count; i++)
-        cursor->batch.columns[i] = g_new(MetaValue, room);
-    place_columns(cursor, source->file);
+    *cursor = (MetaFileCursor){
+        .read = *read,
+        .flags = flags,
+        .batch = meta_record_batch_new(read->field_count, CLAMP(source->file->row_count, 1, META_BATCH_SIZE)),
+        .stored = g_ptr_array_new(),
+        .places = g_new(int, read->field_count),
+        .tested = g_array_new(FALSE, FALSE, sizeof(guint)),
+        .strings = g_string_chunk_new(1 << 12)};
+    cursor->batch->source = source;
+    if (read->condition != NULL)
+        find_tested_columns(cursor);
     const MetaReadPlan *plan = read->plan;
     if (!(flags & META_CURSOR_KEEP_DELETED) &&
-        !meta_selection_load(&cursor->undeleted, plan->table, source, error))
+        !meta_source_read_vector(source, plan->table, &cursor->vector, error))
         return NULL;
     cursor->reader = meta_data_reader_open(plan->table, &plan->rules.data, source->file, REQUEST_SIZE, error);
-    return cursor->reader != NULL ? g_steal_pointer(&cursor) : NULL;
+    if (cursor->reader == NULL)
+        return NULL;
+    place_columns(cursor);
+    if (cursor->stored->len > 0 &&
+        (cursor->sieve = meta_sieve_new(plan, read->condition, source->file, cursor->reader,
+                                        (const MetaField *const *)cursor->stored->pdata, cursor->stored->len,
+                                        error)) == NULL)
+        return NULL;
+    return g_steal_pointer(&cursor);
 }
 
 void meta_file_cursor_free(MetaFileCursor *cursor)
 {
-    for (guint i = 0; i < cursor->read.field_count; i++)
-        g_free(cursor->batch.columns[i]);
-    g_free(cursor->batch.columns);
-    g_free(cursor->batch.positions);
-    g_free(cursor->batch.sequences);
-    g_free(cursor->batch.kinds);
-    g_free(cursor->undeleted.bits);
+    g_free(cursor->batch);
+    g_clear_pointer(&cursor->vector, meta_deletion_vector_free);
+    g_clear_pointer(&cursor->sieve, meta_sieve_free);
     g_clear_pointer(&cursor->reader, meta_data_reader_free);
     g_ptr_array_unref(cursor->stored);
     g_free(cursor->places);
+    g_array_unref(cursor->tested);
+    g_free(cursor->tried);
     g_string_chunk_free(cursor->strings);
     g_free(cursor);
 }
 
-/* Sets the batch's count and positions. */
+/* Leaves `row_count` 0 at the end. */
 static gboolean read_blocks(MetaFileCursor *cursor, GError **error)
 {
     MetaDataReader *reader = cursor->reader;
-    MetaRecordBatch *batch = &cursor->batch;
-    gint64 first = cursor->next_position;
-    batch->count = MIN(batch->source->file->row_count - first, META_BATCH_SIZE);
-    if (cursor->stored->len > 0) {
-        batch->count = 0;
-        while (!meta_data_reader_has_next(reader)) {
-            if (cursor->next_group == meta_data_reader_group_count(reader))
-                return TRUE;
-            guint group = cursor->next_group++;
-            if (meta_data_reader_group_start(reader, group) <
-                    meta_data_reader_group_start(reader, group + 1) &&
-                !meta_data_reader_enter(reader, group, (const MetaField *const *)cursor->stored->pdata,
-                                        cursor->stored->len, error))
-                return FALSE;
-        }
-        if (!meta_data_reader_next(reader, error))
-            return FALSE;
-        first = reader->first_row;
-        batch->count = reader->row_count;
+    cursor->first_row += (gint64)cursor->row_count;
+    cursor->row_count = 0;
+    if (cursor->sieve == NULL) {
+        cursor->row_count = MIN(cursor->batch->source->file->row_count - cursor->first_row, META_BATCH_SIZE);
+        return meta_keep_going(error);
     }
-    cursor->next_position = first + (gint64)batch->count;
-    for (gsize i = 0; i < batch->count; i++)
-        batch->positions[i] = first + (gint64)i;
-    return meta_keep_going(error);
-}
-
-static gboolean copy_integers(const MetaFileCursor *cursor, int place, gint64 *restrict out, GError **error)
-{
-    const MetaColumnBlock *block = &cursor->reader->blocks[place];
-    const gint64 *values = block->values;
-    if (block->count != cursor->batch.count)
-        return meta_damaged(error, "the column %s has a null", cursor->reader->fields[place]->name);
-    for (gsize i = 0; i < block->count; i++)
-        out[i] = values[meta_column_block_slot(block, i)];
+    gboolean has_blocks = FALSE;
+    if (!meta_sieve_next(cursor->sieve, &has_blocks, error))
+        return FALSE;
+    cursor->first_row = reader->first_row;
+    cursor->row_count = has_blocks ? reader->row_count : 0;
     return TRUE;
 }
 
-static gboolean copy_system_columns(MetaFileCursor *cursor, GError **error)
+/* Sets the batch's count and positions. */
+static void list_undeleted(MetaFileCursor *cursor)
 {
-    MetaRecordBatch *batch = &cursor->batch;
-    if (!copy_integers(cursor, SEQUENCE_PLACE, batch->sequences, error) ||
-        !copy_integers(cursor, KIND_PLACE, batch->kinds, error))
+    MetaRecordBatch *batch = cursor->batch;
+    gint64 first = cursor->first_row;
+    gsize count = batch->count = cursor->row_count;
+    for (gsize i = 0; i < count; i++)
+        batch->positions[i] = first + (gint64)i;
+    if (cursor->vector == NULL)
+        return;
+    guint64 bits[META_BATCH_SIZE / 64];
+    MetaSelection undeleted = {(gint64)count, memset(bits, 0xff, sizeof bits)};
+    meta_deletion_vector_apply(cursor->vector, first, (gint64)count, bits);
+    if (cursor->flags & META_CURSOR_MARK_DELETED) {
+        for (gsize i = 0; i < count; i++)
+            batch->deleted[i] = !meta_selection_has(&undeleted, (gint64)i);
+        return;
+    }
+    gsize kept = 0;
+    for (gsize i = 0; i < count; i++) {
+        batch->positions[kept] = first + (gint64)i;
+        kept += meta_selection_has(&undeleted, (gint64)i);
+    }
+    batch->count = kept;
+}
+
+/* Where the batch's record is among the rows that were read. */
+static inline gsize row_of(const MetaFileCursor *cursor, gsize record)
+{
+    return cursor->batch->positions[record] - cursor->first_row;
+}
+
+static gboolean cast_column(MetaFileCursor *cursor, guint column, const MetaType *from, GError **error)
+{
+    const MetaField *field = cursor->read.fields[column];
+    gboolean defers = (cursor->flags & META_CURSOR_DEFER_FAILURES) &&
+                      !g_ptr_array_find(cursor->read.plan->rules.sequence_fields, field, NULL);
+    for (gsize i = 0; i < cursor->batch->count; i++) {
+        MetaValue *value = &cursor->batch->columns[column][row_of(cursor, i)];
+        g_autoptr(GError) failure = NULL;
+        if (value->is_null || meta_cast(from, &field->type, value, cursor->strings, &failure))
+            continue;
+        g_prefix_error(&failure, "column %s: ", field->name);
+        if (!defers) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+        value->is_null = TRUE;
+        cursor->batch->failures[row_of(cursor, i)] = g_string_chunk_insert(cursor->strings, failure->message);
+    }
+    return TRUE;
+}
+
+/* A row has a stored id once it has been rewritten. */
+static void fill_row_ids(const MetaFileCursor *cursor, MetaValue *ids)
+{
+    gint64 first = cursor->batch->source->file->first_row_id;
+    for (gsize row = 0; first != META_ABSENT && row < cursor->row_count; row++)
+        if (ids[row].is_null)
+            ids[row] = (MetaValue){.integer = meta_add(first, cursor->first_row + (gint64)row)};
+}
+
+static gboolean load_column(MetaFileCursor *cursor, guint column, GError **error)
+{
+    MetaValue *out = cursor->batch->columns[column];
+    const MetaField *field = cursor->read.fields[column];
+    int place = cursor->places[column];
+    if (place >= 0) {
+        const MetaType *from = &cursor->reader->fields[place]->type;
+        meta_column_block_expand(&cursor->reader->blocks[place], meta_value_form(from), cursor->row_count,
+                                 out);
+        if (meta_cast_kind(from, &field->type) == META_CAST_CONVERT)
+            return cast_column(cursor, column, from, error);
+    } else {
+        MetaValue value =
+            meta_read_unstored_value(cursor->read.plan, cursor->batch->source->file->partition, field);
+        for (gsize row = 0; row < cursor->row_count; row++)
+            out[row] = value;
+    }
+    if (field == &meta_row_id_field)
+        fill_row_ids(cursor, out);
+    return TRUE;
+}
+
+static gboolean drop_unmatched(MetaFileCursor *cursor, GError **error)
+{
+    MetaRecordBatch *batch = cursor->batch;
+    const guint *tested = &g_array_index(cursor->tested, guint, 0);
+    for (guint i = 0; i < cursor->tested->len; i++)
+        if (!load_column(cursor, tested[i], error))
+            return FALSE;
+    gsize kept = 0;
+    for (gsize record = 0; record < batch->count; record++) {
+        for (guint i = 0; i < cursor->tested->len; i++)
+            cursor->tried[cursor->read.fields[tested[i]]->position] =
+                &batch->columns[tested[i]][row_of(cursor, record)];
+        if (meta_condition_holds(cursor->read.condition, cursor->tried))
+            batch->positions[kept++] = batch->positions[record];
+    }
+    batch->count = kept;
+    return TRUE;
+}
+
+static gboolean load_integers(const MetaFileCursor *cursor, int place, gint64 *restrict out, GError **error)
+{
+    const MetaColumnBlock *block = place >= 0 ? &cursor->reader->blocks[place] : NULL;
+    if (block == NULL)
+        return meta_damaged(error, "its schema lacks the key");
+    if (block->count != cursor->row_count)
+        return meta_damaged(error, "the column %s has a null", cursor->reader->fields[place]->name);
+    const gint64 *values = block->values;
+    if (block->indices == NULL)
+        memcpy(out, values, block->count * sizeof *out);
+    for (gsize i = 0; block->indices != NULL && i < block->count; i++)
+        out[i] = values[block->indices[i]];
+    return TRUE;
+}
+
+static gboolean load_system_columns(MetaFileCursor *cursor, GError **error)
+{
+    MetaRecordBatch *batch = cursor->batch;
+    if (!load_integers(cursor, SEQUENCE_PLACE, batch->sequences, error) ||
+        !load_integers(cursor, KIND_PLACE, batch->kinds, error))
         return FALSE;
     const MetaDataFile *file = batch->source->file;
+    gsize count = cursor->row_count;
     gint64 all_kinds = 0;
-    for (gsize i = 0; i < batch->count; i++)
+    for (gsize i = 0; i < count; i++)
         all_kinds |= batch->kinds[i];
-    for (gsize i = 0; cursor->read.plan->rules.orders_by_snapshot && file->from_append && i < batch->count;
-         i++)
+    for (gsize i = 0; cursor->read.plan->rules.orders_by_snapshot && file->from_append && i < count; i++)
         batch->sequences[i] = file->min_sequence;
     return (guint64)all_kinds <= META_RECORD_DELETE ||
            meta_damaged(error, "a _VALUE_KIND is none that Paimon has");
 }
 
-/* The partition's value, or else null. */
-static void fill_unstored(MetaFileCursor *cursor, guint column)
+static gboolean load_batch(MetaFileCursor *cursor, GError **error)
 {
-    const MetaDataFile *file = cursor->batch.source->file;
-    guint position = 0;
-    MetaValue value =
-        g_ptr_array_find(cursor->read.plan->schema->partition_keys, cursor->read.fields[column], &position)
-            ? file->partition->values[position]
-            : (MetaValue){.is_null = TRUE};
-    for (gsize row = 0; row < cursor->batch.count; row++)
-        cursor->batch.columns[column][row] = value;
-}
-
-static gboolean copy_values(MetaFileCursor *cursor, guint column, GError **error)
-{
-    MetaValue *out = cursor->batch.columns[column];
-    int place = cursor->places[column];
-    if (place < 0) {
-        fill_unstored(cursor, column);
-        return TRUE;
-    }
-    const MetaColumnBlock *block = &cursor->reader->blocks[place];
-    const MetaField *field = cursor->read.fields[column];
-    const MetaType *from = &cursor->reader->fields[place]->type;
-    MetaValueForm form = meta_value_form(from);
-    gboolean casts = meta_cast_kind(from, &field->type) == META_CAST_CONVERT;
-    for (gsize row = 0, item = 0; row < cursor->batch.count; row++) {
-        out[row].is_null = block->present != NULL && block->present[row] == 0;
-        if (out[row].is_null)
-            continue;
-        out[row] = meta_value_at(form, block->values, meta_column_block_slot(block, item++));
-        if (casts && !meta_cast(from, &field->type, &out[row], cursor->strings, error)) {
-            g_prefix_error(error, "column %s: ", field->name);
-            return FALSE;
-        }
-    }
-    return TRUE;
-}
-
-static void drop_deleted(MetaFileCursor *cursor)
-{
-    MetaRecordBatch *batch = &cursor->batch;
-    gsize kept = 0;
-    for (gsize i = 0; i < batch->count; i++) {
-        if (!meta_selection_has(&cursor->undeleted, batch->positions[i]))
-            continue;
-        for (guint column = 0; column < cursor->read.field_count; column++)
-            batch->columns[column][kept] = batch->columns[column][i];
-        if (cursor->flags & META_CURSOR_SYSTEM_COLUMNS) {
-            batch->sequences[kept] = batch->sequences[i];
-            batch->kinds[kept] = batch->kinds[i];
-        }
-        batch->positions[kept++] = batch->positions[i];
-    }
-    batch->count = kept;
-}
-
-static gboolean copy_columns(MetaFileCursor *cursor, GError **error)
-{
+    MetaRecordBatch *batch = cursor->batch;
     g_string_chunk_clear(cursor->strings);
-    for (guint i = 0; i < cursor->read.field_count; i++)
-        if (!copy_values(cursor, i, error))
+    if (cursor->flags & META_CURSOR_DEFER_FAILURES)
+        memset(batch->failures, 0, cursor->row_count * sizeof *batch->failures);
+    list_undeleted(cursor);
+    if (cursor->tested->len > 0 && !drop_unmatched(cursor, error))
+        return FALSE;
+    if (batch->count == 0)
+        return TRUE;
+    for (guint column = 0, next = 0; column < cursor->read.field_count; column++) {
+        if (next < cursor->tested->len && g_array_index(cursor->tested, guint, next) == column)
+            next++;
+        else if (!load_column(cursor, column, error))
             return FALSE;
-    return !(cursor->flags & META_CURSOR_SYSTEM_COLUMNS) || copy_system_columns(cursor, error);
+    }
+    if (((cursor->flags & META_CURSOR_SYSTEM_COLUMNS) && !load_system_columns(cursor, error)) ||
+        ((cursor->flags & META_CURSOR_INTEGER_KEYS) &&
+         !load_integers(cursor, cursor->key_place, batch->integer_keys, error)))
+        return FALSE;
+    if (batch->count < cursor->row_count)
+        meta_record_batch_close_up(batch, cursor->read.field_count, cursor->first_row);
+    return TRUE;
 }
 
 const MetaRecordBatch *meta_file_cursor_next(MetaFileCursor *cursor, GError **error)
 {
-    do {
+    for (cursor->batch->count = 0; cursor->batch->count == 0;) {
         if (!read_blocks(cursor, error))
             return NULL;
-        if (cursor->batch.count == 0)
+        if (cursor->row_count == 0)
             break;
-        if (!copy_columns(cursor, error)) {
+        if (!load_batch(cursor, error)) {
             meta_error_name_file(error, cursor->reader->path);
             return NULL;
         }
-        if (cursor->undeleted.bits != NULL)
-            drop_deleted(cursor);
-    } while (cursor->batch.count == 0);
-    return &cursor->batch;
+    }
+    return cursor->batch;
+}
+
+void meta_file_cursor_skip_to(MetaFileCursor *cursor, gint64 position)
+{
+    if (cursor->sieve != NULL)
+        meta_sieve_skip_to(cursor->sieve, position);
+}
+
+gboolean meta_file_cursor_stores(const MetaFileCursor *cursor, guint column)
+{
+    return cursor->places[column] >= 0;
 }

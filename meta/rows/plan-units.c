@@ -78,8 +78,6 @@ static gboolean add_postponed(MetaPlanner *planner, MetaSource *sources, guint c
         return FALSE;
     planner->merged = planner->merged != NULL ? planner->merged : sources[sorted].file;
     meta_plan_check_merge(plan, sources, count);
-    meta_plan_refuse(plan, "%s has rows that wait for a bucket",
-                     sources[sorted].file->directory); /* merge: delete this line */
     add_unit(plan, META_UNIT_MERGE, sources, count);
     g_array_index(plan->units, MetaUnit, plan->units->len - 1).bucket = META_POSTPONE_BUCKET;
     return TRUE;

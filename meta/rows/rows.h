@@ -6,7 +6,8 @@
 typedef struct MetaRows MetaRows;
 
 /*
- * Only rows of which the read's condition is true; with a primary key, in the keys' order. The plan must have
+ * Only rows of which the read's condition is true; with a primary key, in the keys' order, but under
+ * pk-clustering-override. The plan must have
  * no refusal, nor may it have one for a column that is read or that the condition names.
  */
 MetaRows *meta_rows_open(const MetaRead *read, const MetaUnit *unit, GError **error);
@@ -15,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaRows, meta_rows_free)
 
 typedef struct {
     const MetaValue *values; /* one for each of the read's fields; NULL at the end */
-    gint64 row_id;           /* META_ABSENT unless the file's entry gives its rows ids */
+    gint64 position;         /* in the unit's file or row range; META_ABSENT in a merge */
 } MetaLogicalRow;
 
 /* The row lasts until the next call. */

@@ -15,40 +15,66 @@ GArray *meta_selections_new(guint count)
     return g_array_set_size(selections, count);
 }
 
-gboolean meta_selection_copy(MetaSelection *copy, const MetaSelection *selection, GError **error)
+gboolean meta_selection_init_empty(MetaSelection *selection, gint64 row_count, GError **error)
 {
-    if (selection->row_count > MAX_ROWS)
+    if (row_count > MAX_ROWS)
         return meta_fail(error, ENOTSUP,
                          "a file with deleted or merged rows is over the limit of %" G_GINT64_FORMAT " rows",
                          MAX_ROWS);
-    gsize size = (selection->row_count / 64 + 1) * sizeof(guint64);
-    *copy =
-        (MetaSelection){selection->row_count, selection->bits != NULL ? g_memdup2(selection->bits, size)
-                                                                      : memset(g_malloc(size), 0xff, size)};
+    *selection = (MetaSelection){row_count, g_new0(guint64, row_count / 64 + 1)};
+    return TRUE;
+}
+
+void meta_selection_add_range(MetaSelection *selection, gint64 first, gint64 end)
+{
+    for (gint64 row = first, taken = 0; row < end; row += taken) {
+        taken = MIN(64 - row % 64, end - row);
+        selection->bits[row / 64] |= G_MAXUINT64 >> (64 - taken) << row % 64;
+    }
+}
+
+const MetaSource *meta_unit_vector_source(const MetaUnit *unit)
+{
+    for (guint i = 0; i < unit->source_count; i++)
+        if (unit->sources[i].deletions != NULL)
+            return &unit->sources[i];
+    return NULL;
+}
+
+gboolean meta_source_read_vector(const MetaSource *source, MetaTable *table, MetaDeletionVector **vector,
+                                 GError **error)
+{
+    const MetaDeletionRef *ref = source->deletions;
+    *vector = NULL;
+    if (ref == NULL)
+        return TRUE;
+    g_autoptr(MetaFile) index = meta_table_open_file(table, ref->path, ref->external_path, error);
+    g_autoptr(MetaDeletionVector) read = index != NULL ? meta_deletion_vector_read(index, ref, error) : NULL;
+    if (read == NULL)
+        return FALSE;
+    if (meta_deletion_vector_last(read) >= source->file->row_count) {
+        meta_damaged(error, "it deletes row %" G_GINT64_FORMAT " of %s, which has %" G_GINT64_FORMAT " rows",
+                     meta_deletion_vector_last(read), source->file->name, source->file->row_count);
+        return meta_blame(error, index->path);
+    }
+    *vector = g_steal_pointer(&read);
     return TRUE;
 }
 
 gboolean meta_selection_load(MetaSelection *selection, MetaTable *table, const MetaSource *source,
                              GError **error)
 {
-    const MetaDeletionRef *ref = source->deletions;
-    MetaSelection all = {source->file->row_count, NULL};
-    *selection = all;
-    if (ref == NULL)
-        return TRUE;
-    g_autoptr(MetaFile) index = meta_table_open_file(table, ref->path, ref->external_path, error);
-    g_autoptr(MetaDeletionVector) vector =
-        index != NULL ? meta_deletion_vector_read(index, ref, error) : NULL;
+    gint64 row_count = source->file->row_count;
+    *selection = (MetaSelection){row_count, NULL};
+    g_autoptr(MetaDeletionVector) vector = NULL;
+    if (!meta_source_read_vector(source, table, &vector, error))
+        return FALSE;
     if (vector == NULL)
+        return TRUE;
+    if (!meta_selection_init_empty(selection, row_count, error))
         return FALSE;
-    if (meta_deletion_vector_last(vector) >= all.row_count) {
-        meta_damaged(error, "it deletes row %" G_GINT64_FORMAT " of %s, which has %" G_GINT64_FORMAT " rows",
-                     meta_deletion_vector_last(vector), source->file->name, all.row_count);
-        return meta_blame(error, index->path);
-    }
-    if (!meta_selection_copy(selection, &all, error))
-        return FALSE;
-    meta_deletion_vector_apply(vector, 0, all.row_count, selection->bits);
+    meta_selection_add_range(selection, 0, row_count);
+    meta_deletion_vector_apply(vector, 0, row_count, selection->bits);
     return TRUE;
 }
 

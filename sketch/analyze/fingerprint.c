@@ -1,12 +1,23 @@
 /* Fingerprints are stored in sidecars. Any change to them here makes every table be read once more. */
 #include "sketch/analyze/fingerprint.h"
 
+#include "meta/rows/engines/fold.h"
+#include "meta/rows/merge/order.h"
+
 #define BUCKET_BITS 16
+
+/* Of the merge engine's options that `read_options` leaves out; zero if there are none. */
+typedef struct {
+    MetaHash rows;
+    MetaHash *columns; /* by field position */
+} Folding;
 
 struct SketchFingerprinter {
     const MetaReadPlan *plan;
     gint64 snapshot_id;
     gboolean *retyped; /* by field position: some schema has had another type for it */
+    Folding folding;
+    Folding other_folding; /* of the plan's other branch */
 };
 
 /* The same on any processor, which meta_hash_extend() is not. */
@@ -128,6 +139,40 @@ static void add_held_columns(const SketchFingerprinter *fingerprinter, const Met
     }
 }
 
+/* Takes `description`, which may be NULL. */
+static void add_description(MetaHash *sum, char *description)
+{
+    if (description != NULL)
+        add(sum, mix_text((MetaHash){0}, description));
+    g_free(description);
+}
+
+static Folding hash_folding(const MetaReadPlan *plan)
+{
+    const GPtrArray *fields = plan->schema->fields;
+    Folding folding = {.columns = g_new0(MetaHash, fields->len)};
+    add_description(&folding.rows, meta_read_rules_describe_merge(&plan->rules));
+    add_description(&folding.rows, meta_fold_describe(plan->schema, NULL));
+    for (guint i = 0; i < fields->len; i++)
+        add_description(&folding.columns[i], meta_fold_describe(plan->schema, fields->pdata[i]));
+    return folding;
+}
+
+/* An engine's options count only where it has records to fold. */
+static void add_folding(SketchFingerprintSum *sum, const SketchFingerprinter *fingerprinter,
+                        const MetaUnit *unit)
+{
+    if (unit->kind != META_UNIT_MERGE || !meta_unit_repeats_keys(unit))
+        return;
+    const Folding *folding =
+        unit->plan == fingerprinter->plan ? &fingerprinter->folding : &fingerprinter->other_folding;
+    add(&sum->rows, folding->rows);
+    for (guint i = 0; i < fingerprinter->plan->schema->fields->len; i++) {
+        add(&sum->columns[i].content, folding->columns[i]);
+        add(&sum->columns[i].files, folding->columns[i]);
+    }
+}
+
 SketchFingerprintSum sketch_fingerprint_sum_new(const MetaSchema *schema)
 {
     SketchFingerprintSum sum = {.columns = g_new(SketchFingerprint, schema->fields->len)};
@@ -143,6 +188,7 @@ void sketch_fingerprint_sum_add(SketchFingerprintSum *sum, const SketchFingerpri
     for (guint i = 0; i < (units != NULL ? units->len : plan->units->len); i++) {
         const MetaUnit *unit = units != NULL ? units->pdata[i] : &g_array_index(plan->units, MetaUnit, i);
         add(&sum->rows, hash_rows(unit));
+        add_folding(sum, fingerprinter, unit);
         if (unit->kind != META_UNIT_ROW_RANGE || unit->plan->is_borrowed)
             continue;
         g_autoptr(GArray) marks = meta_row_range_watermarks(unit->range, plan->schema);
@@ -212,8 +258,9 @@ SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, cons
                                               GError **error)
 {
     g_autoptr(SketchFingerprinter) fingerprinter = g_new(SketchFingerprinter, 1);
-    *fingerprinter = (SketchFingerprinter){plan, snapshot != NULL ? snapshot->id : 0,
-                                           g_new0(gboolean, plan->schema->fields->len)};
+    *fingerprinter = (SketchFingerprinter){
+        plan, snapshot != NULL ? snapshot->id : 0, g_new0(gboolean, plan->schema->fields->len),
+        hash_folding(plan), plan->other != NULL ? hash_folding(plan->other) : (Folding){.columns = NULL}};
     if (snapshot != NULL && has_row_ranges(plan) &&
         !find_retyped(snapshot->branch, plan->schema, fingerprinter->retyped, error))
         return NULL;
@@ -223,6 +270,8 @@ SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, cons
 void sketch_fingerprinter_free(SketchFingerprinter *fingerprinter)
 {
     g_free(fingerprinter->retyped);
+    g_free(fingerprinter->folding.columns);
+    g_free(fingerprinter->other_folding.columns);
     g_free(fingerprinter);
 }
 

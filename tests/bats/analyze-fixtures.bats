@@ -48,11 +48,7 @@ all_agree() {
 }
 
 @test "primary-key tables" {
-    local fixture tables=()
-    for fixture in "$FIXTURES"/tables/pk-*; do
-        [[ $fixture == */pk-aggregation ]] || tables+=("$fixture")
-    done
-    all_agree "${tables[@]}"
+    all_agree "$FIXTURES"/tables/pk-*
 }
 
 @test "data evolution" {

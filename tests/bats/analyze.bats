@@ -65,7 +65,7 @@ setup() {
 
 @test "refusals come before any data is read" {
     local fixture
-    for fixture in pk-aggregation:compact manifest-orc:manifest.format release-0.7-append:0.7; do
+    for fixture in manifest-orc:manifest.format release-0.7-append:0.7; do
         use_table "${fixture%:*}"
         find "$TABLE" -name 'data-*' -delete
         OPTIONS=direct_commit refuses 1 "${fixture#*:}"

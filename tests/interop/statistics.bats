@@ -5,7 +5,7 @@ load ../bats/helpers
 load java
 
 # Left out: what analyze refuses, and what has a test of its own below.
-ANALYZABLE='!(no-snapshot|manifest-orc|manifest-parquet|release-0.[47]-*|pk-aggregation|schema-casts|types-orc-zone*)'
+ANALYZABLE='!(no-snapshot|manifest-orc|manifest-parquet|release-0.[47]-*|schema-casts|types-orc-zone*)'
 
 # Java commits a row to each of TABLES and to an untouched twin, expires the former, and reads the same in both.
 java_goes_on() {

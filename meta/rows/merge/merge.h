@@ -1,17 +1,24 @@
-/*
- * Merging a section of a primary-key table. No row is put together: the outcome is a bit for each stored
- * record, after which each file is read like one of an append table with a deletion vector.
- */
+/* The rows of a unit whose files need a merge: each key's records, folded. For one thread. */
 #pragma once
 
-#include "meta/rows/selection.h"
+#include "meta/rows/cursor.h"
 
-/*
- * Sets `rows[s]`, for each source, so that one record is selected for each row that a read returns. Except
- * under partial-update, that record has the row's values.
- *
- * Under partial-update, `suppliers[s * field_count + f]` selects the records that may give a row its value of
- * `fields[f]`: for each row at most one that is not null. Both come from meta_selections_new().
- */
-gboolean meta_merge(const MetaReadPlan *plan, const MetaUnit *unit, const MetaField *const *fields,
-                    guint field_count, MetaSelection *rows, MetaSelection *suppliers, GError **error);
+/* Whether each row is one of the stored records, whatever their values. */
+gboolean meta_merge_picks_records(const MetaReadPlan *plan, const MetaUnit *unit);
+
+typedef struct MetaMerge MetaMerge;
+
+/* The read's condition only leaves out keys, as in meta_key_groups_open(). */
+MetaMerge *meta_merge_open(const MetaRead *read, const MetaUnit *unit, GError **error);
+void meta_merge_free(MetaMerge *merge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaMerge, meta_merge_free)
+
+/* Consecutive records of a batch that are each a row, or one row that was computed. */
+typedef struct {
+    gsize count; /* 0 at the end */
+    MetaRecord first;
+    const MetaValue *computed; /* one for each of the read's fields; NULL for records */
+} MetaMergedRows;
+
+/* In the keys' order. They last until the next call. */
+gboolean meta_merge_next(MetaMerge *merge, MetaMergedRows *rows, GError **error);

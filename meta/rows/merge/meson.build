@@ -1,6 +1,8 @@
 meta_sources += files(
   'key-groups.c',
   'merge.c',
+  'order.c',
   'run.c',
   'sections.c',
+  'spill.c',
 )

@@ -1,48 +1,39 @@
-/* A sorted run, batch by batch: of each record, only what decides a merge. */
+/* The sorted runs of a unit: series of files whose keys follow each other. Each file is opened once. */
 #pragma once
 
-#include "meta/rows/cursor.h"
-#include "meta/rows/merge/merge.h"
+#include "meta/rows/merge/order.h"
+#include "meta/rows/merge/spill.h"
 
-/* What all runs of a merge share. */
 typedef struct {
-    const MetaReadPlan *plan;
-    const MetaUnit *unit;
-    const guint *runs;              /* the run of each source */
-    const MetaSelection *undeleted; /* of each source */
-    /* The reader's fields: the keys, then the sequence fields, then those whose nulls matter. */
-    const MetaField *const *fields;
-    guint key_count;
-    guint ordering_count; /* of keys and sequence fields */
-    guint field_count;
-    gboolean prefix_is_key; /* equal prefixes mean equal keys, so keys have no `values` */
-} MetaRunShape;
+    MetaRecord record;      /* the run's next; its batch has no records at the end */
+    const gint64 *prefixes; /* of the batch's keys, or its `integer_keys` */
+    gsize count;            /* the batch's, close at hand */
+    gboolean repeats_keys;  /* then a key's records are in one batch */
 
-/* The arrays have an item for each record of the batch. */
-typedef struct {
-    gsize at;
-    gsize count;
-    guint64 *prefixes; /* where two differ, the keys are in the same order */
-    gint64 *rows;      /* in the file */
-    gint64 *sequences;
-    gint64 *kinds;
-    gboolean has_retracts;
-    MetaValue **values; /* for each field; beyond `ordering_count`, only `is_null` is set */
-    guint source;
-
-    const MetaRunShape *shape;
-    guint number;
+    GPtrArray *sources; /* const MetaSource *; NULL for postponed records */
     guint next_source;
-    guint next_group;
-    MetaDataReader *reader;
-    GPtrArray *stored; /* const MetaField *: what is read from the current file */
-    int *places;       /* of each field in `stored`, or -1 */
-    GStringChunk *strings;
-    guint64 last_prefix;
+    gint64 stored_rows;
+    MetaFileCursor *cursor;
+    MetaSpilledRun *spilled; /* NULL if the run is read from its files as the merge goes */
+    gint64 *own_prefixes;
+    gint64 last_prefix;
 } MetaRun;
 
-MetaRun *meta_run_new(const MetaRunShape *shape, guint number);
-void meta_run_free(MetaRun *run);
+typedef struct {
+    MetaRead read;
+    MetaCursorFlags flags;
+    const MetaRecordOrder *order;
+    GArray *runs; /* MetaRun */
+    MetaSpill *spill;
+    gsize claimed; /* of the memory for open runs */
+} MetaRuns;
 
-/* Loads the next batch, without the records that a deletion vector deletes. `count` is 0 at the end. */
-gboolean meta_run_load(MetaRun *run, GError **error);
+/*
+ * For runs that have their first three members and are otherwise zero. Reads those that have to be spilled.
+ * Clear them also after a failure.
+ */
+gboolean meta_runs_open(MetaRuns *runs, const MetaUnit *unit, GError **error);
+void meta_runs_clear(MetaRuns *runs);
+
+/* Moves to the first record of the run's next batch. */
+gboolean meta_runs_load(const MetaRuns *runs, MetaRun *run, GError **error);

@@ -64,17 +64,25 @@ gboolean meta_sections_find(MetaSource *sources, guint count, GArray *sizes, GEr
     return TRUE;
 }
 
+static int compare_ends(gconstpointer left, gconstpointer right, gpointer unused G_GNUC_UNUSED)
+{
+    return compare_keys(((const MetaSource *)left)->file, GREATEST, ((const MetaSource *)right)->file,
+                        GREATEST);
+}
+
 guint meta_section_runs(const MetaSource *sources, guint count, guint *runs)
 {
-    g_autofree const MetaDataFile **lasts = g_new(const MetaDataFile *, count);
+    g_autoptr(GSequence) lasts = g_sequence_new(NULL); /* the last source of each run, by its greatest key */
     guint run_count = 0;
     for (guint i = 0; i < count; i++) {
-        guint run = 0;
-        while (run < run_count && compare_keys(sources[i].file, LEAST, lasts[run], GREATEST) <= 0)
-            run++;
-        run_count = MAX(run_count, run + 1);
-        lasts[run] = sources[i].file;
-        runs[i] = run;
+        GSequenceIter *first = g_sequence_get_begin_iter(lasts);
+        const MetaSource *earliest = i > 0 ? g_sequence_get(first) : NULL;
+        gboolean follows =
+            earliest != NULL && compare_keys(sources[i].file, LEAST, earliest->file, GREATEST) > 0;
+        runs[i] = follows ? runs[earliest - sources] : run_count++;
+        if (follows)
+            g_sequence_remove(first);
+        g_sequence_insert_sorted(lasts, (gpointer)&sources[i], compare_ends, NULL);
     }
     return run_count;
 }

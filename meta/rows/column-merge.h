@@ -1,0 +1,17 @@
+/* What a scan by columns takes from a merge. */
+#pragma once
+
+#include "meta/rows/column-values.h"
+#include "meta/rows/cursor.h"
+
+/*
+ * Where the merge picks records: selects those, in one zeroed selection for each source. It reads only keys
+ * and what orders them, after which each file is read like one of an append table with a deletion vector.
+ */
+gboolean meta_select_merged_rows(const MetaReadPlan *plan, const MetaUnit *unit, MetaSelection *selections,
+                                 GError **error);
+
+/* Elsewhere: hands over the rows' values as they are folded. The sink knows the fields from `first_column`
+ * on. */
+gboolean meta_deliver_folded_columns(const MetaRead *read, const MetaUnit *unit, const MetaValuesSink *sink,
+                                     guint first_column, gint64 *row_count, GError **error);
