@@ -17,6 +17,7 @@ fs_sources = files(
 
   'programs/browse.c',
   'programs/program.c',
+  'programs/render.c',
 
   'tree/content.c',
   'tree/error-log.c',
@@ -25,6 +26,7 @@ fs_sources = files(
   'tree/node.c',
   'tree/options.c',
   'tree/output.c',
+  'tree/renderers.c',
 )
 subdir('rows')
 subdir('views')

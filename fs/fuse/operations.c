@@ -118,8 +118,10 @@ static MetaFile *open_content(fuse_req_t request, fuse_ino_t id, GError **error)
     g_autoptr(FsNode) node = fs_request_resolve(request, inode->path, error);
     if (node == NULL && !meta_error_is_missing(*error))
         return NULL;
+    /* A query can take longer than the table stays the same, and its result is still that of the lookup. */
     if (node != NULL && node->spec == inode->spec &&
-        (!(node->spec->flags & FS_FIXED) || meta_hash_equal(node->version, inode->version))) {
+        (!(node->spec->flags & FS_FIXED) || (node->spec->flags & FS_READS_ROWS) ||
+         meta_hash_equal(node->version, inode->version))) {
         g_autoptr(MetaFile) content = fs_content_open(node, inode->version, error);
         if (content == NULL) {
             fs_interruptible_explain(work, error);
@@ -130,7 +132,7 @@ static MetaFile *open_content(fuse_req_t request, fuse_ino_t id, GError **error)
             return g_steal_pointer(&content);
     }
     g_clear_error(error);
-    meta_fail(error, ESTALE, "it has changed since it was looked up");
+    fs_fail_as_changed(error);
     return NULL;
 }
 
@@ -190,6 +192,7 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
     g_autoptr(GError) error = NULL;
     g_autoptr(MetaFile) content = open_content(request, id, &error);
     if (content == NULL) {
+        fs_content_forget_failure(daemon->mount, inode->path, inode->version);
         fs_request_fail(request, inode->path, error);
         return;
     }

@@ -80,7 +80,7 @@ void fs_sharing_describe(const FsDaemon *daemon, const FsInode *inode, struct st
 typedef struct {
     const FsDaemon *daemon;
     MetaUser user;
-    gint64 newest_change; /* of all that the daemon has read in the table */
+    gint64 newest_change; /* of all that the daemon or its children can have read in the table */
     const char *directory;
     MetaAccessScope scope;
 } Question;
@@ -136,7 +136,7 @@ static gboolean check_path(Question *question, const char *path, gboolean lists,
         return check_directory(question, directory, lists ? META_ACCESS_LIST : META_ACCESS_ENTER, error);
     }
     /* The way in comes first: it is quick, and so is never older than `refresh`. */
-    question->newest_change = meta_local_newest_change(storage);
+    question->newest_change = MAX(meta_local_newest_change(storage), table->rows_read_at);
     if (!check_directory(question, storage->location, META_ACCESS_LIST, error) ||
         !check_directory(question, storage->location, META_ACCESS_ALL, error))
         return FALSE;

@@ -1,5 +1,6 @@
 #include "fs/programs/browse.h"
 
+#include "fs/programs/program.h"
 #include "fs/tree/content.h"
 #include "fs/tree/listing.h"
 #include "meta/base/name.h"
@@ -85,7 +86,7 @@ static gboolean stream_to_terminal(const FsNode *node, GError **error)
     if (input == NULL)
         return meta_fail_errno(error, errno, "pipe");
     GThread *printer = g_thread_new("print", print_lines, input);
-    gboolean streamed = fs_content_stream(node, ends[1], error);
+    gboolean streamed = fs_content_stream(node, ends[1], G_MAXINT64, error);
     close(ends[1]);
     g_thread_join(printer);
     (void)fclose(input);
@@ -97,7 +98,10 @@ gboolean fs_browse_print(FsMount *mount, const char *path, GError **error)
     g_autoptr(FsNode) node = follow(mount, "", path, error);
     if (node != NULL && node->spec->kind == FS_DIRECTORY)
         return meta_fail_errno(error, EISDIR, path);
-    return (node != NULL && (isatty(STDOUT_FILENO) ? stream_to_terminal(node, error)
-                                                   : fs_content_stream(node, STDOUT_FILENO, error))) ||
+    if (node != NULL && (node->spec->flags & FS_READS_ROWS))
+        fs_program_end_with_reader();
+    return (node != NULL &&
+            (isatty(STDOUT_FILENO) ? stream_to_terminal(node, error)
+                                   : fs_content_stream(node, STDOUT_FILENO, G_MAXINT64, error))) ||
            fail_at(path, error);
 }

@@ -2,6 +2,7 @@
 #include "fs/jobs/usage.h"
 #include "fs/programs/browse.h"
 #include "fs/programs/program.h"
+#include "fs/programs/render.h"
 
 #include <stdlib.h>
 
@@ -93,5 +94,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         return fs_program_fail(error);
     if (g_str_equal(words[1], "ls") || g_str_equal(words[1], "cat"))
         return browse(options, words[0], words + 1, &error) ? EXIT_SUCCESS : fs_program_fail(error);
+    if (fs_render_is_asked(words + 1))
+        return fs_render_main(options, words[0], words + 1);
     return fs_command_main(options, words[0], words + 1);
 }

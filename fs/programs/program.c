@@ -2,8 +2,10 @@
 
 #include "meta/base/terminal.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static void print_message(const char *message)
 {
@@ -36,6 +38,24 @@ GStrv fs_program_arguments(char **argv)
         g_strv_builder_add(arguments, *argv + (attached ? 2 : 0));
     }
     return g_strv_builder_end(arguments);
+}
+
+static gpointer await_closing(gpointer unused G_GNUC_UNUSED)
+{
+    /* A program that has written all that it had needs this long at most to end by itself. */
+    const gulong grace = 500 * G_TIME_SPAN_MILLISECOND;
+    if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, -1)) <= 0)
+        return NULL;
+    g_usleep(grace);
+    (void)raise(SIGPIPE);
+    _exit(FS_EXIT_FAILED);
+}
+
+void fs_program_end_with_reader(void)
+{
+    static GThread *watcher;
+    if (watcher == NULL)
+        watcher = g_thread_try_new("watcher", await_closing, NULL, NULL);
 }
 
 void fs_program_print_version(void)

@@ -10,6 +10,10 @@ void fs_program_init(const char *name);
  */
 GStrv fs_program_arguments(char **argv);
 
+/* For work that can go long without a write: the program now ends soon after its standard output is closed.
+ */
+void fs_program_end_with_reader(void);
+
 void fs_program_print_version(void);
 
 /* Prints the error, and returns the exit status for it: wrong usage for a G_OPTION_ERROR. */

@@ -1,6 +1,6 @@
 #include "fs/tree/content.h"
 
-#include "meta/base/limits.h"
+#include "fs/tree/renderers.h"
 
 #include <fcntl.h>
 
@@ -32,12 +32,25 @@ static gsize shares_of(gint64 size, gint64 budget)
                          : FS_CONTENT_SHARES;
 }
 
+typedef struct {
+    const FsNode *node;
+    MetaHash version;
+    const char *key;
+} Wanted;
+
 static gpointer load_content(gpointer user, gsize *cost, GError **error)
 {
     const gint64 bookkeeping = 1024;
-    const FsNode *node = user;
+    const Wanted *wanted = user;
+    const FsNode *node = wanted->node;
     const FsOptions *options = node->mount->options;
-    MetaFile *file = render_file(node, error);
+    if ((node->spec->flags & FS_FIXED) && !node->follows_tip &&
+        !meta_hash_equal(node->version, wanted->version)) {
+        fs_fail_as_changed(error);
+        return NULL;
+    }
+    MetaFile *file = node->spec->flags & FS_READS_ROWS ? fs_renderers_run(node, wanted->key, error)
+                                                       : render_file(node, error);
     if (file != NULL)
         *cost = file->fd >= 0 ? MAX(shares_of(file->stat.size, options->spill_size),
                                     FS_CONTENT_SHARES / MAX_SPILLED_FILES)
@@ -54,13 +67,20 @@ MetaFile *fs_content_open(const FsNode *node, MetaHash version, GError **error)
     if (node->spec->open != NULL)
         return node->spec->open(node, error);
     g_autofree char *key = meta_hash_key(node->path, version);
-    return meta_cache_get(node->mount->contents, &content_kind, key, META_FOREVER, (gpointer)node, error);
+    return meta_cache_get(node->mount->contents, &content_kind, key, META_FOREVER,
+                          &(Wanted){node, version, key}, error);
 }
 
 void fs_content_forget(FsMount *mount, const char *path, MetaHash version)
 {
     g_autofree char *key = meta_hash_key(path, version);
     meta_cache_forget(mount->contents, &content_kind, key);
+}
+
+void fs_content_forget_failure(FsMount *mount, const char *path, MetaHash version)
+{
+    g_autofree char *key = meta_hash_key(path, version);
+    fs_renderers_forget_failure(mount->renderers, key);
 }
 
 static gboolean copy_stored(const FsNode *node, FsOutput *out, GError **error)
@@ -75,9 +95,10 @@ static gboolean copy_stored(const FsNode *node, FsOutput *out, GError **error)
     return file != NULL;
 }
 
-gboolean fs_content_stream(const FsNode *node, int fd, GError **error)
+gboolean fs_content_stream(const FsNode *node, int fd, gint64 limit, GError **error)
 {
     g_auto(FsOutput) out = fs_output_new(fd);
+    out.limit = limit;
     /* A pipe's default 64 kB would make the threads wait for each other; anything else ignores this. */
     fcntl(fd, F_SETPIPE_SZ, (int)META_MIB);
     return fs_node_check_needs(node, error) &&

@@ -2,6 +2,7 @@
 
 #include "fs/jobs/jobs.h"
 #include "fs/tree/error-log.h"
+#include "fs/tree/renderers.h"
 #include "fs/views/backup-log.h"
 
 /* The storage does not know which path in the mount is waiting. */
@@ -69,6 +70,7 @@ FsMount *fs_mount_new(const FsOptions *options, const char *location, GError **e
                                  .read_only = options->read_only,
                                  .direct_commit = options->direct_commit};
     mount->contents = meta_cache_new(FS_CONTENT_SHARES);
+    mount->renderers = fs_renderers_new();
     mount->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, table_free);
     g_mutex_init(&mount->lock);
 
@@ -84,6 +86,7 @@ void fs_mount_free(FsMount *mount)
     g_hash_table_unref(mount->tables);
     g_mutex_clear(&mount->lock);
     g_clear_pointer(&mount->top, table_free);
+    fs_renderers_free(mount->renderers);
     meta_cache_free(mount->contents);
     meta_cache_free(mount->config.cache);
     g_free(mount);

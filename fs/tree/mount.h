@@ -20,13 +20,15 @@ typedef struct {
     struct FsErrorLog *errors;
     struct FsJobs *jobs;
     struct FsBackupLog *backups;
+    _Atomic gint64 rows_read_at; /* µs since 1970: when a child last finished reading its data files */
 } FsTable;
 
 struct FsMount {
     const FsOptions *options;
     MetaConfig config;
     MetaCache *contents; /* rendered files */
-    FsTable *top;        /* the table; or the warehouse, for its storage and its error log */
+    struct FsRenderers *renderers;
+    FsTable *top; /* the table; or the warehouse, for its storage and its error log */
     gboolean is_warehouse;
 
     GMutex lock;        /* guards `tables` */

@@ -8,6 +8,11 @@ gboolean fs_no_such_name(GError **error)
     return meta_fail(error, ENOENT, "%s", g_strerror(ENOENT));
 }
 
+gboolean fs_fail_as_changed(GError **error)
+{
+    return meta_fail(error, ESTALE, "it has changed since it was looked up");
+}
+
 void fs_node_set_item(FsNode *node, const char *item)
 {
     char *copy = g_strdup(item);
@@ -63,6 +68,7 @@ FsNode *fs_node_bind_child(const FsNode *parent, const FsSpec *spec, const char 
                      .stored = acquire(parent->stored),
                      .snapshot = acquire(parent->snapshot),
                      .schema = acquire(parent->schema),
+                     .is_current = parent->is_current,
                      .last_schema_id = parent->last_schema_id,
                      .failure = parent->failure != NULL ? g_error_copy(parent->failure) : NULL};
     return spec->bind == NULL || spec->bind(node, stem, error) ? g_steal_pointer(&node) : NULL;

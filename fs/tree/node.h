@@ -65,6 +65,9 @@ struct FsNode {
     char *path;  /* from the root, which is "" */
     gint64 size; /* -1 until rendered; not inherited */
 
+    /* `version` covers a branch's newest commit, so a child may render a later one. Not inherited. */
+    gboolean follows_tip;
+
     FsMount *mount;
     FsTable *table;
     MetaBranch *branch;
@@ -78,6 +81,7 @@ struct FsNode {
     MetaSnapshot *snapshot;
     MetaSchema *schema;
     GError *failure;
+    gboolean is_current; /* it was reached as the table's present state, and not as one of its snapshots */
 
     gint64 last_schema_id; /* in a backup: it has the schemas up to this one at least */
 };
@@ -105,6 +109,9 @@ static inline gboolean fs_spec_is_row(const FsSpec *spec)
 gboolean fs_node_check_needs(const FsNode *node, GError **error);
 /* The same for a node that must be a directory. */
 gboolean fs_node_check_directory(const FsNode *node, GError **error);
+
+/* ESTALE, which makes the kernel look the path up again. */
+gboolean fs_fail_as_changed(GError **error);
 
 /* For `bind`. */
 gboolean fs_no_such_name(GError **error);

@@ -1,16 +1,12 @@
 #include "fs/tree/output.h"
 
 #include "meta/base/descriptor.h"
-#include "meta/base/limits.h"
 
 #include <glib/gstdio.h>
 
-/* How much stays in memory before any is written. */
-#define HOLD_SIZE (4 * META_MIB)
-
 FsOutput fs_output_new(int fd)
 {
-    return (FsOutput){.text = g_string_new(NULL), .fd = fd};
+    return (FsOutput){.text = g_string_new(NULL), .limit = G_MAXINT64, .fd = fd};
 }
 
 void fs_output_clear(FsOutput *out)
@@ -20,27 +16,46 @@ void fs_output_clear(FsOutput *out)
         close(out->fd);
 }
 
-static gboolean open_spill(FsOutput *out, GError **error)
+int fs_spill_open(GError **error)
 {
     g_autofree char *path = NULL;
     g_autoptr(GError) failure = NULL;
-    out->fd = g_file_open_tmp("paimonfs-XXXXXX", &path, &failure);
-    if (out->fd < 0)
-        return meta_fail(error, EIO, "%s; set TMPDIR to a directory with room for large views",
-                         failure->message);
-    g_unlink(path);
-    out->owns_fd = TRUE;
-    return TRUE;
+    int fd = g_file_open_tmp("paimonfs-XXXXXX", &path, &failure);
+    if (fd >= 0)
+        g_unlink(path);
+    else
+        meta_fail(error, EIO, "%s; set TMPDIR to a directory with room for large views", failure->message);
+    return fd;
+}
+
+gboolean fs_output_check_size(const FsOutput *out, double size, GError **error)
+{
+    if (out->limit == G_MAXINT64 || size <= (double)out->limit)
+        return TRUE;
+    g_autofree char *limit = g_format_size_full(out->limit, G_FORMAT_SIZE_IEC_UNITS);
+    return meta_fail(
+        error, EFBIG,
+        "the result does not fit in spill_size (%s); ask for less, with a condition or, under "
+        "rows/ and records/, with `select` or `limit N`; or stream it with `paimonctl TABLE cat PATH`",
+        limit);
 }
 
 static gboolean write_all(FsOutput *out, MetaSlice bytes, GError **error)
 {
-    if (out->fd < 0 && !open_spill(out, error))
+    out->written += (gint64)bytes.size;
+    if (!fs_output_check_size(out, (double)out->written, error))
         return FALSE;
+    if (out->fd < 0) {
+        out->fd = fs_spill_open(error);
+        out->owns_fd = out->fd >= 0;
+        if (!out->owns_fd)
+            return FALSE;
+    }
     out->spilled = TRUE;
     return meta_write_all(out->fd, bytes) ||
            meta_fail(error, errno, "cannot write the rendered file to %s: %s",
-                     out->owns_fd ? g_get_tmp_dir() : "standard output", g_strerror(errno));
+                     out->owns_fd || out->limit < G_MAXINT64 ? g_get_tmp_dir() : "standard output",
+                     g_strerror(errno));
 }
 
 gboolean fs_output_flush(FsOutput *out, GError **error)
@@ -52,14 +67,16 @@ gboolean fs_output_flush(FsOutput *out, GError **error)
 
 gboolean fs_output_flush_if_large(FsOutput *out, GError **error)
 {
-    return out->text->len <= HOLD_SIZE || (meta_keep_going(error) && fs_output_flush(out, error));
+    if (out->text->len <= FS_HOLD_SIZE)
+        return fs_output_check_size(out, (double)out->written + (double)out->text->len, error);
+    return meta_keep_going(error) && fs_output_flush(out, error);
 }
 
 gboolean fs_output_write(FsOutput *out, MetaSlice bytes, GError **error)
 {
-    if (!out->spilled && out->text->len + bytes.size <= HOLD_SIZE) {
+    if (!out->spilled && out->text->len + bytes.size <= FS_HOLD_SIZE) {
         meta_out_append(out->text, bytes.data, bytes.size);
-        return TRUE;
+        return fs_output_check_size(out, (double)out->text->len, error);
     }
     return fs_output_flush(out, error) && write_all(out, bytes, error);
 }

@@ -77,7 +77,7 @@ static gboolean render_schema(const FsNode *node, FsOutput *out, GError **error)
     return fs_render_stored(node, node->item, out, error);
 }
 
-static gboolean bind_snapshot(FsNode *node, const char *stem, GError **error)
+gboolean fs_bind_snapshot_id(FsNode *node, const char *stem, GError **error)
 {
     return check_is_id(stem, error) && fs_bind_snapshot(node, META_SNAPSHOTS, stem, error);
 }
@@ -98,16 +98,11 @@ static gboolean bind_tag(FsNode *node, const char *stem, GError **error)
 gboolean fs_bind_version(FsNode *node, const char *stem, GError **error)
 {
     return g_str_has_prefix(stem, "tag-") ? bind_tag(node, stem + strlen("tag-"), error)
-                                          : bind_snapshot(node, stem, error);
+                                          : fs_bind_snapshot_id(node, stem, error);
 }
 
-/* The link's target is the highest id between `prefix` and `suffix`. */
-static gboolean bind_link(FsNode *node, MetaSeries series, const char *prefix, const char *suffix,
-                          GError **error)
+gboolean fs_bind_link(FsNode *node, const char *prefix, gint64 id, const char *suffix, GError **error)
 {
-    gint64 id = 0;
-    if (!meta_branch_latest_id(node->branch, series, &id, error))
-        return FALSE;
     if (id == META_ABSENT)
         return fs_no_such_name(error);
     g_autofree char *target = g_strdup_printf("%s%" G_GINT64_FORMAT "%s", prefix, id, suffix);
@@ -118,12 +113,14 @@ static gboolean bind_link(FsNode *node, MetaSeries series, const char *prefix, c
 
 static gboolean bind_latest_schema(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
 {
-    return bind_link(node, META_SCHEMAS, "", ".json", error);
+    gint64 id = 0;
+    return meta_branch_latest_id(node->branch, META_SCHEMAS, &id, error) &&
+           fs_bind_link(node, "", id, ".json", error);
 }
 
 /* Here and not for the whole root, since `control` and `errors.jsonl` must work while the storage does not.
  */
-static gboolean bind_default(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
+gboolean fs_bind_branch(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
 {
     if (node->branch->named)
         return TRUE;
@@ -136,12 +133,7 @@ static gboolean bind_default(FsNode *node, const char *stem G_GNUC_UNUSED, GErro
     return TRUE;
 }
 
-static gboolean bind_latest_snapshot(FsNode *node, const char *stem, GError **error)
-{
-    return bind_default(node, stem, error) && bind_link(node, META_SNAPSHOTS, "snapshots/", "", error);
-}
-
-static gboolean render_target(const FsNode *node, FsOutput *out, GError **error)
+gboolean fs_render_link(const FsNode *node, FsOutput *out, GError **error)
 {
     return fs_output_write(out, meta_slice_of_string(node->item), error);
 }
@@ -152,7 +144,7 @@ static const FsSpec schemas_rows[] = {
      .kind = FS_LINK,
      .flags = FS_FIXED,
      .bind = bind_latest_schema,
-     .render = render_target},
+     .render = fs_render_link},
     {0},
 };
 
@@ -160,7 +152,7 @@ static const FsSpec snapshots_rows[] = {
     {.suffix = "",
      .kind = FS_DIRECTORY,
      .list = list_snapshots,
-     .bind = bind_snapshot,
+     .bind = fs_bind_snapshot_id,
      .children = fs_snapshot_rows},
     {0},
 };
@@ -180,25 +172,21 @@ static const FsSpec changelogs_rows[] = {
 };
 
 const FsSpec fs_branch_rows[] = {
-    {.name = "table.json", .flags = FS_INDENT, .bind = bind_default, .render = fs_render_table},
-    {.name = "schemas", .kind = FS_DIRECTORY, .bind = bind_default, .children = schemas_rows},
-    {.name = "snapshots.jsonl", .bind = bind_default, .render = fs_render_snapshots},
-    {.name = "snapshots", .kind = FS_DIRECTORY, .bind = bind_default, .children = snapshots_rows},
-    {.name = "latest",
-     .kind = FS_LINK,
-     .flags = FS_FIXED,
-     .bind = bind_latest_snapshot,
-     .render = render_target},
-    {.name = "tags.jsonl", .bind = bind_default, .render = fs_render_tags},
-    {.name = "tags", .kind = FS_DIRECTORY, .bind = bind_default, .children = tags_rows},
-    {.name = "changelogs", .kind = FS_DIRECTORY, .bind = bind_default, .children = changelogs_rows},
-    {.name = "consumers.jsonl", .bind = bind_default, .render = fs_render_consumers},
+    {.name = "table.json", .flags = FS_INDENT, .bind = fs_bind_branch, .render = fs_render_table},
+    {.name = "schemas", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = schemas_rows},
+    {.name = "snapshots.jsonl", .bind = fs_bind_branch, .render = fs_render_snapshots},
+    {.name = "snapshots", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = snapshots_rows},
+    {.include = fs_latest_rows},
+    {.name = "tags.jsonl", .bind = fs_bind_branch, .render = fs_render_tags},
+    {.name = "tags", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = tags_rows},
+    {.name = "changelogs", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = changelogs_rows},
+    {.name = "consumers.jsonl", .bind = fs_bind_branch, .render = fs_render_consumers},
     {.name = "manifests",
      .kind = FS_DIRECTORY,
      .flags = FS_UNLISTED_IN_BRANCH,
-     .bind = bind_default,
+     .bind = fs_bind_branch,
      .children = fs_manifest_rows},
-    {.name = "diff", .kind = FS_DIRECTORY, .bind = bind_default, .children = fs_diff_rows},
-    {.name = "backup", .kind = FS_DIRECTORY, .bind = bind_default, .children = fs_backup_rows},
+    {.name = "diff", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = fs_diff_rows},
+    {.name = "backup", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = fs_backup_rows},
     {0},
 };

@@ -106,6 +106,7 @@ const FsSpec fs_snapshot_rows[] = {
     {.name = "row-ranges.jsonl", LIVE_FILES, .render = fs_render_row_ranges},
     {.include = fs_index_content_rows},
     {.include = fs_row_rows},
+    {.include = fs_stored_record_rows},
     {.include = fs_snapshot_statistics_rows},
     {.include = fs_analysis_rows},
     {0},

@@ -7,10 +7,12 @@ extern const FsSpec fs_warehouse_root;       /* warehouse.c */
 extern const FsSpec fs_table_root;           /* root.c */
 extern const FsSpec fs_table_rows[];         /* root.c */
 extern const FsSpec fs_branch_rows[];        /* branch.c */
+extern const FsSpec fs_latest_rows[];        /* latest.c */
 extern const FsSpec fs_snapshot_rows[];      /* snapshot.c */
 extern const FsSpec fs_analysis_rows[];      /* sketches.c */
 extern const FsSpec fs_sidecars_rows[];      /* sidecars.c */
 extern const FsSpec fs_row_rows[];           /* rows.c */
+extern const FsSpec fs_stored_record_rows[]; /* stored-records.c */
 extern const FsSpec fs_index_content_rows[]; /* index-contents.c */
 extern const FsSpec fs_manifest_rows[];      /* manifests.c */
 extern const FsSpec fs_command_rows[];       /* jobs.c */
@@ -34,8 +36,18 @@ gboolean fs_render_stored(const FsNode *node, const char *path, FsOutput *out, G
 /* For `bind`: makes the node a snapshot directory, or stand in one. ENOENT if there is no such file. */
 gboolean fs_bind_snapshot(FsNode *node, MetaSeries series, const char *name, GError **error);
 
+/* The same for a snapshot's id. */
+gboolean fs_bind_snapshot_id(FsNode *node, const char *stem, GError **error);
+
 /* The same for a snapshot's id, or "tag-" and a tag's name. */
 gboolean fs_bind_version(FsNode *node, const char *stem, GError **error);
+
+/* For `bind`: in the root, opens the default branch. */
+gboolean fs_bind_branch(FsNode *node, const char *stem, GError **error);
+
+/* For a link to `id` between `prefix` and `suffix`. ENOENT for META_ABSENT. */
+gboolean fs_bind_link(FsNode *node, const char *prefix, gint64 id, const char *suffix, GError **error);
+gboolean fs_render_link(const FsNode *node, FsOutput *out, GError **error);
 
 /* For `bind`: ENOENT in a decoupled changelog that no longer has its snapshot's files. */
 gboolean fs_bind_if_has_files(FsNode *node, const char *stem, GError **error);
