@@ -1,19 +1,26 @@
-#include "meta/base/out.h"
 #include "meta/rows/engines/functions/function.h"
 
 static const MetaAggregateFunction *const functions[] = {
     &meta_function_bool_and,
     &meta_function_bool_or,
+    &meta_function_collect,
     &meta_function_first_non_null_value,
     &meta_function_first_value,
     &meta_function_last_non_null_value,
     &meta_function_last_value,
     &meta_function_listagg,
     &meta_function_max,
+    &meta_function_merge_map,
+    &meta_function_merge_map_with_keytime,
     &meta_function_min,
+    &meta_function_nested_partial_update,
+    &meta_function_nested_update,
     &meta_function_primary_key,
     &meta_function_product,
+    &meta_function_rbm32,
+    &meta_function_rbm64,
     &meta_function_sum,
+    &meta_function_theta_sketch,
 };
 
 static const char *field_option(const MetaSchema *schema, const MetaField *field, const char *name,
@@ -104,6 +111,12 @@ gboolean meta_aggregator_expect(const MetaAggregator *self, gboolean fits, const
                              self->function->name, type);
 }
 
+gboolean meta_aggregator_expect_bytes(MetaAggregator *self, const MetaSchema *schema G_GNUC_UNUSED,
+                                      GError **error)
+{
+    return meta_aggregator_expect(self, self->field->type.kind == META_VARBINARY, "VARBINARY", error);
+}
+
 gboolean meta_aggregator_find_member(const MetaType *row, const char *name, GArray *members, GError **error)
 {
     for (guint i = 0; i < row->member_count; i++) {
@@ -144,6 +157,30 @@ gboolean meta_aggregator_finish(MetaAggregator *self, MetaValue *total, GError *
     if (total->bytes.size > G_MAXINT32)
         return meta_fail(error, EFBIG, "the result of %s exceeds 2 GB", self->function->name);
     return meta_keep_going(error);
+}
+
+gboolean meta_aggregator_finish_entries(MetaAggregator *self, MetaValue *total, const MetaJavaMap *map,
+                                        GError **error)
+{
+    const MetaType *type = &self->field->type;
+    g_autoptr(GPtrArray) entries = meta_java_map_entries(map);
+    GString *packed = meta_aggregator_begin(self);
+    for (guint i = 0; i < entries->len; i++) {
+        const MetaJavaEntry *entry = entries->pdata[i];
+        if (type->kind == META_MAP)
+            meta_nested_append(packed, &type->members[0].type, &entry->key);
+        meta_nested_append(packed, &type->members[type->member_count - 1].type, &entry->value);
+    }
+    return meta_aggregator_finish(self, total, error);
+}
+
+MetaValue meta_nested_row_field(const MetaType *type, const MetaValue *row, guint member)
+{
+    MetaNestedIter fields = {.type = type, .rest = row->bytes};
+    MetaValue value = {.is_null = TRUE};
+    for (guint i = 0; i <= member; i++)
+        meta_nested_next(&fields, &value);
+    return value;
 }
 
 void meta_aggregator_reset(MetaAggregator *self)
