@@ -45,7 +45,7 @@ public final class Main {
         new Tool("check-sketches", "TABLE DIRECTORY", SketchCheck::run),
         new Tool("histories", "DIRECTORY", Histories::run),
         new Tool("edges", "DIRECTORY RELEASE", Edges::write),
-        new Tool("fold-cases", "DIRECTORY [NAME...]", FoldCases::run),
+        new Tool("fold-cases", "DIRECTORY [NAME...] [--seed N]", FoldCases::run),
         new Tool("nested-cases", "DIRECTORY [NAME...]", NestedCases::run),
         new Tool("index-cases", "DIRECTORY [NAME...]", IndexCases::run),
         new Tool("row-history-cases", "DIRECTORY [NAME...]", RowHistoryCases::run),
