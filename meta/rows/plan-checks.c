@@ -91,9 +91,6 @@ void meta_plan_check_source(MetaPlanner *planner, const MetaSource *source)
     if (file->bucket == META_POSTPONE_BUCKET && !plan->rules.merges_postponed)
         meta_plan_refuse(plan, "%s has rows that wait for a bucket, though the option bucket is not -2",
                          file->directory);
-    else if (file->bucket == META_POSTPONE_BUCKET && !meta_fold_picks_records(&plan->rules))
-        meta_plan_refuse(plan, NEEDS_MERGE, file->directory,
-                         "that of postponed rows is not reproduced for this merge-engine");
 }
 
 void meta_plan_check_merge(MetaReadPlan *plan, const MetaSource *sources, guint count)

@@ -20,6 +20,8 @@ typedef struct {
     gboolean orders_group;
 } MetaFoldColumn;
 
+typedef struct MetaPostponedFold MetaPostponedFold;
+
 struct MetaFold {
     const MetaReadRules *rules;
     gboolean removes_on_delete;
@@ -29,6 +31,7 @@ struct MetaFold {
     guint column_count;
     MetaFoldColumn *columns;
     MetaValue *values; /* the row so far */
+    MetaPostponedFold *postponed; /* NULL unless postponed records take a fold of their own */
 };
 
 gboolean meta_fold_deduplicate(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error);
@@ -36,6 +39,14 @@ gboolean meta_fold_first_row(MetaFold *fold, const MetaKeyGroup *group, MetaFold
 gboolean meta_fold_partial_update(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row,
                                   GError **error);
 gboolean meta_fold_aggregation(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error);
+
+/* Gives the records to the table's engine, unless there is only one. */
+gboolean meta_fold_once(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error);
+
+/* `order` has the columns (guint) of sequence.field. */
+MetaPostponedFold *meta_postponed_fold_new(GArray *order, guint column_count);
+void meta_postponed_fold_free(MetaPostponedFold *postponed);
+gboolean meta_fold_with_postponed(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error);
 
 /* Starts a key, with a row of nulls. */
 void meta_fold_reset(MetaFold *fold);

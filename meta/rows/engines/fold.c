@@ -11,23 +11,29 @@ static void group_free(gpointer group)
     g_free(group);
 }
 
-/* Appends its sequence fields to `fields`, unless they are there. */
+/* Where each of `needed` is in `fields`, which gains those that it lacks. */
+static GArray *find_columns(const GPtrArray *needed, GPtrArray *fields)
+{
+    GArray *columns = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < needed->len; i++) {
+        guint column = 0;
+        if (!g_ptr_array_find(fields, needed->pdata[i], &column)) {
+            column = fields->len;
+            g_ptr_array_add(fields, needed->pdata[i]);
+        }
+        g_array_append_val(columns, column);
+    }
+    return columns;
+}
+
 static const MetaFoldGroup *use_group(MetaFold *fold, const MetaSequenceGroup *options, GPtrArray *fields)
 {
     for (guint i = 0; i < fold->groups->len; i++)
         if (((const MetaFoldGroup *)fold->groups->pdata[i])->options == options)
             return fold->groups->pdata[i];
     MetaFoldGroup *group = g_new(MetaFoldGroup, 1);
-    *group = (MetaFoldGroup){.options = options, .order = g_array_new(FALSE, FALSE, sizeof(guint))};
+    *group = (MetaFoldGroup){.options = options, .order = find_columns(options->order, fields)};
     g_ptr_array_add(fold->groups, group);
-    for (guint i = 0; i < options->order->len; i++) {
-        guint column = 0;
-        if (!g_ptr_array_find(fields, options->order->pdata[i], &column)) {
-            column = fields->len;
-            g_ptr_array_add(fields, options->order->pdata[i]);
-        }
-        g_array_append_val(group->order, column);
-    }
     return group;
 }
 
@@ -60,6 +66,8 @@ MetaFold *meta_fold_new(const MetaReadPlan *plan, GPtrArray *fields)
     for (guint i = 0; fold->table_groups != NULL && i < fold->table_groups->all->len; i++)
         if (((const MetaSequenceGroup *)fold->table_groups->all->pdata[i])->removes_row)
             use_group(fold, fold->table_groups->all->pdata[i], fields);
+    g_autoptr(GArray) postponed_order = plan->rules.merges_postponed && !meta_fold_picks_records(&plan->rules)
+        ? find_columns(plan->rules.sequence_fields, fields) : NULL;
 
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(MetaFoldColumn));
     while (columns->len < fields->len) {
@@ -69,6 +77,8 @@ MetaFold *meta_fold_new(const MetaReadPlan *plan, GPtrArray *fields)
     fold->column_count = columns->len;
     fold->columns = (MetaFoldColumn *)g_array_free(columns, FALSE);
     fold->values = g_new(MetaValue, fold->column_count + 1);
+    if (postponed_order != NULL)
+        fold->postponed = meta_postponed_fold_new(postponed_order, fold->column_count);
     return fold;
 }
 
@@ -77,6 +87,7 @@ void meta_fold_free(MetaFold *fold)
     for (guint i = 0; i < fold->column_count; i++)
         g_clear_pointer(&fold->columns[i].aggregator, meta_aggregator_free);
     g_clear_error(&fold->obstacle);
+    g_clear_pointer(&fold->postponed, meta_postponed_fold_free);
     g_clear_pointer(&fold->table_groups, meta_sequence_groups_free);
     g_ptr_array_unref(fold->groups);
     g_free(fold->columns);
@@ -103,16 +114,10 @@ gboolean meta_fold_start_from(MetaFold *fold, MetaRecord record, GError **error)
     return TRUE;
 }
 
-static gboolean blame(MetaRecord record, GError **error)
-{
-    g_autofree char *path = meta_data_file_path(record.batch->source->file);
-    return meta_blame(error, path);
-}
-
 gboolean meta_fold_blame_column(const MetaFold *fold, MetaRecord record, guint column, GError **error)
 {
     g_prefix_error(error, "column %s: ", fold->columns[column].field->name);
-    return blame(record, error);
+    return meta_record_blame(record, error);
 }
 
 gboolean meta_fold_refuse_null(const MetaFold *fold, MetaRecord record, guint column, GError **error)
@@ -125,13 +130,13 @@ gboolean meta_fold_refuse_retract(MetaRecord record, const char *engine, GError 
 {
     meta_fail(error, EINVAL,
               "it retracts a row, which Java refuses under merge-engine=%s without ignore-delete", engine);
-    return blame(record, error);
+    return meta_record_blame(record, error);
 }
 
-gboolean meta_fold(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error)
+gboolean meta_fold_once(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error)
 {
     /* Java shows a lone record to no engine. */
-    if (group->count == 1) {
+    if (group->count == 1 && !group->hides_records) {
         *row = (MetaFoldedRow){.exists = !meta_kind_retracts(meta_record_kind(group->records[0])),
                                .picked = group->records};
         return TRUE;
@@ -148,4 +153,9 @@ gboolean meta_fold(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row
     default:
         return meta_fold_aggregation(fold, group, row, error);
     }
+}
+
+gboolean meta_fold(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error)
+{
+    return (fold->postponed != NULL ? meta_fold_with_postponed : meta_fold_once)(fold, group, row, error);
 }

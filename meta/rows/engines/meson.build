@@ -18,5 +18,6 @@ meta_sources += files(
   'functions/theta-sketch.c',
   'options.c',
   'partial-update.c',
+  'postponed.c',
   'sequence-groups.c',
 )
