@@ -30,7 +30,7 @@ struct MetaFold {
     GPtrArray *groups;                /* MetaFoldGroup *: those that the columns depend on */
     guint column_count;
     MetaFoldColumn *columns;
-    MetaValue *values; /* the row so far */
+    MetaValue *values;            /* the row so far */
     MetaPostponedFold *postponed; /* NULL unless postponed records take a fold of their own */
 };
 
@@ -46,7 +46,8 @@ gboolean meta_fold_once(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow
 /* `order` has the columns (guint) of sequence.field. */
 MetaPostponedFold *meta_postponed_fold_new(GArray *order, guint column_count);
 void meta_postponed_fold_free(MetaPostponedFold *postponed);
-gboolean meta_fold_with_postponed(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error);
+gboolean meta_fold_with_postponed(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row,
+                                  GError **error);
 
 /* Starts a key, with a row of nulls. */
 void meta_fold_reset(MetaFold *fold);

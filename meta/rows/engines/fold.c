@@ -67,7 +67,8 @@ MetaFold *meta_fold_new(const MetaReadPlan *plan, GPtrArray *fields)
         if (((const MetaSequenceGroup *)fold->table_groups->all->pdata[i])->removes_row)
             use_group(fold, fold->table_groups->all->pdata[i], fields);
     g_autoptr(GArray) postponed_order = plan->rules.merges_postponed && !meta_fold_picks_records(&plan->rules)
-        ? find_columns(plan->rules.sequence_fields, fields) : NULL;
+                                            ? find_columns(plan->rules.sequence_fields, fields)
+                                            : NULL;
 
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(MetaFoldColumn));
     while (columns->len < fields->len) {

@@ -47,14 +47,16 @@ static void keep_row(const MetaFold *fold, const MetaFoldedRow *row, MetaRecordB
     }
 }
 
-static gboolean fold_side(MetaFold *fold, const MetaKeyGroup *group, gboolean is_postponed, MetaRecord *result, GError **error)
+static gboolean fold_side(MetaFold *fold, const MetaKeyGroup *group, gboolean is_postponed,
+                          MetaRecord *result, GError **error)
 {
     MetaPostponedFold *postponed = fold->postponed;
     GArray *records = g_array_set_size(postponed->records, 0);
     for (guint i = 0; i < group->count; i++)
         if (meta_source_is_postponed(group->records[i].batch->source) == is_postponed)
             g_array_append_val(records, group->records[i]);
-    MetaKeyGroup side = {(const MetaRecord *)records->data, records->len, !is_postponed && group->hides_records};
+    MetaKeyGroup side = {(const MetaRecord *)records->data, records->len,
+                         !is_postponed && group->hides_records};
     MetaFoldedRow row;
     if (!meta_fold_once(fold, &side, &row, error))
         return FALSE;
@@ -83,7 +85,8 @@ static gboolean is_newer(const MetaFold *fold, MetaRecord a, MetaRecord b)
     return order > 0;
 }
 
-gboolean meta_fold_with_postponed(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row, GError **error)
+gboolean meta_fold_with_postponed(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row,
+                                  GError **error)
 {
     guint postponed_count = 0;
     for (guint i = 0; i < group->count; i++)

@@ -22,8 +22,8 @@ extern const MetaAggregateFunction meta_function_bool_and, meta_function_bool_or
     meta_function_first_non_null_value, meta_function_first_value, meta_function_last_non_null_value,
     meta_function_last_value, meta_function_listagg, meta_function_max, meta_function_merge_map,
     meta_function_merge_map_with_keytime, meta_function_min, meta_function_nested_partial_update,
-    meta_function_nested_update, meta_function_primary_key, meta_function_product, meta_function_rbm32, meta_function_rbm64,
-    meta_function_sum, meta_function_theta_sketch;
+    meta_function_nested_update, meta_function_primary_key, meta_function_product, meta_function_rbm32,
+    meta_function_rbm64, meta_function_sum, meta_function_theta_sketch;
 
 typedef enum { META_NULL_KEYS_MERGE, META_NULL_KEYS_IGNORE, META_NULL_KEYS_FAIL } MetaNullKeys;
 
@@ -72,7 +72,8 @@ gboolean meta_aggregator_finish_entries(MetaAggregator *self, MetaValue *total, 
 /* The items of one of the column's values; a null has none. */
 static inline MetaNestedIter meta_aggregator_items(const MetaAggregator *self, const MetaValue *value)
 {
-    return (MetaNestedIter){.type = &self->field->type, .rest = value->is_null ? (MetaSlice){0} : value->bytes};
+    return (MetaNestedIter){.type = &self->field->type,
+                            .rest = value->is_null ? (MetaSlice){0} : value->bytes};
 }
 
 /* Field `member` of a nested row that is not null. */

@@ -128,8 +128,9 @@ static gboolean apply(Table *table, RowChange *change, const MetaValue *rows, GE
         if (!has_null || self->null_keys == META_NULL_KEYS_MERGE)
             change(table, meta_java_row_key(types, key, count), &row);
         else if (self->null_keys == META_NULL_KEYS_FAIL)
-            return meta_fail(error, EINVAL,
-                             "a nested key has a null, which Java refuses under nested-key-null-strategy=error");
+            return meta_fail(
+                error, EINVAL,
+                "a nested key has a null, which Java refuses under nested-key-null-strategy=error");
     }
     return TRUE;
 }
@@ -174,7 +175,8 @@ static gboolean find_members(const MetaAggregator *self, const MetaSchema *schem
             continue;
         if (!meta_aggregator_find_member(row_type(self), g_strstrip(*name), members, error))
             return FALSE;
-        if (!meta_type_is_scalar(&row_type(self)->members[g_array_index(members, guint, members->len - 1)].type))
+        if (!meta_type_is_scalar(
+                &row_type(self)->members[g_array_index(members, guint, members->len - 1)].type))
             return meta_fail(error, ENOTSUP, "%s names \"%s\", which is not scalar", option, *name);
     }
     return TRUE;
@@ -182,8 +184,9 @@ static gboolean find_members(const MetaAggregator *self, const MetaSchema *schem
 
 static gboolean prepare_key(MetaAggregator *self, const MetaSchema *schema, GError **error)
 {
-    static const char *const strategies[] = {
-        [META_NULL_KEYS_MERGE] = "merge", [META_NULL_KEYS_IGNORE] = "ignore", [META_NULL_KEYS_FAIL] = "error"};
+    static const char *const strategies[] = {[META_NULL_KEYS_MERGE] = "merge",
+                                             [META_NULL_KEYS_IGNORE] = "ignore",
+                                             [META_NULL_KEYS_FAIL] = "error"};
     const char *strategy = meta_aggregator_option(self, schema, "nested-key-null-strategy", "merge");
     while (g_ascii_strcasecmp(strategy, strategies[self->null_keys]) != 0)
         if (self->null_keys++ == META_NULL_KEYS_FAIL)
@@ -197,7 +200,8 @@ static gboolean prepare(MetaAggregator *self, const MetaSchema *schema, GError *
 {
     const char *limit = meta_aggregator_option(self, schema, "count-limit", NULL);
     self->count_limit = G_MAXINT32;
-    if (limit != NULL && !g_ascii_string_to_signed(limit, 10, G_MININT32, G_MAXINT32, &self->count_limit, NULL))
+    if (limit != NULL &&
+        !g_ascii_string_to_signed(limit, 10, G_MININT32, G_MAXINT32, &self->count_limit, NULL))
         return meta_fail(error, ENOTSUP, "count-limit=%s is not an integer", limit);
     return prepare_key(self, schema, error) &&
            find_members(self, schema, "nested-sequence-field", self->order_members, error) &&

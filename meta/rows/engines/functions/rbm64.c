@@ -1,6 +1,6 @@
 /*
- * rbm64: the union of bitmaps as Java's Roaring64Bitmap stores them, which is not the portable format: a radix
- * tree, and then the array of containers that its leaves point into, unused places included.
+ * rbm64: the union of bitmaps as Java's Roaring64Bitmap stores them, which is not the portable format: a
+ * radix tree, and then the array of containers that its leaves point into, unused places included.
  */
 #include "meta/rows/engines/functions/function.h"
 #include "meta/rows/engines/functions/radix-tree.h"
@@ -95,9 +95,10 @@ static int compare_keys(const void *a, const void *b)
 
 static void add_container(Bitmap *bitmap, MetaRadixLeaf leaf, const MetaContainer *container)
 {
-    const MetaRadixLeaf *held = bitmap->leaves->len > 0 ? bsearch(&leaf, bitmap->leaves->data,
-                                                                  bitmap->leaves->len, sizeof leaf, compare_keys)
-                                                        : NULL;
+    const MetaRadixLeaf *held =
+        bitmap->leaves->len > 0
+            ? bsearch(&leaf, bitmap->leaves->data, bitmap->leaves->len, sizeof leaf, compare_keys)
+            : NULL;
     if (held != NULL) {
         place_at(bitmap, held->container)->added = container;
         return;
@@ -114,7 +115,8 @@ static void add_container(Bitmap *bitmap, MetaRadixLeaf leaf, const MetaContaine
 
 static void append_container(GString *out, const Place *place, GString *scratch)
 {
-    MetaContainer united = meta_container_unite(&place->container, place->added, g_string_truncate(scratch, 0));
+    MetaContainer united =
+        meta_container_unite(&place->container, place->added, g_string_truncate(scratch, 0));
     /* In a 64-bit bitmap, runOptimize() only ever changes a container into runs. */
     if (place->added == NULL && united.form != META_CONTAINER_RUNS)
         united = place->container;

@@ -120,8 +120,9 @@ MetaContainer meta_container_unite(const MetaContainer *a, const MetaContainer *
     MetaContainer united = {0};
     for (guint i = 0; i < runs->len; i++)
         united.cardinality += g_array_index(runs, Run, i).end - g_array_index(runs, Run, i).start;
-    united.form = choose_form(runs->len, united.cardinality,
-                              a->form == META_CONTAINER_RUNS || (b != NULL && b->form == META_CONTAINER_RUNS));
+    united.form =
+        choose_form(runs->len, united.cardinality,
+                    a->form == META_CONTAINER_RUNS || (b != NULL && b->form == META_CONTAINER_RUNS));
     gsize start = out->len;
     append_runs(out, united.form, (const Run *)runs->data, runs->len);
     united.bytes = (MetaSlice){(const guint8 *)out->str + start, out->len - start};

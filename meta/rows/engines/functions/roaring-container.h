@@ -1,6 +1,6 @@
 /*
- * The low 16 bits of those values of a Roaring bitmap that share the rest. CRoaring is not used here: where two
- * forms are about as small it chooses another than Java, and the bytes are the column's value.
+ * The low 16 bits of those values of a Roaring bitmap that share the rest. CRoaring is not used here: where
+ * two forms are about as small it chooses another than Java, and the bytes are the column's value.
  */
 #pragma once
 

@@ -27,7 +27,9 @@ import paimonfs.oracle.RowText;
 import paimonfs.oracle.RowsCheck;
 import paimonfs.table.TestTable;
 
-/** Holds the merge engines to Java's read: all rows, some of their columns, and what analyze makes of them. */
+/**
+ * Holds the merge engines to Java's read: all rows, some of their columns, and what analyze makes of them.
+ */
 public final class FoldCases {
     private interface Case {
         void run(FoldCases cases) throws Exception;
@@ -37,7 +39,8 @@ public final class FoldCases {
     private static final String PARTIAL_UPDATE = "merge-engine=partial-update";
 
     private static final List<RowKind> ADDS = List.of(INSERT, UPDATE_AFTER);
-    private static final List<RowKind> ALL_KINDS = List.of(INSERT, INSERT, UPDATE_AFTER, UPDATE_BEFORE, DELETE);
+    private static final List<RowKind> ALL_KINDS =
+        List.of(INSERT, INSERT, UPDATE_AFTER, UPDATE_BEFORE, DELETE);
     private static final int COMMITS = 6;
     private static final int PROJECTIONS = 8;
 
@@ -83,7 +86,9 @@ public final class FoldCases {
     private static List<Column> retractable() {
         return Stream
             .concat(FoldTable.functions(Column::canRetract).stream(),
-                    FoldTable.functions(column -> !column.type().toString().matches(".*(TIME|DEC|DATE|CHAR|SMALL|BIG).*"))
+                    FoldTable
+                        .functions(
+                            column -> !column.type().toString().matches(".*(TIME|DEC|DATE|CHAR|SMALL|BIG).*"))
                         .stream()
                         .map(Column::ignoringRetracts))
             .toList();
@@ -118,7 +123,8 @@ public final class FoldCases {
     }
 
     private void defaultFunction() throws Exception {
-        FoldTable table = new FoldTable(seed, AGGREGATION, "fields.default-aggregate-function=sum", "file.format=orc");
+        FoldTable table =
+            new FoldTable(seed, AGGREGATION, "fields.default-aggregate-function=sum", "file.format=orc");
         table.option("sequence.field", table.add(Column.of("sequence", "INT")));
         table.add(fewFunctions());
         String narrow = table.add(Column.of("", "SMALLINT"));
@@ -133,10 +139,11 @@ public final class FoldCases {
 
     /** Enough records for the long in which Java sums a short decimal to overflow. */
     private void longSums() throws Exception {
-        TestTable table = TestTable.create(
-            directory, TestTable.schema("id INT", "total DECIMAL(18, 0)", "bucket=1", AGGREGATION, "write-only=true",
-                                        "fields.total.aggregate-function=sum")
-                           .primaryKey("id"));
+        TestTable table =
+            TestTable.create(directory, TestTable
+                                            .schema("id INT", "total DECIMAL(18, 0)", "bucket=1", AGGREGATION,
+                                                    "write-only=true", "fields.total.aggregate-function=sum")
+                                            .primaryKey("id"));
         for (int commit = 0; commit < 11; commit++) {
             table.write(TestTable.rows(commit, 11, id -> TestTable.row(id, "999999999999999999")));
         }
@@ -145,8 +152,9 @@ public final class FoldCases {
 
     /** Compaction leaves records in several levels, of which a read takes one. */
     private void looksUp() throws Exception {
-        FoldTable table = new FoldTable(seed, AGGREGATION, "changelog-producer=lookup", "num-levels=5",
-                                        "compaction.size-ratio=0", "compaction.max-size-amplification-percent=10000");
+        FoldTable table =
+            new FoldTable(seed, AGGREGATION, "changelog-producer=lookup", "num-levels=5",
+                          "compaction.size-ratio=0", "compaction.max-size-amplification-percent=10000");
         table.add(fewFunctions());
         table.add(Column.of("listagg", "STRING").ignoringRetracts());
         TestTable written = table.create(directory);
@@ -158,7 +166,8 @@ public final class FoldCases {
 
     /** Groups whose sequence fields come before, after and around their other columns. */
     private FoldTable grouped(List<Column> functions, String... options) {
-        FoldTable table = new FoldTable(seed, Stream.concat(Stream.of(PARTIAL_UPDATE), Stream.of(options)).toArray(String[]::new));
+        FoldTable table = new FoldTable(
+            seed, Stream.concat(Stream.of(PARTIAL_UPDATE), Stream.of(options)).toArray(String[] ::new));
         table.add(List.of(Column.of("", "STRING"), Column.of("last_non_null_value", "INT")));
         String before = table.add(Column.of("sequence", "TIMESTAMP(3)"));
         table.option("fields." + before + ".sequence-group", table.add(Column.of("", "INT")) + "," + before);
@@ -166,7 +175,9 @@ public final class FoldCases {
         table.option("fields." + table.add(Column.of("sequence", "DOUBLE")) + ".sequence-group", members);
         String minor = table.add(Column.of("sequence", "INT"));
         members = table.add(Column.of("", "STRING")) + "," + table.add(functions);
-        return table.option("fields." + table.add(Column.of("sequence", "STRING")) + "," + minor + ".sequence-group", members);
+        return table.option("fields." + table.add(Column.of("sequence", "STRING")) + "," + minor +
+                                ".sequence-group",
+                            members);
     }
 
     private void groupAdds() throws Exception {
@@ -179,7 +190,9 @@ public final class FoldCases {
 
     private void groupRemoves() throws Exception {
         List<Column> functions = List.of(Column.of("first_value", "INT").ignoringRetracts());
-        check(write(grouped(functions, "partial-update.remove-record-on-sequence-group=c2_sequence,c8_sequence"), ALL_KINDS));
+        check(write(
+            grouped(functions, "partial-update.remove-record-on-sequence-group=c2_sequence,c8_sequence"),
+            ALL_KINDS));
     }
 
     /** The files have retracts from before the option was set. */
@@ -201,12 +214,14 @@ public final class FoldCases {
         List<JsonNode> got = parse(RowsCheck.shownRows(table, "latest/rows/all.jsonl"));
         Failures failures = new Failures();
         for (String name : type.getFieldNames()) {
-            failures.attempt(name + " " + type.getField(name).type(),
-                             () -> RowsCheck.expectSame("all", project(got, "id", name), project(want, "id", name)));
+            failures.attempt(
+                name + " " + type.getField(name).type(),
+                () -> RowsCheck.expectSame("all", project(got, "id", name), project(want, "id", name)));
         }
         failures.finish();
 
-        // Java's own projection can miss the group that removes a row, so these too are held to its full read.
+        // Java's own projection can miss the group that removes a row, so these too are held to its full
+        // read.
         List<String> names = new ArrayList<>(type.getFieldNames());
         Collections.shuffle(names, new Random(seed));
         for (String name : names.subList(0, Math.min(PROJECTIONS, names.size()))) {
@@ -224,10 +239,12 @@ public final class FoldCases {
     }
 
     private static List<String> project(List<JsonNode> rows, String... names) {
-        return rows.stream().map(row -> {
-            ObjectNode projected = Json.MAPPER.createObjectNode();
-            Stream.of(names).forEach(name -> projected.set(name, row.required(name)));
-            return RowText.normalize(projected.toString());
-        }).toList();
+        return rows.stream()
+            .map(row -> {
+                ObjectNode projected = Json.MAPPER.createObjectNode();
+                Stream.of(names).forEach(name -> projected.set(name, row.required(name)));
+                return RowText.normalize(projected.toString());
+            })
+            .toList();
     }
 }

@@ -35,11 +35,13 @@ final class FoldFailures {
               new Fault(Column.of("sum", "BIGINT"), Long.MIN_VALUE, -1, "overflows BIGINT"),
               new Fault(Column.of("product", "SMALLINT"), 256, 128, "overflows SMALLINT"),
               new Fault(Column.of("product", "BIGINT"), 1L << 32, 1L << 32, "overflows BIGINT"),
-              new Fault(Column.of("rbm32", "BYTES"), "3a30000000000000", "3a30000001000000", "no 32-bit Roaring"),
-              new Fault(Column.of("rbm64", "BYTES"), bitmap, HexFormat.of().formatHex(bitmap, 0, 50), "no 64-bit Roaring"),
+              new Fault(Column.of("rbm32", "BYTES"), "3a30000000000000", "3a30000001000000",
+                        "no 32-bit Roaring"),
+              new Fault(Column.of("rbm64", "BYTES"), bitmap, HexFormat.of().formatHex(bitmap, 0, 50),
+                        "no 64-bit Roaring"),
               new Fault(Column.of("theta_sketch", "BYTES"), ThetaSketch.sketchOf(1), "0102", "cut short"),
-              new Fault(Column.of("nested_update", DataTypes.ARRAY(FoldTable.rowOf("INT", "INT")), "nested-key=f0",
-                                  "nested-key-null-strategy=error"),
+              new Fault(Column.of("nested_update", DataTypes.ARRAY(FoldTable.rowOf("INT", "INT")),
+                                  "nested-key=f0", "nested-key-null-strategy=error"),
                         null, nullKey, "nested key has a null"));
         check(directory.resolve("retracts"), DELETE,
               new Fault(Column.of("sum", "INT"), null, Integer.MIN_VALUE, "overflows INT"),
@@ -66,7 +68,12 @@ final class FoldFailures {
         TestTable table = columns.create(directory);
         table.write(first);
         table.write(second);
-        String file = table.files().stream().filter(entry -> entry.file().minSequenceNumber() > 0).findAny().orElseThrow().fileName();
+        String file = table.files()
+                          .stream()
+                          .filter(entry -> entry.file().minSequenceNumber() > 0)
+                          .findAny()
+                          .orElseThrow()
+                          .fileName();
 
         RowsCheck.check(table, "latest/rows/select id.jsonl", List.of("{\"id\":1}"));
         for (int i = 0; i < faults.length; i++) {
@@ -87,7 +94,8 @@ final class FoldFailures {
     }
 
     private static void expectFailure(TestTable table, String query, String... words) throws Exception {
-        Process process = new ProcessBuilder("paimonctl", table.directory().toString(), "cat", "latest/rows/" + query + ".jsonl")
+        Process process = new ProcessBuilder("paimonctl", table.directory().toString(), "cat",
+                                             "latest/rows/" + query + ".jsonl")
                               .redirectErrorStream(true)
                               .start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
@@ -109,7 +117,8 @@ final class FoldFailures {
         expectFailure(table, "all", sketch, "compact");
         RowsCheck.check(table, "latest/rows/select " + sum + ".jsonl", List.of("{\"" + sum + "\":42}"));
         String job = Shell.run("paimonctl", table.directory(), "analyze", "--dry-run");
-        Failures.expectEqual("skipped columns", Json.MAPPER.readTree(job).requiredAt("/result/skipped").size(), 1);
+        Failures.expectEqual("skipped columns",
+                             Json.MAPPER.readTree(job).requiredAt("/result/skipped").size(), 1);
 
         table.compact();
         RowsCheck.check(table);

@@ -18,12 +18,14 @@ final class FoldTable {
     /** Without a function if that is "" or "sequence". Options are what follows {@code fields.NAME.}. */
     record Column(String function, DataType type, List<String> options) {
         static Column of(String function, Object type, String... options) {
-            return new Column(function, type instanceof String ? TestTable.type((String)type) : (DataType)type,
+            return new Column(function,
+                              type instanceof String ? TestTable.type((String)type) : (DataType)type,
                               List.of(options));
         }
 
         Column ignoringRetracts() {
-            return new Column(function, type, Stream.concat(options.stream(), Stream.of("ignore-retract=true")).toList());
+            return new Column(function, type,
+                              Stream.concat(options.stream(), Stream.of("ignore-retract=true")).toList());
         }
 
         boolean canRetract() {
@@ -38,8 +40,8 @@ final class FoldTable {
                 "DECIMAL(20, 4)", "DECIMAL(38, 18)", "DECIMAL(38, 37)");
     private static final List<String> SCALARS =
         List.of("BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL(9, 2)",
-                "DECIMAL(38, 3)", "CHAR(3)", "STRING", "BYTES", "DATE", "TIME(3)", "TIMESTAMP(3)", "TIMESTAMP(9)",
-                "TIMESTAMP(6) WITH LOCAL TIME ZONE");
+                "DECIMAL(38, 3)", "CHAR(3)", "STRING", "BYTES", "DATE", "TIME(3)", "TIMESTAMP(3)",
+                "TIMESTAMP(9)", "TIMESTAMP(6) WITH LOCAL TIME ZONE");
 
     private final Random random;
     private final Schema.Builder schema;
@@ -47,13 +49,17 @@ final class FoldTable {
 
     FoldTable(long seed, String... options) {
         random = new Random(seed);
-        schema = TestTable.schema(Stream.concat(Stream.of("id INT", "bucket=1", "metadata.stats-mode=counts"), Stream.of(options))
-                                      .toArray(String[]::new))
+        schema = TestTable
+                     .schema(Stream
+                                 .concat(Stream.of("id INT", "bucket=1", "metadata.stats-mode=counts"),
+                                         Stream.of(options))
+                                 .toArray(String[] ::new))
                      .primaryKey("id");
     }
 
     static DataType rowOf(Object... types) {
-        return DataTypes.ROW(Stream.of(types).map(type -> Column.of("", type).type()).toArray(DataType[]::new));
+        return DataTypes.ROW(
+            Stream.of(types).map(type -> Column.of("", type).type()).toArray(DataType[] ::new));
     }
 
     /** Each function, with each kind of type and option that it treats differently. */
@@ -67,8 +73,8 @@ final class FoldTable {
             all.add(Column.of("max", type));
             all.add(Column.of("collect", DataTypes.ARRAY(TestTable.type(type)), "distinct=true"));
         }
-        for (String function : List.of("last_value", "last_non_null_value", "first_value", "first_non_null_value",
-                                       "first_not_null_value")) {
+        for (String function : List.of("last_value", "last_non_null_value", "first_value",
+                                       "first_non_null_value", "first_not_null_value")) {
             all.add(Column.of(function, "STRING"));
             all.add(Column.of(function, rowOf("INT", DataTypes.ARRAY(DataTypes.DOUBLE()))));
         }
@@ -78,7 +84,8 @@ final class FoldTable {
             all.add(Column.of("listagg", "STRING", distinct, "list-agg-delimiter="));
         }
         Stream.of("bool_and", "bool_or").forEach(function -> all.add(Column.of(function, "BOOLEAN")));
-        Stream.of("rbm32", "rbm64", "theta_sketch").forEach(function -> all.add(Column.of(function, "BYTES")));
+        Stream.of("rbm32", "rbm64", "theta_sketch")
+            .forEach(function -> all.add(Column.of(function, "BYTES")));
         addCollections(all);
         addNestedTables(all);
         return all.stream().filter(wanted).toList();
@@ -89,8 +96,9 @@ final class FoldTable {
             all.add(Column.of("collect", DataTypes.ARRAY(TestTable.type(name))));
         }
         // Java's comparison of rows does not expect a null.
-        for (DataType element : List.of(rowOf("TINYINT", "BOOLEAN").notNull(), DataTypes.ARRAY(DataTypes.BOOLEAN()),
-                                        DataTypes.MAP(DataTypes.INT(), DataTypes.BOOLEAN()))) {
+        for (DataType element :
+             List.of(rowOf("TINYINT", "BOOLEAN").notNull(), DataTypes.ARRAY(DataTypes.BOOLEAN()),
+                     DataTypes.MAP(DataTypes.INT(), DataTypes.BOOLEAN()))) {
             all.add(Column.of("collect", DataTypes.ARRAY(element), "distinct=true"));
         }
         for (String key : List.of("INT", "STRING", "BYTES")) {
@@ -153,7 +161,8 @@ final class FoldTable {
                 GenericRow row = new GenericRow(kinds.get(random.nextInt(kinds.size())), 1 + columns.size());
                 row.setField(0, id);
                 for (int i = 0; i < columns.size(); i++) {
-                    row.setField(1 + i, values.forFunction(columns.get(i).function(), columns.get(i).type(), retracts));
+                    row.setField(1 + i, values.forFunction(columns.get(i).function(), columns.get(i).type(),
+                                                           retracts));
                 }
                 if (random.nextInt(KEYS) <= id + KEYS / 4) {
                     rows.add(row);

@@ -30,8 +30,9 @@ import paimonfs.table.Values;
 
 /** Inputs for the aggregate functions: few enough to repeat, and such that no integer overflows. */
 final class FoldValues {
-    private static final String[] TEXTS = {"",       " ",  "\u3000\t", "\u00a0",      "a",  "b", "a,b", "b,,c, ",
-                                           "c a  d", "a;", ";;;b;;a",  "\ud83d\ude00", "\uff21"};
+    private static final String[] TEXTS = {"",      " ",      "\u3000\t", "\u00a0", "a",       "b",
+                                           "a,b",   "b,,c, ", "c a  d",   "a;",     ";;;b;;a", "\ud83d\ude00",
+                                           "\uff21"};
 
     private final Random random;
 
@@ -78,13 +79,15 @@ final class FoldValues {
         BigInteger limit = BigInteger.TEN.pow(random.nextBoolean() ? type.getPrecision()
                                                                    : 1 + random.nextInt(type.getPrecision()));
         BigInteger digits = new BigInteger(160, random).mod(limit);
-        return Values.parse(type, new BigDecimal(random.nextInt(3) == 0 ? digits.negate() : digits, type.getScale()));
+        return Values.parse(
+            type, new BigDecimal(random.nextInt(3) == 0 ? digits.negate() : digits, type.getScale()));
     }
 
     /** Whatever is divided by it has an end to its digits. */
     private Object divisor(DecimalType type) {
         BigDecimal digits = new BigDecimal(pick(1, -2, 5, 8, -25, 64).toString());
-        return Values.parse(type, digits.scaleByPowerOfTen(random.nextInt(type.getPrecision() - 1) - type.getScale()));
+        return Values.parse(
+            type, digits.scaleByPowerOfTen(random.nextInt(type.getPrecision() - 1) - type.getScale()));
     }
 
     private Object anyOrNull(DataType type) {
@@ -102,7 +105,9 @@ final class FoldValues {
             IntStream.range(0, random.nextInt(4))
                 .map(i -> random.nextInt(6))
                 .distinct()
-                .forEach(n -> map.put(Values.nth(((MapType)type).getKeyType(), n), anyOrNull(((MapType)type).getValueType())));
+                .forEach(n
+                         -> map.put(Values.nth(((MapType)type).getKeyType(), n),
+                                    anyOrNull(((MapType)type).getValueType())));
             return new GenericMap(map);
         case ROW:
             return GenericRow.of(((RowType)type).getFieldTypes().stream().map(this::anyOrNull).toArray());
