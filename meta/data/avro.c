@@ -1,18 +1,14 @@
+#include "meta/data/nested/avro.h"
 #include "meta/avro/container.h"
 #include "meta/avro/decoder.h"
 #include "meta/avro/writer-schema.h"
-#include "meta/data/formats.h"
+#include "meta/data/avro-values.h"
 
 #define LOCAL_READ_SIZE (256 << 10)
-/* In bits or in digits: whatever a schema claims, the encoding does not bound a number. */
-#define ANY_PRECISION 64
-
-typedef enum { WIRE_NONE, WIRE_INTEGER, WIRE_BOOLEAN, WIRE_FLOAT, WIRE_DOUBLE, WIRE_BYTES } Wire;
 
 typedef struct {
-    Wire wire;
-    MetaValueForm storage;
-    gint64 units_per_milli;
+    MetaAvroScalar scalar;
+    MetaAvroNested *nested; /* instead, if the type is not scalar */
     MetaBlockBuffer buffer;
 } Column;
 
@@ -26,6 +22,7 @@ typedef struct {
     MetaDecoder *plan;
     MetaSlice *record;
     Column *columns;
+    guint column_count;
 
     gint64 offset;
     MetaAvroBatch batch;
@@ -35,32 +32,13 @@ typedef struct {
     gint64 records_left; /* in the block under the cursor */
 } Avro;
 
-static const char *text_member(const cJSON *object, const char *key)
-{
-    const char *text = cJSON_GetStringValue(meta_json_get(object, key));
-    return text != NULL ? text : "";
-}
-
-static const char *type_name(const cJSON *type)
-{
-    return cJSON_IsString(type) ? type->valuestring : text_member(type, "type");
-}
-
-/* Paimon puts null first in a union, and reads no other union rightly. */
-static const cJSON *without_null(const cJSON *type)
-{
-    return cJSON_IsArray(type) && cJSON_GetArraySize(type) == 2 && g_str_equal(type_name(type->child), "null")
-               ? type->child->next
-               : type;
-}
-
 static const cJSON *find_type(const Avro *avro, const char *name)
 {
     const cJSON *field = NULL;
-    cJSON_ArrayForEach(field, meta_json_get(without_null(avro->schema), "fields"))
+    cJSON_ArrayForEach(field, meta_json_get(meta_avro_value_type(avro->schema), "fields"))
     {
-        if (g_str_equal(text_member(field, "name"), name))
-            return without_null(meta_json_get(field, "type"));
+        if (g_str_equal(meta_avro_field_name(field), name))
+            return meta_avro_value_type(meta_json_get(field, "type"));
     }
     return NULL;
 }
@@ -69,9 +47,9 @@ static GPtrArray *list_names(const cJSON *schema)
 {
     GPtrArray *names = g_ptr_array_new();
     const cJSON *field = NULL;
-    cJSON_ArrayForEach(field, meta_json_get(without_null(schema), "fields"))
+    cJSON_ArrayForEach(field, meta_json_get(meta_avro_value_type(schema), "fields"))
     {
-        g_ptr_array_add(names, (gpointer)text_member(field, "name"));
+        g_ptr_array_add(names, (gpointer)meta_avro_field_name(field));
     }
     return names;
 }
@@ -82,73 +60,9 @@ static int declared_precision(const cJSON *type, const MetaType *wanted)
     gint64 digits = 0;
     if (meta_json_as_int(meta_json_get(type, "precision"), &digits))
         return (int)digits;
-    if (g_str_equal(type_name(type), "long") || g_str_equal(type_name(type), "double"))
+    if (g_str_equal(meta_avro_type_name(type), "long") || g_str_equal(meta_avro_type_name(type), "double"))
         return 64;
     return wanted->kind == META_TINYINT ? 8 : wanted->kind == META_SMALLINT ? 16 : 32;
-}
-
-static gboolean bind_column(Column *column, const cJSON *type, const MetaType *wanted)
-{
-    static const struct {
-        const char *name;
-        Wire wire;
-        MetaValueForm storage;
-    } forms[] = {{"int", WIRE_INTEGER, META_FORM_INTEGERS},     {"long", WIRE_INTEGER, META_FORM_INTEGERS},
-                 {"boolean", WIRE_BOOLEAN, META_FORM_INTEGERS}, {"long", WIRE_INTEGER, META_FORM_TIMESTAMPS},
-                 {"float", WIRE_FLOAT, META_FORM_REALS},        {"double", WIRE_DOUBLE, META_FORM_REALS},
-                 {"string", WIRE_BYTES, META_FORM_BYTES},       {"bytes", WIRE_BYTES, META_FORM_BYTES},
-                 {"bytes", WIRE_BYTES, META_FORM_UNSCALED}};
-    const char *name = type_name(type);
-    const char *meaning = text_member(type, "logicalType");
-    column->storage = meta_value_form(wanted);
-    column->units_per_milli = g_str_has_suffix(meaning, "-micros")  ? 1000
-                              : g_str_has_suffix(meaning, "-nanos") ? 1000000
-                                                                    : 1;
-    column->wire = WIRE_NONE;
-    for (gsize i = 0; i < G_N_ELEMENTS(forms); i++)
-        if (g_str_equal(forms[i].name, name) && forms[i].storage == column->storage)
-            column->wire = forms[i].wire;
-    if ((wanted->kind == META_FLOAT && column->wire == WIRE_DOUBLE) ||
-        (wanted->kind == META_BOOLEAN && column->wire == WIRE_INTEGER))
-        return FALSE;
-    gint64 scale = 0;
-    meta_json_as_int(meta_json_get(type, "scale"), &scale);
-    return column->wire != WIRE_NONE && (column->storage != META_FORM_UNSCALED || scale == wanted->scale);
-}
-
-/* The plan has checked that `encoded` is one whole value. FALSE for a decimal that is too long. */
-static inline gboolean store(Column *column, gsize index, MetaSlice encoded)
-{
-    MetaBlockBuffer *out = &column->buffer;
-    MetaCursor cursor = meta_cursor_of(encoded);
-    gint64 integer = 0;
-    MetaSlice bytes = {0};
-    float single = 0;
-    switch (column->wire) {
-    case WIRE_INTEGER:
-        meta_cursor_long(&cursor, &integer);
-        if (column->storage == META_FORM_TIMESTAMPS)
-            out->timestamps[index] = meta_timestamp_of_units(integer, column->units_per_milli);
-        else
-            out->integers[index] = column->units_per_milli > 1 ? integer / column->units_per_milli : integer;
-        return TRUE;
-    case WIRE_BOOLEAN:
-        out->integers[index] = encoded.data[0] == 1;
-        return TRUE;
-    case WIRE_FLOAT:
-        memcpy(&single, encoded.data, sizeof single);
-        out->reals[index] = single;
-        return TRUE;
-    case WIRE_DOUBLE:
-        memcpy(&out->reals[index], encoded.data, sizeof(double));
-        return TRUE;
-    default:
-        meta_cursor_bytes(&cursor, &bytes);
-        if (column->storage == META_FORM_UNSCALED)
-            return meta_unscaled_of_bytes(bytes, &out->unscaled[index]);
-        out->bytes[index] = bytes;
-        return TRUE;
-    }
 }
 
 /* Moves to the next block that has records, without inflating it; NULL at the end of the file. */
@@ -207,9 +121,17 @@ static gboolean decode_row(Avro *avro, gsize row, GError **error)
     if (!meta_decoder_read(avro->plan, &avro->cursor, avro->record, error))
         return FALSE;
     for (guint i = 0; i < avro->reader.field_count; i++) {
-        gboolean present = avro->record[i].data != NULL;
-        avro->columns[i].buffer.present[row] = (gint16)present;
-        if (present && !store(&avro->columns[i], avro->reader.blocks[i].count++, avro->record[i]))
+        Column *column = &avro->columns[i];
+        MetaSlice encoded = avro->record[i];
+        if (column->nested != NULL) {
+            if (!meta_avro_nested_add_row(column->nested, encoded, error))
+                return FALSE;
+            continue;
+        }
+        column->buffer.present[row] = (gint16)(encoded.data != NULL);
+        if (encoded.data != NULL &&
+            !meta_avro_scalar_read(&column->scalar, &(MetaCursor){encoded.data, encoded.data + encoded.size},
+                                   &column->buffer, avro->reader.blocks[i].count++))
             return meta_fail_stored_type(avro->reader.fields[i], error);
     }
     return TRUE;
@@ -222,16 +144,21 @@ static gboolean avro_next(MetaDataReader *reader, GError **error)
         return FALSE;
     reader->row_count = MIN(avro->records_left, META_BATCH_SIZE);
     avro->records_left -= (gint64)reader->row_count;
-    for (guint i = 0; i < reader->field_count; i++)
+    for (guint i = 0; i < reader->field_count; i++) {
         reader->blocks[i] = (MetaColumnBlock){.values = &avro->columns[i].buffer};
+        if (avro->columns[i].nested != NULL)
+            meta_packed_rows_reset(meta_avro_nested_rows(avro->columns[i].nested));
+    }
     for (gsize row = 0; row < reader->row_count; row++)
         if (!decode_row(avro, row, error))
             return FALSE;
     for (guint i = 0; i < reader->field_count; i++) {
         MetaColumnBlock *block = &reader->blocks[i];
-        if (block->count < reader->row_count)
+        if (avro->columns[i].nested != NULL)
+            *block = meta_packed_rows_block(meta_avro_nested_rows(avro->columns[i].nested));
+        else if (block->count < reader->row_count)
             block->present = avro->columns[i].buffer.present;
-        if (!meta_check_fit(reader->fields[i], ANY_PRECISION, block->values, block->count, error))
+        if (!meta_check_fit(reader->fields[i], META_AVRO_PRECISION, block->values, block->count, error))
             return FALSE;
     }
 
@@ -243,6 +170,28 @@ static gboolean avro_next(MetaDataReader *reader, GError **error)
             check_rest_empty(avro->file, avro->offset, error));
 }
 
+static void close_columns(Avro *avro)
+{
+    for (; avro->column_count > 0; avro->column_count--)
+        g_clear_pointer(&avro->columns[avro->column_count - 1].nested, meta_avro_nested_free);
+}
+
+static gboolean open_column(Avro *avro, guint index, GError **error)
+{
+    const MetaField *field = avro->reader.fields[index];
+    const cJSON *type = find_type(avro, field->name);
+    Column *column = &avro->columns[avro->column_count++];
+    column->nested = NULL;
+    if (!meta_type_is_scalar(&field->type)) {
+        column->nested = meta_avro_nested_new(avro->schema, type, field, error);
+        return column->nested != NULL;
+    }
+    /* Nothing tells Java's files from pypaimon's. */
+    avro->reader.statistics[index].entry =
+        meta_trust_for(&field->type, declared_precision(type, &field->type), FALSE);
+    return meta_avro_scalar_bind(&column->scalar, type, &field->type) || meta_fail_stored_type(field, error);
+}
+
 static gboolean avro_enter(MetaDataReader *reader, guint group G_GNUC_UNUSED, GError **error)
 {
     Avro *avro = (Avro *)reader;
@@ -252,6 +201,7 @@ static gboolean avro_enter(MetaDataReader *reader, guint group G_GNUC_UNUSED, GE
     avro->offset = avro->file->first_block;
     avro->records_left = 0;
     avro->record = g_renew(MetaSlice, avro->record, count);
+    close_columns(avro);
     avro->columns = g_renew(Column, avro->columns, count);
     avro->bindings = g_renew(MetaBinding, avro->bindings, count + 2);
     avro->bindings[0] = (MetaBinding){"a row", META_BIND_RECORD, 0, TRUE, avro->bindings + 1};
@@ -260,12 +210,8 @@ static gboolean avro_enter(MetaDataReader *reader, guint group G_GNUC_UNUSED, GE
         const MetaField *field = reader->fields[i];
         avro->bindings[i + 1] =
             (MetaBinding){field->name, META_BIND_ENCODED, i * sizeof(MetaSlice), FALSE, NULL};
-        const cJSON *type = find_type(avro, field->name);
-        if (!bind_column(&avro->columns[i], type, &field->type))
-            return meta_fail_stored_type(field, error);
-        /* Nothing tells Java's files from pypaimon's. */
-        reader->statistics[i].entry =
-            meta_trust_for(&field->type, declared_precision(type, &field->type), FALSE);
+        if (!open_column(avro, i, error))
+            return FALSE;
     }
     avro->plan = meta_decoder_new(avro->file->schema, avro->bindings, count * sizeof(MetaSlice), error);
     return avro->plan != NULL;
@@ -279,6 +225,7 @@ static void avro_clear(MetaDataReader *reader)
     g_clear_pointer(&avro->plan, meta_decoder_unref);
     g_free(avro->bindings);
     g_free(avro->record);
+    close_columns(avro);
     g_free(avro->columns);
     meta_avro_batch_clear(&avro->batch);
     meta_inflater_clear(&avro->inflater);

@@ -9,6 +9,7 @@ MetaDataReader *meta_orc_data_open(MetaFile *file, const MetaDataOptions *option
                                    GError **error);
 /* An Avro file does not say how many rows it has: they are counted against `row_count` as they are read. */
 MetaDataReader *meta_avro_data_open(MetaFile *file, gint64 row_count, gsize request_size, GError **error);
+MetaDataReader *meta_blob_data_open(MetaFile *file, GError **error);
 
 /* Room for a batch of one column. */
 typedef struct {

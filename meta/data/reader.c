@@ -60,6 +60,11 @@ gboolean meta_check_fit(const MetaField *field, int precision, const void *value
     return TRUE;
 }
 
+gboolean meta_data_reader_supports(const MetaDataFile *file)
+{
+    return meta_data_file_format(file) != META_FORMAT_OTHER || g_str_has_suffix(file->name, ".blob");
+}
+
 static MetaDataReader *open_format(MetaFile *stored, const MetaDataOptions *options, const MetaDataFile *file,
                                    gsize request_size, GError **error)
 {
@@ -74,8 +79,13 @@ static MetaDataReader *open_format(MetaFile *stored, const MetaDataOptions *opti
         return meta_parquet_data_open(stored, request_size, error);
     case META_FORMAT_ORC:
         return meta_orc_data_open(stored, options, request_size, error);
-    default:
+    case META_FORMAT_AVRO:
         return meta_avro_data_open(stored, file->row_count, request_size, error);
+    default:
+        if (meta_data_reader_supports(file))
+            return meta_blob_data_open(stored, error);
+        meta_fail(error, ENOTSUP, "it is not a Parquet, ORC, Avro or blob file");
+        return NULL;
     }
 }
 

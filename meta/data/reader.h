@@ -61,6 +61,9 @@ typedef struct {
     gboolean proleptic_orc;
 } MetaDataOptions;
 
+/* Whether it is a Parquet, ORC, Avro or blob file. */
+gboolean meta_data_reader_supports(const MetaDataFile *file);
+
 /*
  * Checks the file's size and row count against its entry, and each group's values as its last block is read.
  * From a remote storage it asks for at most `request_size` bytes at once. All errors here blame the file.

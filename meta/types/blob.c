@@ -28,17 +28,17 @@ void meta_blob_add_members(MetaType *type)
 /* `values` are those of `count` members from `first` on. */
 static void append_members(GString *packed, const MetaValue *values, guint first, guint count)
 {
-    gsize start = meta_nested_open(packed);
     for (guint i = 0; i < MEMBER_COUNT; i++)
         meta_nested_append(packed, &members[i].type,
                            i >= first && i < first + count ? &values[i - first]
                                                            : &(MetaValue){.is_null = TRUE});
-    meta_nested_close(packed, start);
 }
 
 void meta_blob_append_length(GString *packed, gint64 length)
 {
+    gsize start = meta_nested_open(packed);
     append_members(packed, &(MetaValue){.integer = length}, LENGTH, 1);
+    meta_nested_close(packed, start);
 }
 
 static gboolean take_magic(MetaCursor *cursor, const char *magic)

@@ -9,9 +9,9 @@
 /* `uri`, `offset` and `length` of a descriptor; `table`, `fieldId` and `rowId` of a view of another table. */
 void meta_blob_add_members(MetaType *type);
 
-/* These append one item, as nested.h has it. The first is for bytes in a blob file. */
+/* Appends one item, as nested.h has it, for bytes in a blob file. */
 void meta_blob_append_length(GString *packed, gint64 length);
-/* From a descriptor or a view, as an ordinary data file stores it. */
+/* Appends the members of a descriptor or a view, from the form in which an ordinary data file has it. */
 gboolean meta_blob_append_stored(GString *packed, MetaSlice stored, GError **error);
 
 /* What a blob file gives, for a column of any type, where a row keeps the value of an older file. */

@@ -1,5 +1,6 @@
 #include "meta/types/cast.h"
 
+#include "meta/types/cast-nested.h"
 #include "meta/types/cast-text.h"
 #include "meta/types/values.h"
 
@@ -38,7 +39,7 @@ MetaCastKind meta_cast_kind(const MetaType *from, const MetaType *to)
         {KIND(META_TIMESTAMP_LTZ), KIND(META_TIMESTAMP_LTZ)},
     };
     if (!meta_type_is_scalar(from) || !meta_type_is_scalar(to))
-        return META_CAST_UNKNOWN;
+        return meta_cast_nested_kind(from, to);
     if (meta_type_keeps_values(from, to))
         return META_CAST_NONE;
     if (is(to, KIND(META_CHAR) | KIND(META_BINARY)) && to->precision > MAX_PADDED_LENGTH)
@@ -230,6 +231,8 @@ static gboolean convert(const MetaType *from, const MetaType *to, MetaValue *val
 gboolean meta_cast(const MetaType *from, const MetaType *to, MetaValue *value, GStringChunk *strings,
                    GError **error)
 {
+    if (!meta_type_is_scalar(from))
+        return meta_cast_nested(from, to, value, strings, error);
     MetaValue stored = *value;
     if (convert(from, to, value, strings))
         return TRUE;

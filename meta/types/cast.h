@@ -3,6 +3,7 @@
 
 #include "meta/types/value.h"
 
+/* In rising order of trouble. */
 typedef enum {
     META_CAST_NONE,    /* every value stays as it is */
     META_CAST_CONVERT, /* through meta_cast() */

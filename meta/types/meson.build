@@ -1,5 +1,6 @@
 meta_sources += files(
   'blob.c',
+  'cast-nested.c',
   'cast-text.c',
   'cast.c',
   'java-hash.c',
@@ -9,4 +10,6 @@ meta_sources += files(
   'type.c',
   'value.c',
   'values.c',
+  'variant-binary.c',
+  'variant.c',
 )

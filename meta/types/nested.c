@@ -9,6 +9,11 @@ static gsize width_of(MetaValueForm form)
     return form == META_FORM_TIMESTAMPS ? sizeof(gint64) + sizeof(gint32) : meta_value_form_width(form);
 }
 
+gboolean meta_fail_value_size(GError **error)
+{
+    return meta_fail(error, ENOTSUP, "a nested value is over the limit of %zu bytes", META_MAX_VALUE_SIZE);
+}
+
 void meta_nested_append(GString *packed, const MetaType *item_type, const MetaValue *item)
 {
     meta_out_append(packed, &(guint8){item->is_null != FALSE}, 1);

@@ -8,7 +8,16 @@
 
 #include "meta/types/values.h"
 
+/* Of one packed value. */
+#define META_MAX_VALUE_SIZE ((gsize)256 << 20)
+gboolean meta_fail_value_size(GError **error);
+
 void meta_nested_append(GString *packed, const MetaType *item_type, const MetaValue *item);
+
+static inline void meta_nested_append_null(GString *packed)
+{
+    g_string_append_c(packed, TRUE);
+}
 
 /* An item whose bytes are appended between these two calls. The second takes what the first returned. */
 gsize meta_nested_open(GString *packed);

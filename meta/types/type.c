@@ -133,7 +133,7 @@ void meta_type_parse_members(const cJSON *json, MetaType *type, GPtrArray *memor
                   (!is_map || parse_member(meta_json_get(json, "value"), &members[1], memory))) {
         type->members = members;
         type->member_count = count;
-    } else if (type->kind != META_VECTOR) {
+    } else {
         type->kind = META_OPAQUE;
     }
 }

@@ -66,7 +66,7 @@ void fuzz_orc(char **arguments G_GNUC_UNUSED, MetaSlice body)
             meta_orc_stream_check(layout, stripe, &g_array_index(stripe->streams, MetaOrcStream, i), META_MIB,
                                   NULL);
         for (guint column = 0; column < layout->column_types->len; column++)
-            meta_orc_statistics(layout, stripe, (int)column);
+            meta_orc_statistics(layout, stripe, meta_orc_layout_type(layout, (int)column));
         read_clock(stripe->zone, (MetaSlice){0});
         read_view(meta_orc_view_fractions(layout, stripe, 1000, (int[]){0, 1}, 2), file);
     }
@@ -75,8 +75,8 @@ void fuzz_orc(char **arguments G_GNUC_UNUSED, MetaSlice body)
 void fuzz_orc_lengths(char **arguments G_GNUC_UNUSED, MetaSlice body)
 {
     for (int version = 1; version <= 2; version++)
-        g_assert_cmpint(meta_orc_lengths_are_within(body, version, META_MIB), <=,
-                        meta_orc_lengths_are_within(body, version, G_MAXUINT64));
+        g_assert_cmpint(meta_orc_lengths_are_within(body, version, META_MIB, 2 * META_MIB), <=,
+                        meta_orc_lengths_are_within(body, version, G_MAXUINT64, G_MAXUINT64));
 }
 
 /* The body is a zone on a line, then pairs of seconds and nanoseconds. */

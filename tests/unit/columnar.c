@@ -66,13 +66,14 @@ static void test_lengths(void)
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         MetaSlice stream = cases[i].stream;
-        g_assert_true(meta_orc_lengths_are_within(stream, cases[i].version, cases[i].sum));
-        g_assert_false(meta_orc_lengths_are_within(stream, cases[i].version, cases[i].sum - 1));
+        g_assert_true(meta_orc_lengths_are_within(stream, cases[i].version, cases[i].sum, G_MAXUINT64));
+        g_assert_false(meta_orc_lengths_are_within(stream, cases[i].version, cases[i].sum - 1, G_MAXUINT64));
+        g_assert_false(meta_orc_lengths_are_within(stream, cases[i].version, G_MAXUINT64, cases[i].sum - 1));
         g_assert_false(meta_orc_lengths_are_within((MetaSlice){stream.data, stream.size - 1},
-                                                   cases[i].version, G_MAXUINT64));
+                                                   cases[i].version, G_MAXUINT64, G_MAXUINT64));
     }
     /* From 1 down, to below zero. */
-    g_assert_false(meta_orc_lengths_are_within(BYTES("\x00\xff\x01"), 1, G_MAXUINT32));
+    g_assert_false(meta_orc_lengths_are_within(BYTES("\x00\xff\x01"), 1, G_MAXUINT32, G_MAXUINT64));
 }
 
 static void test_zones(void)

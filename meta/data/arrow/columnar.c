@@ -110,8 +110,10 @@ static gboolean is_wanted(const MetaColumnar *columnar, const MetaOrcStream *str
                           gsize column_count)
 {
     gboolean wanted = column_count == 0;
-    for (gsize i = 0; i < column_count; i++)
-        wanted |= stream->type == meta_orc_layout_type(columnar->orc, columns[i]);
+    for (gsize i = 0; i < column_count; i++) {
+        guint64 type = meta_orc_layout_type(columnar->orc, columns[i]);
+        wanted |= stream->type >= type && stream->type < meta_orc_layout_type_end(columnar->orc, type);
+    }
     return wanted;
 }
 
@@ -159,19 +161,65 @@ gboolean meta_columnar_enter(MetaColumnar *columnar, guint group, const int *col
     return TRUE;
 }
 
+static gboolean fail_missing(const MetaField *field, GError **error)
+{
+    return meta_damaged(error, "it has no column %s, though its schema does", field->name);
+}
+
+gboolean meta_columnar_find_node(MetaColumnar *columnar, const MetaField *field, MetaParquetNode *node,
+                                 GError **error)
+{
+    const MetaArrow *arrow = columnar->arrow;
+    const MetaArrowFile *handle = columnar->reader.handle;
+    MetaParquetNode root;
+    const char *name = NULL;
+    for (int place = 0; (name = arrow->column_name(handle, place)) != NULL; place++)
+        if (g_str_equal(name, field->name))
+            return (arrow->nested->parquet_node(handle, NULL, 0, &root) &&
+                    arrow->nested->parquet_node(handle, &root, place, node)) ||
+                   meta_columnar_fail(columnar, error);
+    return fail_missing(field, error);
+}
+
+static gboolean add_leaves(MetaColumnar *columnar, const MetaParquetNode *node, GArray *columns,
+                           GError **error)
+{
+    if (node->column >= 0)
+        g_array_append_val(columns, node->column);
+    for (int i = 0; i < node->child_count; i++) {
+        MetaParquetNode child;
+        if (!columnar->arrow->nested->parquet_node(columnar->reader.handle, node, i, &child))
+            return meta_columnar_fail(columnar, error);
+        if (!add_leaves(columnar, &child, columns, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Adds the columns that hold the field. */
+static gboolean find_field(MetaColumnar *columnar, const MetaField *field, int *number, GArray *columns,
+                           GError **error)
+{
+    MetaParquetNode node;
+    *number = columnar->arrow->find_column(columnar->reader.handle, field->name);
+    if (columnar->orc == NULL && !meta_type_is_scalar(&field->type))
+        return meta_columnar_find_node(columnar, field, &node, error) &&
+               add_leaves(columnar, &node, columns, error);
+    g_array_append_val(columns, *number);
+    return *number >= 0 || fail_missing(field, error);
+}
+
 int *meta_columnar_enter_fields(MetaColumnar *columnar, guint group, const MetaField *const *fields,
                                 gsize field_count, GError **error)
 {
-    g_autofree int *columns = g_new(int, field_count);
-    for (gsize i = 0; i < field_count; i++) {
-        columns[i] = columnar->arrow->find_column(columnar->reader.handle, fields[i]->name);
-        if (columns[i] < 0 && meta_type_is_scalar(&fields[i]->type)) {
-            meta_damaged(error, "it has no column %s, though its schema does", fields[i]->name);
+    g_autofree int *numbers = g_new(int, field_count);
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
+    for (gsize i = 0; i < field_count; i++)
+        if (!find_field(columnar, fields[i], &numbers[i], columns, error))
             return NULL;
-        }
-    }
-    return meta_columnar_enter(columnar, group, columns, field_count, error) ? g_steal_pointer(&columns)
-                                                                             : NULL;
+    return meta_columnar_enter(columnar, group, (const int *)(void *)columns->data, columns->len, error)
+               ? g_steal_pointer(&numbers)
+               : NULL;
 }
 
 static gboolean open_stream(MetaBatches *batches, MetaArrowFile *handle, guint group, const int *columns,

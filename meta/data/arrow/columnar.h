@@ -1,6 +1,7 @@
 /* A Parquet or ORC file, read by Apache Arrow through a MetaFile. For one thread at a time. */
 #pragma once
 
+#include "meta/data/arrow/nested.h"
 #include "meta/data/arrow/orc-view.h"
 #include "meta/table/schema.h"
 
@@ -47,6 +48,10 @@ gboolean meta_columnar_enter(MetaColumnar *columnar, guint group, const int *col
                              GError **error);
 int *meta_columnar_enter_fields(MetaColumnar *columnar, guint group, const MetaField *const *fields,
                                 gsize field_count, GError **error);
+
+/* Parquet only. A field that is not scalar has no number, and is found in this way. */
+gboolean meta_columnar_find_node(MetaColumnar *columnar, const MetaField *field, MetaParquetNode *node,
+                                 GError **error);
 
 /* Fails with the reason why the last call of `columnar->arrow` did. */
 gboolean meta_columnar_fail(MetaColumnar *columnar, GError **error);

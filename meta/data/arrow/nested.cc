@@ -15,6 +15,30 @@ namespace
 using parquet::schema::GroupNode;
 using parquet::schema::Node;
 
+MetaParquetMeaning meaning_of(const parquet::LogicalType &type)
+{
+    using Type = parquet::LogicalType::Type;
+    switch (type.type()) {
+    case Type::NONE:
+    case Type::INT:
+        return META_PARQUET_PLAIN;
+    case Type::LIST:
+        return META_PARQUET_LIST;
+    case Type::STRING:
+        return META_PARQUET_TEXT;
+    case Type::DATE:
+        return META_PARQUET_DATE;
+    case Type::DECIMAL:
+        return META_PARQUET_DECIMAL;
+    case Type::TIMESTAMP:
+        return dynamic_cast<const parquet::TimestampLogicalType &>(type).is_adjusted_to_utc()
+                   ? META_PARQUET_INSTANT
+                   : META_PARQUET_TIMESTAMP;
+    default:
+        return META_PARQUET_OTHER;
+    }
+}
+
 bool parquet_node(const MetaArrowFile *file, const MetaParquetNode *group, int place, MetaParquetNode *out)
 {
     return guarded([&] {
@@ -24,9 +48,15 @@ bool parquet_node(const MetaArrowFile *file, const MetaParquetNode *group, int p
                                : dynamic_cast<const GroupNode &>(*static_cast<const Node *>(group->handle))
                                      .field(place)
                                      .get();
-        *out = {node, node->name().c_str(), node->is_optional(), node->is_repeated(), false, 0, -1, {}};
+        *out = {node,
+                node->name().c_str(),
+                node->is_optional(),
+                node->is_repeated(),
+                meaning_of(*node->logical_type()),
+                0,
+                -1,
+                {}};
         if (node->is_group()) {
-            out->is_list = node->logical_type()->is_list();
             out->child_count = dynamic_cast<const GroupNode &>(*node).field_count();
         } else {
             out->column = schema->ColumnIndex(*node);

@@ -4,13 +4,25 @@
 #include "meta/data/arrow/interface.h"
 
 /* NOLINTBEGIN(modernize-*, performance-enum-size): C++ includes this too. */
+/* A node's logical type. */
+typedef enum {
+    META_PARQUET_PLAIN, /* none, or an integer's */
+    META_PARQUET_LIST,
+    META_PARQUET_TEXT,
+    META_PARQUET_DATE,
+    META_PARQUET_DECIMAL,
+    META_PARQUET_TIMESTAMP,
+    META_PARQUET_INSTANT,
+    META_PARQUET_OTHER,
+} MetaParquetMeaning;
+
 /* A node of a Parquet schema. It lasts as long as the file. */
 typedef struct {
     const void *handle;
     const char *name;
     bool is_optional;
     bool is_repeated;
-    bool is_list; /* a group that is marked as one */
+    MetaParquetMeaning meaning;
     int child_count;
     int column;             /* -1 for a group */
     MetaParquetRows stored; /* of a column: its type, and no rows */

@@ -10,6 +10,10 @@
 #define USUAL_TAIL_SIZE (16 << 10)
 #define MAX_INFLATED_SIZE (64 * META_MIB)
 #define MAX_DICTIONARY_SIZE (16 << 20)
+#define MAX_TYPE_DEPTH 200
+/* Any number of the values inside a list can fall into one batch, so these are for a whole stripe. */
+#define MAX_INNER_ELEMENTS (G_GUINT64_CONSTANT(1) << 29)
+#define MAX_INNER_BYTES (G_GUINT64_CONSTANT(1) << 32)
 #define MAX_SUM_OF_512_SCALES (1 << 17)
 
 static gboolean inflate_blocks(const MetaOrcLayout *layout, MetaSlice stored, GByteArray *inflated,
@@ -69,7 +73,7 @@ static gboolean read_postscript(MetaOrcLayout *layout, GError **error)
     guint64 compression = integer_field(postscript, POSTSCRIPT_COMPRESSION, COMPRESSION_NONE);
     layout->compression = (int)compression;
     layout->block_size = integer_field(postscript, POSTSCRIPT_BLOCK_SIZE, DEFAULT_BLOCK_SIZE);
-    if (compression == COMPRESSION_LZO || compression > COMPRESSION_LAST)
+    if (compression == COMPRESSION_LZO || compression > COMPRESSION_ZSTD)
         return meta_fail(error, ENOTSUP, "its ORC compression is not none, zlib, snappy, lz4 or zstd");
     return compression == COMPRESSION_NONE ||
            (layout->block_size > 0 && layout->block_size <= MAX_BLOCK_SIZE) ||
@@ -90,22 +94,40 @@ static gboolean add_stripe(MetaOrcLayout *layout, MetaSlice stripe, GError **err
     return TRUE;
 }
 
-/* The first type is the row's. */
-static void add_type(MetaOrcLayout *layout, MetaSlice type)
+static const MetaOrcType *type_at(const MetaOrcLayout *layout, guint64 number)
 {
+    static const MetaOrcType none;
+    return number < layout->types->len ? &g_array_index(layout->types, MetaOrcType, number) : &none;
+}
+
+/* Adds the next of `stored`, and all inside it. The library numbers them in this order, whatever they say. */
+static gboolean add_types(MetaOrcLayout *layout, const GArray *stored, MetaOrcType type, guint depth)
+{
+    guint number = layout->types->len;
+    if (number == stored->len || depth > MAX_TYPE_DEPTH)
+        return FALSE;
+    MetaSlice message = g_array_index(stored, MetaSlice, number);
+    type.kind = integer_field(message, TYPE_KIND, 0);
+    g_array_append_val(layout->types, type);
     Field field;
-    for (MetaCursor cursor = meta_cursor_of(type);
-         layout->type_kinds->len == 0 && next_field(&cursor, &field);) {
-        guint64 child = 0;
-        for (MetaCursor children = meta_cursor_of(field.bytes);
-             field.number == TYPE_CHILDREN && read_varint(&children, &child);)
-            g_array_append_val(layout->column_types, child);
-    }
-    for (MetaCursor cursor = meta_cursor_of(type); next_field(&cursor, &field);)
+    for (MetaCursor cursor = meta_cursor_of(message); next_field(&cursor, &field);) {
         layout->has_field_ids |=
             field.number == TYPE_ATTRIBUTE &&
             memmem(field.bytes.data, field.bytes.size, "paimon.id", strlen("paimon.id")) != NULL;
-    g_array_append_vals(layout->type_kinds, &(guint64){integer_field(type, TYPE_KIND, 0)}, 1);
+        guint64 child = 0;
+        for (MetaCursor children = meta_cursor_of(field.bytes);
+             field.number == TYPE_CHILDREN && read_varint(&children, &child);) {
+            MetaOrcType inner = {.is_repeated =
+                                     type.is_repeated || type.kind == KIND_LIST || type.kind == KIND_MAP,
+                                 .is_key = type.kind == KIND_MAP && child == number + 1};
+            if (child != layout->types->len || !add_types(layout, stored, inner, depth + 1))
+                return FALSE;
+            if (number == 0)
+                g_array_append_val(layout->column_types, child);
+        }
+    }
+    g_array_index(layout->types, MetaOrcType, number).end = layout->types->len;
+    return TRUE;
 }
 
 static guint64 item_or_zero(const GArray *array, guint64 index)
@@ -118,9 +140,14 @@ guint64 meta_orc_layout_type(const MetaOrcLayout *layout, int column)
     return item_or_zero(layout->column_types, column);
 }
 
-MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, int column)
+guint64 meta_orc_layout_type_end(const MetaOrcLayout *layout, guint64 type)
 {
-    switch (item_or_zero(layout->type_kinds, meta_orc_layout_type(layout, column))) {
+    return type_at(layout, type)->end;
+}
+
+MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, guint64 type)
+{
+    switch (type_at(layout, type)->kind) {
     case KIND_CHAR:
         return META_ORC_CHAR;
     case KIND_TIMESTAMP:
@@ -171,7 +198,7 @@ MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GErr
                               .stripe_statistics = g_array_new(FALSE, FALSE, sizeof(MetaSlice)),
                               .stripe_offsets = g_array_new(FALSE, FALSE, sizeof(gint64)),
                               .column_types = g_array_new(FALSE, FALSE, sizeof(guint64)),
-                              .type_kinds = g_array_new(FALSE, FALSE, sizeof(guint64))};
+                              .types = g_array_new(FALSE, FALSE, sizeof(MetaOrcType))};
     if (!read_postscript(layout, error))
         return NULL;
     MetaSlice postscript = meta_slice_of_bytes(layout->postscript);
@@ -185,9 +212,14 @@ MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GErr
     for (MetaCursor cursor = meta_cursor_of(slice_of_array(layout->footer)); next_field(&cursor, &field);) {
         if (field.number == FOOTER_STRIPE && !add_stripe(layout, field.bytes, error))
             return NULL;
-        if (field.number == FOOTER_TYPE)
-            add_type(layout, field.bytes);
         layout->proleptic |= field.number == FOOTER_CALENDAR && field.integer == CALENDAR_PROLEPTIC;
+    }
+    g_autoptr(GArray) types = g_array_new(FALSE, FALSE, sizeof(MetaSlice));
+    collect_fields(types, slice_of_array(layout->footer), FOOTER_TYPE);
+    if (!add_types(layout, types, (MetaOrcType){0}, 0)) {
+        meta_damaged(error, "the types in its ORC footer are malformed, or over the limit of %d levels",
+                     MAX_TYPE_DEPTH);
+        return NULL;
     }
     layout->writer = identify_writer(layout);
     return read_metadata(layout, range.offset, error) ? g_steal_pointer(&layout) : NULL;
@@ -203,7 +235,7 @@ void meta_orc_layout_free(MetaOrcLayout *layout)
     g_array_unref(layout->stripe_footers);
     g_array_unref(layout->stripe_offsets);
     g_array_unref(layout->column_types);
-    g_array_unref(layout->type_kinds);
+    g_array_unref(layout->types);
     g_free(layout);
 }
 
@@ -273,7 +305,8 @@ void meta_orc_stripe_free(MetaOrcStripe *stripe)
 gboolean meta_orc_stream_check(const MetaOrcLayout *layout, const MetaOrcStripe *stripe,
                                const MetaOrcStream *stream, gsize limit, GError **error)
 {
-    guint64 kind = item_or_zero(layout->type_kinds, stream->type);
+    const MetaOrcType *type = type_at(layout, stream->type);
+    guint64 kind = type->kind;
     gboolean has_scales = stream->kind == STREAM_SECONDARY && kind == KIND_DECIMAL;
     if (stream->kind != STREAM_LENGTH && !has_scales)
         return TRUE;
@@ -284,10 +317,12 @@ gboolean meta_orc_stream_check(const MetaOrcLayout *layout, const MetaOrcStripe 
     /* The library takes a step for every 18 digits of a scale. Read without their sign, scales at most
      * double. */
     if (has_scales)
-        return meta_orc_lengths_are_within(slice_of_array(lengths), version, MAX_SUM_OF_512_SCALES) ||
+        return meta_orc_lengths_are_within(slice_of_array(lengths), version, MAX_SUM_OF_512_SCALES,
+                                           G_MAXUINT64) ||
                meta_damaged(error, "the scales of its decimals are malformed");
+    gboolean counts_elements = kind == KIND_LIST || kind == KIND_MAP;
+    guint64 total = !type->is_repeated ? G_MAXUINT64 : counts_elements ? MAX_INNER_ELEMENTS : MAX_INNER_BYTES;
     return meta_orc_lengths_are_within(slice_of_array(lengths), version,
-                                       kind == KIND_LIST || kind == KIND_MAP ? META_MAX_ARRAY_LENGTH
-                                                                             : limit) ||
+                                       counts_elements ? META_MAX_ARRAY_LENGTH : limit, total) ||
            meta_damaged(error, "the lengths of its strings or arrays are malformed, or over the limit");
 }

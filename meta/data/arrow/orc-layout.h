@@ -5,6 +5,13 @@
 #include "meta/storage/storage.h"
 
 typedef struct {
+    guint64 kind;
+    guint64 end;          /* the types inside it have the numbers after its own, and below this */
+    gboolean is_repeated; /* it is inside a list or a map */
+    gboolean is_key;
+} MetaOrcType;
+
+typedef struct {
     MetaFile *file;
     const MetaArrow *arrow;
     GBytes *postscript;
@@ -18,7 +25,7 @@ typedef struct {
     GArray *stripe_footers; /* MetaByteRange */
     GArray *stripe_offsets; /* gint64 */
     GArray *column_types;   /* guint64: the number of each top-level column's type */
-    GArray *type_kinds;     /* guint64, by that number */
+    GArray *types;          /* MetaOrcType, by that number */
     gboolean proleptic;     /* its writer has declared that calendar, not Java's Julian and Gregorian one */
 } MetaOrcLayout;
 
@@ -35,11 +42,16 @@ typedef enum {
     META_ORC_INSTANT,   /* counts from the epoch in UTC */
 } MetaOrcKind;
 
-/* Of a top-level column. */
-MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, int column);
+MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, guint64 type);
+
+static inline gboolean meta_orc_layout_is_timestamp(const MetaOrcLayout *layout, guint64 type)
+{
+    return meta_orc_layout_kind(layout, type) >= META_ORC_TIMESTAMP;
+}
 
 /* The number by which streams refer to a top-level column. */
 guint64 meta_orc_layout_type(const MetaOrcLayout *layout, int column);
+guint64 meta_orc_layout_type_end(const MetaOrcLayout *layout, guint64 type);
 
 typedef struct {
     MetaByteRange range;

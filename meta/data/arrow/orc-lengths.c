@@ -104,13 +104,14 @@ static void add_version_2(Run *run)
             run->sum += take_bits(run, widths[code]);
 }
 
-gboolean meta_orc_lengths_are_within(MetaSlice stream, int version, guint64 limit)
+gboolean meta_orc_lengths_are_within(MetaSlice stream, int version, guint64 limit, guint64 total)
 {
     for (MetaCursor cursor = meta_cursor_of(stream); meta_cursor_left(&cursor) > 0;) {
         Run run = {.cursor = cursor};
         (version == 1 ? add_version_1 : add_version_2)(&run);
-        if (run.is_malformed || run.sum > limit)
+        if (run.is_malformed || run.sum > MIN(limit, total))
             return FALSE;
+        total -= (guint64)run.sum;
         cursor = run.cursor;
     }
     return TRUE;

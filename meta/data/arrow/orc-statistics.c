@@ -55,11 +55,10 @@ static void read_sum(MetaOrcStatistics *statistics, const Field *group)
         statistics->sum = group->number == OF_BOOLEANS ? (gint64)field.integer : signed_integer(&field);
 }
 
-MetaOrcStatistics meta_orc_statistics(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, int column)
+MetaOrcStatistics meta_orc_statistics(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, guint64 type)
 {
     MetaOrcStatistics statistics = {META_ABSENT,       META_ORC_UNBOUNDED, {.is_null = TRUE},
                                     {.is_null = TRUE}, META_ABSENT,        NAN};
-    guint64 type = meta_orc_layout_type(layout, column);
     if (type >= stripe->statistics->len)
         return statistics;
     Field field;

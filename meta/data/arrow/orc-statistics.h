@@ -15,4 +15,4 @@ typedef struct {
 } MetaOrcStatistics;
 
 /* `column` is a top-level one. */
-MetaOrcStatistics meta_orc_statistics(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, int column);
+MetaOrcStatistics meta_orc_statistics(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, guint64 type);

@@ -3,8 +3,8 @@
 #include "meta/data/arrow/orc-messages.h"
 
 #define BLOCK_SIZE (64 << 10)
-/* Far beyond what a writer puts in a stripe, and few enough that no offset overflows. */
-#define MAX_STRIPE_ROWS (G_GINT64_CONSTANT(1) << 40)
+/* Of one type: far beyond what a writer puts in a stripe, and few enough that no offset overflows. */
+#define MAX_STRIPE_VALUES (G_GINT64_CONSTANT(1) << 34)
 
 /* The stored file, then blocks of zeros, then `tail`. */
 typedef struct {
@@ -176,15 +176,24 @@ MetaFile *meta_orc_view_fractions(const MetaOrcLayout *layout, const MetaOrcStri
     gint64 end = stripe->offset;
     for (guint i = 0; i < stripe->streams->len; i++) {
         const MetaOrcStream *stream = &g_array_index(stripe->streams, MetaOrcStream, i);
-        put_stream(streams, stream->kind == STREAM_DATA ? STREAM_DICTIONARY_DATA : stream->kind, stream->type,
+        gboolean has_seconds =
+            stream->kind == STREAM_DATA && meta_orc_layout_is_timestamp(layout, stream->type);
+        put_stream(streams, has_seconds ? STREAM_DICTIONARY_DATA : stream->kind, stream->type,
                    stream->range.size);
         end += stream->range.size;
     }
     put_stream(streams, STREAM_DICTIONARY_DATA, 0, view->tail_offset - end);
-    gsize blocks = (MIN(rows, MAX_STRIPE_ROWS) + 2) / view->block_size + 1;
+    gsize blocks = MAX_STRIPE_VALUES / view->block_size + 1;
     gint64 size = (gint64)(blocks * (view->header_size + view->block_size));
-    for (gsize i = 0; i < column_count; i++, view->tail_offset += size)
-        put_stream(streams, STREAM_DATA, meta_orc_layout_type(layout, columns[i]), size);
+    for (gsize i = 0; i < column_count; i++) {
+        guint64 first = meta_orc_layout_type(layout, columns[i]);
+        for (guint64 type = first; type < meta_orc_layout_type_end(layout, first); type++) {
+            if (meta_orc_layout_is_timestamp(layout, type)) {
+                put_stream(streams, STREAM_DATA, type, size);
+                view->tail_offset += size;
+            }
+        }
+    }
 
     g_autoptr(GByteArray) footer = copy_without(layout->footer, FOOTER_STRIPE);
     put_integers(

@@ -16,6 +16,7 @@ typedef enum {
 
 MetaFile *meta_orc_view(const MetaOrcLayout *layout, MetaOrcTimestamps timestamps);
 
-/* One stripe alone, in which these timestamp columns keep their fractions but have no stored seconds. */
+/* One stripe alone, in which the timestamps in these columns keep their fractions but have no stored seconds.
+ */
 MetaFile *meta_orc_view_fractions(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, gint64 rows,
                                   const int *columns, gsize column_count);
