@@ -7,6 +7,7 @@ meta_sources += files(
   'functions/arithmetic.c',
   'functions/choice.c',
   'functions/collect.c',
+  'functions/java-key.c',
   'functions/java-map.c',
   'functions/listagg.c',
   'functions/merge-map.c',

@@ -1,204 +1,242 @@
+/*
+ * Each bucket is a list, and the lists in turn are the map's order. A crowded bucket is also a red-black tree,
+ * whose shape shows in its list: the root comes first, and a new node follows its parent.
+ */
 #include "meta/rows/engines/functions/java-map.h"
 
-#include "meta/types/java-hash.h"
-#include "meta/types/nested.h"
-
-#include <math.h>
-
 #define FIRST_BUCKETS 16
-/* With fewer buckets than this, Java answers a crowded one by doubling them. */
+/* With fewer buckets than this, a crowded one doubles them and does not become a tree. */
 #define TREE_BUCKETS 64
 #define CROWDED 8
+/* The most nodes at which a tree that is split becomes a plain list. */
+#define SPARSE 6
 
-static guint32 fold_long(guint64 bits)
-{
-    return (guint32)(bits ^ bits >> 32);
-}
+typedef struct Node Node;
 
-static guint32 decimal_hash_code(MetaInt128 unscaled, int scale)
-{
-    MetaUint128 digits = unscaled < 0 ? -(MetaUint128)unscaled : (MetaUint128)unscaled;
-    guint32 code = 0;
-    for (int shift = 96; shift >= 0; shift -= 32)
-        code = 31 * code + (guint32)(digits >> shift);
-    return 31 * (unscaled < 0 ? -code : code) + (guint32)scale;
-}
-
-static guint32 hash_code(const MetaType *type, const MetaValue *value)
-{
-    guint32 bits = 0;
-    switch (type->kind) {
-    case META_BOOLEAN:
-        return value->integer != 0 ? 1231 : 1237;
-    case META_TINYINT:
-    case META_SMALLINT:
-    case META_INT:
-    case META_DATE:
-    case META_TIME:
-        return (guint32)value->integer;
-    case META_BIGINT:
-    case META_DOUBLE:
-        return fold_long((guint64)value->integer);
-    case META_FLOAT:
-        memcpy(&bits, &(float){(float)value->real}, sizeof bits);
-        return bits;
-    case META_DECIMAL:
-        return decimal_hash_code(value->unscaled, type->scale);
-    case META_CHAR:
-    case META_VARCHAR:
-        return (guint32)meta_java_hash_bytes(value->bytes);
-    case META_TIMESTAMP:
-    case META_TIMESTAMP_LTZ:
-        return 31 * fold_long((guint64)value->timestamp.millis) + (guint32)value->timestamp.nanos;
-    default:
-        return 0;
-    }
-}
-
-static MetaHash identity(const MetaType *type, const MetaValue *value)
-{
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    if (meta_type_has_members(type))
-        meta_nested_append_sorted(bytes, type, value->bytes);
-    else
-        meta_nested_append(bytes, type, value);
-    return meta_hash(meta_slice_of_text(bytes));
-}
-
-MetaJavaKey meta_java_key(const MetaType *type, const MetaValue *value)
-{
-    if (value->is_null)
-        return (MetaJavaKey){0};
-    /* Java has all NaNs equal. */
-    MetaValue plain = meta_type_is_real(type) && isnan(value->real) ? (MetaValue){.real = NAN} : *value;
-    return (MetaJavaKey){identity(type, &plain), (gint32)hash_code(type, &plain)};
-}
-
-MetaJavaKey meta_java_row_key(const MetaType *const *types, const MetaValue *values, guint count)
-{
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    for (guint i = 0; i < count; i++)
-        meta_nested_append(bytes, types[i], &values[i]);
-    return (MetaJavaKey){meta_hash(meta_slice_of_text(bytes)), meta_java_hash_row(types, values, count)};
-}
-
-struct MetaJavaMap {
-    GPtrArray *added; /* MetaJavaEntry *, oldest first; also the removed ones */
-    GHashTable *live; /* a set of the others */
-    guint buckets;    /* as many as Java would have */
-    gboolean prepends;
+struct Node {
+    MetaJavaEntry entry;
+    MetaJavaKey key;
+    GList link;
+    Node *parent;
+    Node *children[2];
+    gboolean is_red;
 };
 
-static guint key_hash(gconstpointer key)
+typedef struct {
+    GQueue nodes;
+    Node *root; /* NULL unless it is a tree */
+} Bucket;
+
+struct MetaJavaMap {
+    Bucket *buckets;
+    guint bucket_count;
+    guint size;
+};
+
+static guint32 spread(const MetaJavaKey *key)
 {
-    return (guint)((const MetaJavaKey *)key)->identity.low;
+    return (guint32)key->hash_code ^ (guint32)key->hash_code >> 16;
 }
 
-static gboolean key_equal(gconstpointer a, gconstpointer b)
+static int compare_keys(const MetaJavaKey *a, const MetaJavaKey *b)
 {
-    return meta_hash_equal(((const MetaJavaKey *)a)->identity, ((const MetaJavaKey *)b)->identity);
+    int order = META_ORDER((gint32)spread(a), (gint32)spread(b));
+    return order != 0 ? order : memcmp(&a->identity, &b->identity, sizeof a->identity);
+}
+
+static gboolean side_of(const Node *node)
+{
+    return node == node->parent->children[1];
+}
+
+/* Makes the node its parent's parent. */
+static void raise_node(Bucket *bucket, Node *node)
+{
+    Node *parent = node->parent;
+    gboolean side = side_of(node);
+    *(parent->parent != NULL ? &parent->parent->children[side_of(parent)] : &bucket->root) = node;
+    node->parent = parent->parent;
+    parent->children[side] = node->children[!side];
+    if (parent->children[side] != NULL)
+        parent->children[side]->parent = parent;
+    node->children[!side] = parent;
+    parent->parent = node;
+}
+
+static void balance(Bucket *bucket, Node *node)
+{
+    while (node->parent != NULL && node->parent->is_red) {
+        Node *parent = node->parent;
+        Node *grandparent = parent->parent;
+        Node *uncle = grandparent->children[!side_of(parent)];
+        grandparent->is_red = TRUE;
+        if (uncle != NULL && uncle->is_red) {
+            uncle->is_red = parent->is_red = FALSE;
+            node = grandparent;
+            continue;
+        }
+        if (side_of(node) != side_of(parent)) {
+            raise_node(bucket, node);
+            parent = node;
+        }
+        parent->is_red = FALSE;
+        raise_node(bucket, parent);
+        break;
+    }
+    bucket->root->is_red = FALSE;
+}
+
+/* Returns the parent that the node had before balancing. */
+static Node *add_to_tree(Bucket *bucket, Node *node)
+{
+    Node *parent = NULL;
+    Node **place = &bucket->root;
+    for (; *place != NULL; place = &parent->children[compare_keys(&node->key, &parent->key) > 0])
+        parent = *place;
+    *place = node;
+    node->parent = parent;
+    node->children[0] = node->children[1] = NULL;
+    node->is_red = TRUE;
+    balance(bucket, node);
+    return parent;
+}
+
+static void list_root_first(Bucket *bucket)
+{
+    g_queue_unlink(&bucket->nodes, &bucket->root->link);
+    g_queue_push_head_link(&bucket->nodes, &bucket->root->link);
+}
+
+static void make_tree(Bucket *bucket)
+{
+    for (GList *link = bucket->nodes.head; link != NULL; link = link->next)
+        add_to_tree(bucket, link->data);
+    if (bucket->root != NULL)
+        list_root_first(bucket);
+}
+
+static Bucket *bucket_of(const MetaJavaMap *map, const MetaJavaKey *key)
+{
+    return &map->buckets[spread(key) & (map->bucket_count - 1)];
+}
+
+static void grow(MetaJavaMap *map)
+{
+    g_autofree Bucket *old = map->buckets;
+    guint old_count = map->bucket_count;
+    map->bucket_count *= 2;
+    map->buckets = g_new0(Bucket, map->bucket_count);
+    for (guint i = 0; i < old_count; i++) {
+        guint length = old[i].nodes.length;
+        for (GList *link = NULL; (link = g_queue_pop_head_link(&old[i].nodes)) != NULL;)
+            g_queue_push_tail_link(&bucket_of(map, &((Node *)link->data)->key)->nodes, link);
+        for (guint half = i; old[i].root != NULL && half < map->bucket_count; half += old_count) {
+            Bucket *bucket = &map->buckets[half];
+            if (bucket->nodes.length > SPARSE && bucket->nodes.length == length)
+                bucket->root = old[i].root;
+            else if (bucket->nodes.length > SPARSE)
+                make_tree(bucket);
+        }
+    }
 }
 
 MetaJavaMap *meta_java_map_new(void)
 {
-    MetaJavaMap *map = g_new(MetaJavaMap, 1);
-    *map = (MetaJavaMap){.added = g_ptr_array_new_with_free_func(g_free),
-                         .live = g_hash_table_new(key_hash, key_equal),
-                         .buckets = FIRST_BUCKETS};
-    return map;
+    return g_memdup2(&(MetaJavaMap){g_new0(Bucket, FIRST_BUCKETS), FIRST_BUCKETS, 0}, sizeof(MetaJavaMap));
 }
 
 void meta_java_map_free(MetaJavaMap *map)
 {
-    g_hash_table_unref(map->live);
-    g_ptr_array_unref(map->added);
+    for (guint i = 0; i < map->bucket_count; i++)
+        for (GList *link = NULL; (link = g_queue_pop_head_link(&map->buckets[i].nodes)) != NULL;)
+            g_free(link->data);
+    g_free(map->buckets);
     g_free(map);
 }
 
 guint meta_java_map_size(const MetaJavaMap *map)
 {
-    return g_hash_table_size(map->live);
+    return map->size;
+}
+
+static Node *find(const MetaJavaMap *map, const MetaJavaKey *key)
+{
+    const Bucket *bucket = bucket_of(map, key);
+    Node *node = bucket->root;
+    for (GList *link = bucket->nodes.head; node == NULL && link != NULL; link = link->next)
+        if (compare_keys(key, &((Node *)link->data)->key) == 0)
+            return link->data;
+    for (int order = 0; node != NULL && (order = compare_keys(key, &node->key)) != 0;)
+        node = node->children[order > 0];
+    return node;
 }
 
 MetaJavaEntry *meta_java_map_get(const MetaJavaMap *map, MetaJavaKey key)
 {
-    return g_hash_table_lookup(map->live, &key);
+    Node *node = find(map, &key);
+    return node != NULL ? &node->entry : NULL;
 }
 
+/* Java would keep a tree. The only removals whose order shows are of well-mixed keys, which make no trees. */
 void meta_java_map_remove(MetaJavaMap *map, MetaJavaKey key)
 {
-    MetaJavaEntry *entry = meta_java_map_get(map, key);
-    if (entry != NULL)
-        entry->is_removed = g_hash_table_remove(map->live, entry);
-}
-
-static guint bucket_of(const MetaJavaMap *map, const MetaJavaKey *key)
-{
-    guint32 code = (guint32)key->hash_code;
-    return (code ^ code >> 16) & (map->buckets - 1);
-}
-
-static void grow_if_crowded(MetaJavaMap *map, const MetaJavaKey *key, guint crowd)
-{
-    if (map->buckets >= TREE_BUCKETS || meta_java_map_size(map) < crowd)
+    Node *node = find(map, &key);
+    if (node == NULL)
         return;
-    guint neighbours = 0;
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, map->live);
-    for (gpointer other = NULL; g_hash_table_iter_next(&iter, &other, NULL);)
-        neighbours += bucket_of(map, other) == bucket_of(map, key);
-    if (neighbours >= crowd)
-        map->buckets *= 2;
+    g_queue_unlink(&bucket_of(map, &key)->nodes, &node->link);
+    bucket_of(map, &key)->root = NULL;
+    map->size--;
+    g_free(node);
+}
+
+static MetaJavaEntry *find_or_add(MetaJavaMap *map, MetaJavaKey key, gboolean computes)
+{
+    Node *node = find(map, &key);
+    if (node != NULL)
+        return &node->entry;
+    node = g_new(Node, 1);
+    *node = (Node){.entry = {.key.is_null = TRUE, .value.is_null = TRUE}, .key = key, .link.data = node};
+    map->size++;
+    Bucket *bucket = bucket_of(map, &key);
+    if (bucket->root != NULL) {
+        g_queue_insert_after_link(&bucket->nodes, &add_to_tree(bucket, node)->link, &node->link);
+        list_root_first(bucket);
+        return &node->entry;
+    }
+    (computes ? g_queue_push_head_link : g_queue_push_tail_link)(&bucket->nodes, &node->link);
+    if (bucket->nodes.length < (computes ? CROWDED : CROWDED + 1))
+        return &node->entry;
+    if (map->bucket_count < TREE_BUCKETS)
+        grow(map);
+    else
+        make_tree(bucket);
+    return &node->entry;
 }
 
 static void grow_if_full(MetaJavaMap *map)
 {
-    if (meta_java_map_size(map) > map->buckets / 4 * 3)
-        map->buckets *= 2;
-}
-
-static MetaJavaEntry *find_or_add(MetaJavaMap *map, MetaJavaKey key, guint crowd)
-{
-    MetaJavaEntry *entry = meta_java_map_get(map, key);
-    if (entry != NULL)
-        return entry;
-    grow_if_crowded(map, &key, crowd);
-    entry = g_new(MetaJavaEntry, 1);
-    *entry = (MetaJavaEntry){.id = key, .key.is_null = TRUE, .value.is_null = TRUE};
-    g_ptr_array_add(map->added, entry);
-    g_hash_table_add(map->live, entry);
-    return entry;
+    if (map->size > map->bucket_count / 4 * 3)
+        grow(map);
 }
 
 MetaJavaEntry *meta_java_map_put(MetaJavaMap *map, MetaJavaKey key)
 {
-    MetaJavaEntry *entry = find_or_add(map, key, CROWDED);
+    MetaJavaEntry *entry = find_or_add(map, key, FALSE);
     grow_if_full(map);
     return entry;
 }
 
 MetaJavaEntry *meta_java_map_compute(MetaJavaMap *map, MetaJavaKey key)
 {
-    map->prepends = TRUE;
     grow_if_full(map);
-    return find_or_add(map, key, CROWDED - 1);
-}
-
-static int compare_buckets(gconstpointer a, gconstpointer b, gpointer map)
-{
-    return META_ORDER(bucket_of(map, *(const MetaJavaKey *const *)a),
-                      bucket_of(map, *(const MetaJavaKey *const *)b));
+    return find_or_add(map, key, TRUE);
 }
 
 GPtrArray *meta_java_map_entries(const MetaJavaMap *map)
 {
-    GPtrArray *entries = g_ptr_array_sized_new(meta_java_map_size(map));
-    for (guint i = 0; i < map->added->len; i++) {
-        MetaJavaEntry *entry = map->added->pdata[map->prepends ? map->added->len - 1 - i : i];
-        if (!entry->is_removed)
-            g_ptr_array_add(entries, entry);
-    }
-    /* The sort is stable, as Java's doubling of the buckets is. */
-    g_ptr_array_sort_with_data(entries, compare_buckets, (gpointer)map);
+    GPtrArray *entries = g_ptr_array_sized_new(map->size);
+    for (guint i = 0; i < map->bucket_count; i++)
+        for (GList *link = map->buckets[i].nodes.head; link != NULL; link = link->next)
+            g_ptr_array_add(entries, &((Node *)link->data)->entry);
     return entries;
 }

@@ -97,7 +97,7 @@ final class FoldValues {
     private Object any(DataType type) {
         switch (type.getTypeRoot()) {
         case ARRAY:
-            return new GenericArray(IntStream.range(0, (Integer)pick(0, 1, 2, 3, 13))
+            return new GenericArray(IntStream.range(0, (Integer)pick(0, 1, 1, 2, 3, 13, 30))
                                         .mapToObj(i -> anyOrNull(((ArrayType)type).getElementType()))
                                         .toArray());
         case MAP:
@@ -119,8 +119,8 @@ final class FoldValues {
         case TINYINT:
             return (byte)(random.nextInt(3) - 1);
         case SMALLINT:
-            // These crowd one bucket of a small hash table.
-            return (short)(16 * random.nextInt(12));
+            // These crowd a few buckets of a hash table, which Java then turns into trees.
+            return (short)(32 * (random.nextInt(150) - 20));
         case INTEGER:
             return (random.nextInt(60) - 20) * 70_001;
         case DECIMAL:
