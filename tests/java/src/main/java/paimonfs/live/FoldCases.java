@@ -64,6 +64,7 @@ public final class FoldCases {
         cases.put("group-retracts", FoldCases::groupRetracts);
         cases.put("group-removes", FoldCases::groupRemoves);
         cases.put("group-ignores", FoldCases::groupIgnores);
+        cases.put("postponed", FoldCases::postponed);
         cases.put("failures", run -> FoldFailures.check(run.directory));
 
         Path parent = arguments.path(0);
@@ -200,6 +201,19 @@ public final class FoldCases {
         TestTable table = write(grouped(List.of(Column.of("max", "INT"))), ALL_KINDS);
         table.alter(SchemaChange.setOption("ignore-delete", "true"));
         check(table);
+    }
+
+    /** Java folds the records in buckets and the postponed ones apart, and then the two results. */
+    private void postponed() throws Exception {
+        FoldTable summed = new FoldTable(seed, AGGREGATION);
+        summed.option("sequence.field", summed.add(Column.of("sequence", "INT"))).add(fewFunctions());
+        for (FoldTable table : List.of(summed, grouped(List.of()))) {
+            TestTable written = table.create(directory.resolve(table == summed ? "summed" : "grouped"));
+            table.write(written.writeOnly(), 2, ALL_KINDS);
+            written.alter(SchemaChange.setOption("bucket", "-2"), SchemaChange.setOption("postpone.merge-on-read", "true"));
+            table.write(written.writeOnly(), 3, ALL_KINDS);
+            check(written);
+        }
     }
 
     private TestTable write(FoldTable table, List<RowKind> kinds) throws Exception {
