@@ -21,6 +21,8 @@ FuzzHarness fuzz_path;
 FuzzHarness fuzz_row;
 FuzzHarness fuzz_vector;
 FuzzHarness fuzz_sketch;
+/* FUNCTION: the body is two of its inputs. */
+FuzzHarness fuzz_aggregate;
 FuzzHarness fuzz_command;
 FuzzHarness fuzz_control;
 FuzzHarness fuzz_options;

@@ -17,6 +17,7 @@ static const struct {
     {"row", fuzz_row},
     {"vector", fuzz_vector},
     {"sketch", fuzz_sketch},
+    {"aggregate", fuzz_aggregate},
     {"command", fuzz_command},
     {"control", fuzz_control},
     {"options", fuzz_options},

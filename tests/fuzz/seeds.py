@@ -159,6 +159,26 @@ def seed_sketches():
         seed("values", ["sketch"], head + struct.pack("<5Q", 3, 1 << 62, 7, 5, 6))
 
 
+def seed_aggregates():
+    def bitmap64(*keys):
+        """A node with a leaf for each key, and an array of one value for each leaf."""
+        tree = bytes([0, len(keys), 0, 5, 0, 0, 0, 0, 0]) + bytes(keys).ljust(4, b"\0")[::-1]
+        for place, key in enumerate(keys):
+            tree += b"\4\0\0\0" + key.to_bytes(6, "big") + struct.pack("<Q", place)
+        places = struct.pack("<IBI", 1, 0xFE, len(keys)) + struct.pack("<BBIH", 1, 2, 1, 7) * len(keys)
+        return struct.pack("<BQ", 1, len(keys)) + tree + places + struct.pack("<QII", len(keys), 0, len(keys) - 1)
+
+    runs = struct.pack("<HHB5H", 12347, 0, 1, 0, 4, 1, 2, 4)
+    array = struct.pack("<IIHHI2H", 12346, 1, 0, 1, 16, 1, 9)
+    updatable = bytes([3, 3, 2, 12, 2, 0, 0xCC, 0x93]) + struct.pack("<6Q", 2, 1 << 62, 0, 9, 5, 0)
+    for function, first, second in [
+        ("rbm32", runs, array),
+        ("rbm64", bitmap64(1, 2, 3, 4), bitmap64(2, 9)),
+        ("theta_sketch", updatable, bytes.fromhex("01040308011acc93 03 050607")),
+    ]:
+        seed("values", ["aggregate", function], bytes([len(first)]) + first + second)
+
+
 def seed_statistics():
     table = copy("pk-avro", "-analyzed")
     paimonctl(table, "analyze")
@@ -366,6 +386,7 @@ seed_data()
 seed_json()
 seed_vectors()
 seed_sketches()
+seed_aggregates()
 seed_statistics()
 seed_text()
 seed_s3()

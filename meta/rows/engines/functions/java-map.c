@@ -1,6 +1,6 @@
 /*
- * Each bucket is a list, and the lists in turn are the map's order. A crowded bucket is also a red-black tree,
- * whose shape shows in its list: the root comes first, and a new node follows its parent.
+ * Each bucket is a list, and the lists in turn are the map's order. A crowded bucket is also a red-black
+ * tree, whose shape shows in its list: the root comes first, and a new node follows its parent.
  */
 #include "meta/rows/engines/functions/java-map.h"
 

@@ -1,4 +1,5 @@
-/* A map that lists its entries in the order of java.util.HashMap, of which several functions make an array. */
+/* A map that lists its entries in the order of java.util.HashMap, of which several functions make an array.
+ */
 #pragma once
 
 #include "meta/rows/engines/functions/java-key.h"
