@@ -32,7 +32,6 @@ subdir('rows')
 subdir('views')
 
 fuse_sources = files(
-  'fuse/answers.c',
   'fuse/control.c',
   'fuse/copies.c',
   'fuse/daemon.c',
@@ -41,7 +40,7 @@ fuse_sources = files(
   'fuse/inode.c',
   'fuse/interrupt.c',
   'fuse/operations.c',
-  'fuse/passthrough.c',
+  'fuse/parallel-lookups.c',
   'fuse/process.c',
   'fuse/request.c',
   'fuse/sharing.c',

@@ -29,10 +29,7 @@ sketch_sources = files(
 # theta/dispatch.c chooses among these at run time.
 kernel_targets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  kernel_targets += {
-    'avx2': ['-mavx2', '-mbmi2'],
-    'avx512': ['-mavx512dq', '-mavx512bw', '-mavx512vl', '-mbmi2', '-mprefer-vector-width=512'],
-  }
+  kernel_targets += {'avx2': ['-mavx2', '-mbmi2']}
 endif
 kernels = []
 foreach target, flags : kernel_targets

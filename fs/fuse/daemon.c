@@ -1,11 +1,10 @@
 /* The life of a mount: libfuse's threads serve requests, while the main thread runs GLib's loop for signals
  * and timers. */
-#include "fs/fuse/answers.h"
 #include "fs/fuse/copies.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/inode.h"
 #include "fs/fuse/interrupt.h"
-#include "fs/fuse/passthrough.h"
+#include "fs/fuse/parallel-lookups.h"
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/stall.h"
 #include "meta/base/heap.h"
@@ -139,12 +138,11 @@ gboolean fs_daemon_run(FsMount *mount, const char *mountpoint, gboolean foregrou
         meta_fail(error, EIO, "%s: cannot mount here; without FUSE, use paimonctl TABLE ls|cat PATH",
                   mountpoint);
     if (ok) {
-        ok = (fs_answers_prepare(run.session) || meta_fail_errno(error, ENOMEM, mountpoint)) &&
+        ok = (fs_parallel_lookups_prepare(run.session) || meta_fail_errno(error, ENOMEM, mountpoint)) &&
              (fuse_daemonize(foreground) == 0 || meta_fail(error, EIO, "cannot go into the background"));
         if (ok && !foreground)
             g_log_set_default_handler(log_to_syslog, NULL);
         run.daemon.inodes = fs_inodes_new(mount);
-        run.daemon.passthrough = fs_passthrough_new(run.session);
         run.daemon.copies = fs_copies_new();
         run.daemon.stall = fs_stall_new(mount->top->meta->storage);
         ok = ok && serve_until_stopped(&run, error);
@@ -152,7 +150,6 @@ gboolean fs_daemon_run(FsMount *mount, const char *mountpoint, gboolean foregrou
         fs_handles_release_all();
         fs_stall_free(run.daemon.stall);
         fs_copies_free(run.daemon.copies);
-        fs_passthrough_free(run.daemon.passthrough);
         fs_inodes_free(run.daemon.inodes);
     }
     fuse_session_destroy(run.session);

@@ -18,7 +18,6 @@ typedef struct {
 typedef struct {
     FsMount *mount;
     struct FsInodes *inodes;
-    struct FsPassthrough *passthrough;
     struct FsCopies *copies;
     struct FsStall *stall;
     FsSharing sharing;

@@ -2,12 +2,11 @@
  * The FUSE handlers. Names are hardly ever cached by the kernel: the daemon's own caches decide how fresh
  * they are. `lookup` holds its directory's lock, so it renders nothing; `getattr` and `open` do.
  */
-#include "fs/fuse/answers.h"
 #include "fs/fuse/control.h"
 #include "fs/fuse/directory.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/interrupt.h"
-#include "fs/fuse/passthrough.h"
+#include "fs/fuse/parallel-lookups.h"
 #include "fs/fuse/request.h"
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/stall.h"
@@ -29,7 +28,7 @@ static void on_init(void *user G_GNUC_UNUSED, struct fuse_conn_info *connection)
     connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
     /* With the default of 12, that many stuck reads would hold up every other, those of errors.jsonl too. */
     connection->max_background = G_MAXUINT16;
-    fs_answers_amend_init(connection);
+    fs_parallel_lookups_request(connection);
 }
 
 /* The timeout for what it has put in `status`. */
@@ -214,10 +213,7 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
     }
     file->noflush = TRUE;
     file->keep_cache = TRUE;
-    gboolean is_rendered = inode->spec->open == NULL;
-    fs_passthrough_open(daemon->passthrough, id, is_rendered ? content->fd : -1);
-    if (!fs_handle_reply(request, file, g_steal_pointer(&content), (GDestroyNotify)meta_file_unref))
-        fs_passthrough_release(daemon->passthrough, id);
+    fs_handle_reply(request, file, g_steal_pointer(&content), (GDestroyNotify)meta_file_unref);
 }
 
 /* Splicing would pass a stored file that has shrunk off as one that ends there. */
@@ -290,8 +286,6 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 {
     if (is_control(request, id))
         fs_control_end(request, file);
-    else
-        fs_passthrough_release(fs_daemon_of(request)->passthrough, id);
     fs_handle_release(request, file);
 }
 

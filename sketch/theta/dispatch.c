@@ -1,16 +1,13 @@
 #include "sketch/theta/kernels.h"
 
-extern const SketchKernels sketch_kernels_avx512, sketch_kernels_avx2, sketch_kernels_baseline;
+extern const SketchKernels sketch_kernels_avx2, sketch_kernels_baseline;
 
 const SketchKernels *const *sketch_kernels_usable(void)
 {
 #ifdef __x86_64__
-    static const SketchKernels *const all[] = {&sketch_kernels_avx512, &sketch_kernels_avx2,
+    static const SketchKernels *const all[] = {&sketch_kernels_avx2,
                                                &sketch_kernels_baseline, NULL};
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
-        return all + 2;
-    if (!__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512bw") ||
-        !__builtin_cpu_supports("avx512vl"))
         return all + 1;
 #else
     static const SketchKernels *const all[] = {&sketch_kernels_baseline, NULL};
