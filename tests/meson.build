@@ -6,8 +6,10 @@ unit_tests = [
   'statistics',
   'root-set',
   'deletion',
+  'process',
   'rows',
   's3',
+  'spilling',
   'text',
   'theta',
 ]

@@ -8,7 +8,6 @@
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/stall.h"
 #include "meta/base/heap.h"
-#include "meta/base/reservation.h"
 
 #include <glib-unix.h>
 #include <pthread.h>
@@ -127,7 +126,6 @@ static struct fuse_session *session_new(FsDaemon *daemon, GError **error)
 gboolean fs_daemon_run(FsMount *mount, const char *mountpoint, gboolean foreground, GError **error)
 {
     meta_heap_keep_tight();
-    meta_cache_watch_process(mount->config.cache, FS_CONTENT_MEMORY(mount->options));
 
     Run run = {.daemon = {.mount = mount}};
     run.session = session_new(&run.daemon, error);

@@ -59,9 +59,7 @@ static gboolean bind_backup(FsNode *node, const char *stem, GError **error)
 static gboolean list_directories(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaBackup) backup = load_backup(parent, error);
-    if (backup != NULL)
-        meta_backup_list_directories(backup, parent->item, stems);
-    return backup != NULL;
+    return backup != NULL && meta_path_index_list(backup->paths, META_INDEXED_DIRECTORY, parent->item, stems, error);
 }
 
 static gboolean list_files(const FsNode *parent, MetaNameSink *stems, GError **error)
@@ -80,7 +78,7 @@ static MetaBackup *enter(FsNode *node, const char *stem, GError **error)
 static gboolean bind_directory(FsNode *node, const char *stem, GError **error)
 {
     g_autoptr(MetaBackup) backup = enter(node, stem, error);
-    return backup != NULL && (meta_backup_has_directory(backup, node->item) || fs_no_such_name(error));
+    return backup != NULL && meta_path_index_find(backup->paths, META_INDEXED_DIRECTORY, node->item, NULL, error);
 }
 
 /* A file keeps its stored time, the same in every backup, which is how rsync and restic know that they have
@@ -88,14 +86,12 @@ static gboolean bind_directory(FsNode *node, const char *stem, GError **error)
 static gboolean bind_file(FsNode *node, const char *stem, GError **error)
 {
     g_autoptr(MetaBackup) backup = enter(node, stem, error);
-    if (backup == NULL)
+    MetaBackupFile file;
+    if (backup == NULL || !meta_backup_find(backup, node->item, &file, error))
         return FALSE;
-    const MetaBackupFile *file = meta_backup_find(backup, node->item);
-    if (file == NULL)
-        return fs_no_such_name(error);
     MetaStat stat = {.size = (gint64)g_bytes_get_size(backup->snapshot_json), .mtime = node->mtime};
     /* A file that is lost still has its name; opening it tells what is wrong. */
-    if (file->kind == META_FILE_ROOT || meta_backup_stat(backup, file, &stat, NULL)) {
+    if (file.kind == META_FILE_ROOT || meta_backup_stat(backup, &file, &stat, NULL)) {
         node->size = stat.size;
         node->mtime = stat.mtime;
     }
@@ -107,14 +103,16 @@ static MetaFile *open_file(const FsNode *node, GError **error)
     g_autoptr(MetaBackup) backup = load_backup(node, error);
     if (backup == NULL)
         return NULL;
-    const MetaBackupFile *file = meta_backup_find(backup, node->item);
+    MetaBackupFile file;
     MetaFile *opened = NULL;
-    if (file == NULL) {
-        meta_fail(error, EIO, "the snapshot's files have changed");
-    } else if (file->kind == META_FILE_ROOT) {
+    g_autoptr(GError) failure = NULL;
+    if (!meta_backup_find(backup, node->item, &file, &failure)) {
+        if (meta_forgive_missing(failure, error))
+            meta_fail(error, EIO, "the snapshot's files have changed");
+    } else if (file.kind == META_FILE_ROOT) {
         opened = meta_file_new_from_bytes(node->snapshot->path, backup->snapshot_json);
         opened->stat.mtime = node->mtime;
-    } else if ((opened = meta_backup_open(backup, file, error)) == NULL) {
+    } else if ((opened = meta_backup_open(backup, &file, error)) == NULL) {
         fs_fail_as_damage(error);
     }
     return opened;

@@ -92,17 +92,13 @@ static MetaFileTree *load_tree(const FsNode *node, GError **error)
 static gboolean list_directories(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaFileTree) tree = load_tree(parent, error);
-    if (tree != NULL)
-        meta_file_tree_list_directories(tree, table_path(parent), stems);
-    return tree != NULL;
+    return tree != NULL && meta_path_index_list(tree->paths, META_INDEXED_DIRECTORY, table_path(parent), stems, error);
 }
 
 static gboolean list_files(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaFileTree) tree = load_tree(parent, error);
-    if (tree != NULL)
-        meta_file_tree_list_files(tree, table_path(parent), stems);
-    return tree != NULL;
+    return tree != NULL && meta_path_index_list(tree->paths, META_INDEXED_FILE, table_path(parent), stems, error);
 }
 
 static gboolean bind_in_tree(FsNode *node, const char *stem, GError **error)
@@ -110,9 +106,8 @@ static gboolean bind_in_tree(FsNode *node, const char *stem, GError **error)
     g_autoptr(MetaFileTree) tree = load_tree(node, error);
     g_autofree char *path = meta_path_join(table_path(node), stem);
     fs_node_set_item(node, path);
-    return tree != NULL && ((node->spec->kind == FS_DIRECTORY ? meta_file_tree_has_directory(tree, path)
-                                                              : meta_file_tree_has_file(tree, path)) ||
-                            fs_no_such_name(error));
+    MetaIndexedKind kind = node->spec->kind == FS_DIRECTORY ? META_INDEXED_DIRECTORY : META_INDEXED_FILE;
+    return tree != NULL && meta_path_index_find(tree->paths, kind, path, NULL, error);
 }
 
 static gboolean write_document(gpointer user, const MetaEntry *entry, GError **error)

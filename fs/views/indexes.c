@@ -1,7 +1,7 @@
 /* Index files: hash indexes, deletion vectors and global indexes. */
 #include "fs/views/record.h"
 #include "fs/views/views.h"
-#include "meta/files/row-windows.h"
+#include "meta/files/sorted-ranges.h"
 
 static void write_vectors(GString *text, const MetaArray *vectors)
 {

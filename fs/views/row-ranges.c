@@ -1,6 +1,6 @@
 /* row-ranges.jsonl: for each group of files that share row ids, how new each column is and where it lies. */
 #include "fs/views/views.h"
-#include "meta/files/row-windows.h"
+#include "meta/files/sorted-ranges.h"
 
 static void write_path(GString *text, const char *key, const MetaDataFile *file)
 {

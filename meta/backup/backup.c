@@ -10,7 +10,13 @@
 
 #define SCHEMA_PREFIX "schema/schema-"
 #define STRING_BLOCK_SIZE 16384
-#define CLAIM_INTERVAL 1024
+#define RESERVE_INTERVAL 1024
+
+/* A file's value in the index. */
+typedef struct {
+    gint64 size;
+    gint64 kind; /* MetaFileKind */
+} Stored;
 
 typedef struct {
     MetaSnapshot *snapshot;
@@ -23,49 +29,51 @@ typedef struct {
 
 static const char *keep(Building *building, const char *text)
 {
-    building->cost += strlen(text) + 1 + sizeof(MetaBackupFile);
+    building->cost += strlen(text) + 1;
     return g_string_chunk_insert(building->backup->strings, text);
 }
 
-static void add_file(Building *building, MetaFileKind kind, const char *path, gint64 size)
+static gboolean add_file(Building *building, MetaFileKind kind, const char *path, gint64 size, GError **error)
 {
-    MetaBackupFile file = {keep(building, path), size, kind};
-    g_array_append_val(building->backup->files, file);
+    return meta_path_index_add(building->backup->paths, path, &(Stored){size, kind}, error);
 }
 
-static void add_schema(Building *building, gint64 id)
+static gboolean add_schema(Building *building, gint64 id, GError **error)
 {
     g_autofree char *path = g_strdup_printf(SCHEMA_PREFIX "%" G_GINT64_FORMAT, id);
-    add_file(building, META_FILE_SCHEMA, path, META_ABSENT);
     building->last_schema_id = MAX(building->last_schema_id, id);
+    return add_file(building, META_FILE_SCHEMA, path, META_ABSENT, error);
+}
+
+static gboolean add_external(Building *building, const MetaNamedFile *file, GError **error)
+{
+    GArray *external = building->backup->external;
+    MetaNamedFile kept = {file->kind, keep(building, file->path), keep(building, file->external), file->size};
+    g_array_append_val(external, kept);
+    building->cost += sizeof kept;
+    /* Sorting takes a second array. */
+    return external->len % RESERVE_INTERVAL != 0 ||
+           meta_reservation_resize(building->reservation, building->cost + external->len * sizeof kept,
+                                   external->len, error);
 }
 
 static gboolean add_named_file(gpointer user, const MetaNamedFile *file, GError **error)
 {
     Building *building = user;
     gint64 id = 0;
-    if (file->external != NULL) {
-        MetaNamedFile kept = {file->kind, keep(building, file->path), keep(building, file->external),
-                              file->size};
-        g_array_append_val(building->backup->external, kept);
-    } else if (file->kind == META_FILE_SCHEMA &&
-               meta_name_parse_id(strrchr(file->path, '/') + 1, "schema-", &id)) {
-        add_schema(building, id);
-    } else if (file->kind != META_FILE_ROOT) {
-        add_file(building, file->kind, file->path, file->size);
-    }
-    /* Sorting takes a second array. */
-    guint count = building->backup->files->len + building->backup->external->len;
-    return count % CLAIM_INTERVAL != 0 ||
-           meta_reservation_resize(building->reservation, building->cost + count * sizeof(MetaBackupFile),
-                                   count, error);
+    if (file->external != NULL)
+        return add_external(building, file, error);
+    if (file->kind == META_FILE_SCHEMA && meta_name_parse_id(meta_path_name(file->path), "schema-", &id))
+        return add_schema(building, id, error);
+    return file->kind == META_FILE_ROOT || add_file(building, file->kind, file->path, file->size, error);
 }
 
 static gboolean add_older_schemas(Building *building, GError **error)
 {
     g_autoptr(MetaIds) ids = meta_branch_ids(building->snapshot->branch, META_SCHEMAS, error);
     for (gsize i = 0; ids != NULL && i < ids->count && ids->ids[i] <= building->last_schema_id; i++)
-        add_schema(building, ids->ids[i]);
+        if (!add_schema(building, ids->ids[i], error))
+            return FALSE;
     return ids != NULL;
 }
 
@@ -112,11 +120,6 @@ static GBytes *snapshot_json(const MetaSnapshot *snapshot)
     return g_string_free_to_bytes(text);
 }
 
-static int compare_files(gconstpointer a, gconstpointer b)
-{
-    return strcmp(((const MetaBackupFile *)a)->path, ((const MetaBackupFile *)b)->path);
-}
-
 static int compare_external(gconstpointer a, gconstpointer b)
 {
     return strcmp(((const MetaNamedFile *)a)->path, ((const MetaNamedFile *)b)->path);
@@ -137,25 +140,24 @@ static gpointer load_backup(gpointer user, gsize *cost, GError **error)
 {
     Building *building = user;
     const MetaSnapshot *snapshot = building->snapshot;
+    MetaCache *cache = snapshot->branch->table->config->cache;
     g_autoptr(MetaBackup) backup = g_atomic_rc_box_new(MetaBackup);
     *backup = (MetaBackup){.branch = g_atomic_rc_box_acquire(snapshot->branch),
-                           .files = g_array_new(FALSE, FALSE, sizeof(MetaBackupFile)),
+                           .paths = meta_path_index_new(cache, sizeof(Stored)),
                            .external = g_array_new(FALSE, FALSE, sizeof(MetaNamedFile)),
                            .ties = g_array_new(FALSE, FALSE, sizeof(MetaBackupTie)),
                            .snapshot_json = snapshot_json(snapshot),
                            .strings = g_string_chunk_new(STRING_BLOCK_SIZE)};
     building->backup = backup;
     g_autofree char *root = g_strdup_printf("snapshot/snapshot-%" G_GINT64_FORMAT, snapshot->id);
-    add_file(building, META_FILE_ROOT, root, META_ABSENT);
-    g_auto(MetaReservation) reservation = {.cache = snapshot->branch->table->config->cache};
+    g_auto(MetaReservation) reservation = {.cache = cache};
     building->reservation = &reservation;
-    if (!meta_snapshot_visit_files(snapshot, add_named_file, building, error) ||
+    if (!add_file(building, META_FILE_ROOT, root, META_ABSENT, error) || !meta_snapshot_visit_files(snapshot, add_named_file, building, error) ||
         !add_older_schemas(building, error) || !add_ties(building, error))
         return NULL;
-    sort_without_repeats(backup->files, compare_files);
     sort_without_repeats(backup->external, compare_external);
     *cost = building->cost + STRING_BLOCK_SIZE + g_bytes_get_size(backup->snapshot_json);
-    return g_steal_pointer(&backup);
+    return meta_path_index_finish(backup->paths, cost, error) ? g_steal_pointer(&backup) : NULL;
 }
 
 MetaBackup *meta_backup_load(MetaSnapshot *snapshot, gint64 last_schema_id, GError **error)
@@ -174,7 +176,7 @@ static void backup_clear(gpointer data)
 {
     MetaBackup *backup = data;
     meta_branch_unref(backup->branch);
-    g_array_unref(backup->files);
+    meta_path_index_free(backup->paths);
     g_array_unref(backup->external);
     g_array_unref(backup->ties);
     g_bytes_unref(backup->snapshot_json);
@@ -199,90 +201,44 @@ gboolean meta_backup_check_stands_alone(const MetaBackup *backup, GError **error
                      tie->option, tie->value);
 }
 
-static const MetaBackupFile *file_at(const MetaBackup *backup, guint index)
+gboolean meta_backup_find(const MetaBackup *backup, const char *path, MetaBackupFile *file, GError **error)
 {
-    return &g_array_index(backup->files, MetaBackupFile, index);
+    Stored stored;
+    if (!meta_path_index_find(backup->paths, META_INDEXED_FILE, path, &stored, error))
+        return FALSE;
+    *file = (MetaBackupFile){path, stored.size, stored.kind};
+    return TRUE;
 }
 
-/* The index of the first file whose path is not below `path`. */
-static guint seek(const MetaBackup *backup, const char *path)
+typedef struct {
+    MetaStorage *storage;
+    const char *directory;
+    MetaNameSink *names;
+} Listing;
+
+static gboolean list_file(gpointer user, const char *name, gconstpointer value, GError **error)
 {
-    guint low = 0;
-    for (guint high = backup->files->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (strcmp(file_at(backup, middle)->path, path) < 0)
-            low = middle + 1;
-        else
-            high = middle;
+    const Listing *listing = user;
+    Stored stored;
+    memcpy(&stored, value, sizeof stored);
+    gboolean exists = TRUE;
+    /* An orphan cleanup that does not know of these deletes them, and a table is whole without them. */
+    if (stored.kind == META_FILE_SIDECAR || stored.kind == META_FILE_MANIFEST_EXTRA ||
+        stored.kind == META_FILE_REASSIGN_PLAN) {
+        g_autofree char *path = meta_path_join(listing->directory, name);
+        if (!meta_storage_exists(listing->storage, path, &exists, error))
+            return FALSE;
     }
-    return low;
-}
-
-const MetaBackupFile *meta_backup_find(const MetaBackup *backup, const char *path)
-{
-    guint index = seek(backup, path);
-    return index < backup->files->len && g_str_equal(file_at(backup, index)->path, path)
-               ? file_at(backup, index)
-               : NULL;
-}
-
-/* The first file below a directory, or with "0", which follows "/", the first past it. */
-static guint seek_directory(const MetaBackup *backup, MetaSlice path, const char *ending)
-{
-    g_autofree char *bound = g_strdup_printf("%.*s%s", META_SLICE_FORMAT(path), ending);
-    return seek(backup, bound);
-}
-
-gboolean meta_backup_has_directory(const MetaBackup *backup, const char *path)
-{
-    return seek_directory(backup, meta_slice_of_string(path), "/") <
-           seek_directory(backup, meta_slice_of_string(path), "0");
-}
-
-/* Adds the directory's subdirectories and its MetaBackupFile. Either may be NULL. */
-static void list(const MetaBackup *backup, const char *path, MetaNameSink *directories, GPtrArray *files)
-{
-    MetaSlice directory = meta_slice_of_string(path);
-    gboolean top = directory.size == 0;
-    guint end = top ? backup->files->len : seek_directory(backup, directory, "0");
-    for (guint i = top ? 0 : seek_directory(backup, directory, "/"); i < end;) {
-        const MetaBackupFile *file = file_at(backup, i);
-        const char *name = file->path + (top ? 0 : directory.size + 1);
-        const char *slash = strchr(name, '/');
-        if (slash == NULL && files != NULL)
-            g_ptr_array_add(files, (gpointer)file);
-        if (slash != NULL && directories != NULL) {
-            g_autofree char *child = g_strndup(name, slash - name);
-            directories->add(directories, child);
-        }
-        i = slash != NULL
-                ? seek_directory(backup, (MetaSlice){(const guint8 *)file->path, slash - file->path}, "0")
-                : i + 1;
-    }
-}
-
-void meta_backup_list_directories(const MetaBackup *backup, const char *path, MetaNameSink *names)
-{
-    list(backup, path, names, NULL);
+    if (exists)
+        listing->names->add(listing->names, name);
+    return TRUE;
 }
 
 gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, MetaNameSink *names,
                                 GError **error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    list(backup, path, NULL, files);
-    for (guint i = 0; i < files->len; i++) {
-        const MetaBackupFile *file = files->pdata[i];
-        /* An orphan cleanup that does not know of these deletes them, and a table is whole without them. */
-        gboolean exists = TRUE;
-        if ((file->kind == META_FILE_SIDECAR || file->kind == META_FILE_MANIFEST_EXTRA ||
-             file->kind == META_FILE_REASSIGN_PLAN) &&
-            !meta_storage_exists(backup->branch->table->storage, file->path, &exists, error))
-            return FALSE;
-        if (exists)
-            names->add(names, meta_path_name(file->path));
-    }
-    return TRUE;
+    return meta_path_index_visit(backup->paths, META_INDEXED_FILE, path, list_file,
+                                 &(Listing){backup->branch->table->storage, path, names}, error);
 }
 
 /* A branch's schemas move to the top of the copy; everything else is shared, and keeps its place. */

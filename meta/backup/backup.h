@@ -2,17 +2,17 @@
 #pragma once
 
 #include "meta/audit/snapshot-files.h"
-#include "meta/base/name.h"
+#include "meta/base/path-index.h"
 
 typedef struct {
-    const char *path; /* in the copy */
+    const char *path; /* in the copy; borrowed from whoever asked for it */
     gint64 size;      /* as recorded, or META_ABSENT */
     MetaFileKind kind;
 } MetaBackupFile;
 
 typedef struct {
     MetaBranch *branch;
-    GArray *files;    /* MetaBackupFile, sorted by path */
+    MetaPathIndex *paths; /* of the copy */
     GArray *external; /* MetaNamedFile, sorted by path: what stays where it is */
     GArray *ties;     /* MetaBackupTie */
     GBytes *snapshot_json;
@@ -37,12 +37,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaBackup, meta_backup_unref)
 /* Fails, with the reason, if the copy would depend on anything outside itself. */
 gboolean meta_backup_check_stands_alone(const MetaBackup *backup, GError **error);
 
-/* NULL if there is none. */
-const MetaBackupFile *meta_backup_find(const MetaBackup *backup, const char *path);
-gboolean meta_backup_has_directory(const MetaBackup *backup, const char *path);
+/* ENOENT if the copy has no such file. */
+gboolean meta_backup_find(const MetaBackup *backup, const char *path, MetaBackupFile *file, GError **error);
 
-/* The top directory is "". */
-void meta_backup_list_directories(const MetaBackup *backup, const char *path, MetaNameSink *names);
+/* The files in a directory of the copy, without the optional ones that are gone. */
 gboolean meta_backup_list_files(const MetaBackup *backup, const char *path, MetaNameSink *names,
                                 GError **error);
 

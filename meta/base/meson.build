@@ -13,6 +13,10 @@ meta_sources += files(
   'out.c',
   'packed-map.c',
   'parallel.c',
+  'path-index.c',
   'process.c',
+  'reservation.c',
+  'sorter.c',
+  'spool.c',
   'terminal.c',
 )

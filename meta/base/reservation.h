@@ -1,4 +1,7 @@
-/* Work that holds much memory reserves it from the limit of a cache. */
+/*
+ * Work that holds memory reserves it from the limit of a cache, which drops values to make room. For the work
+ * with the most files, 100 bytes a file may lie outside the limit.
+ */
 #pragma once
 
 #include "meta/base/cache.h"
@@ -17,11 +20,10 @@ typedef struct {
 #define META_SMALL_RESERVATION ((gsize)4 << 20)
 
 /*
- * Sets what the work holds, for so many `files`, and drops cached values to make room. The work with the
- * oldest large reservation always goes on; other large reservations wait here while together they exceed a
- * quarter of the limit. Any of them waits a while before it pushes out a large value that is in use.
- * Reservations under the same GCancellable are one work. So as not to deadlock, work with a large reservation
- * must not ask for a value whose load makes one. Fails only when cancelled.
+ * Sets what the work holds, for so many `files`. The work with the oldest large reservation always goes on;
+ * the others wait here while together they exceed a quarter of the limit. Reservations under the same
+ * GCancellable are one work. So as not to deadlock, work with a large reservation must not ask for a cached
+ * value whose load makes one. Fails only when cancelled.
  */
 gboolean meta_reservation_resize(MetaReservation *reservation, gsize size, gsize files, GError **error);
 void meta_reservation_clear(MetaReservation *reservation);
@@ -29,5 +31,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaReservation, meta_reservation_clear)
 
 /* For work that can go in steps: how much to hold at once, for so many files. */
 gsize meta_reservation_budget(const MetaCache *cache, gsize files);
-
-void meta_cache_watch_process(MetaCache *cache, gsize reserve);

@@ -12,6 +12,6 @@ meta_sources += files(
   'lineage.c',
   'pruner.c',
   'row-range.c',
-  'row-windows.c',
+  'sorted-ranges.c',
   'totals.c',
 )

@@ -58,14 +58,13 @@ static void test_eviction(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 
 static void test_large_values(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 {
-    fixture->cost = LIMIT * 2 / 5;
+    fixture->cost = LIMIT * 3 / 5;
     g_assert_true(get(fixture, "first", META_FOREVER) && get(fixture, "second", META_FOREVER));
-    g_assert_false(get(fixture, "first", META_FOREVER));
     fixture->cost = LIMIT * 2 / 9;
     for (char key[] = "a"; *key <= 'e'; (*key)++)
         g_assert_true(get(fixture, key, META_FOREVER));
-    g_assert_false(get(fixture, "first", META_FOREVER));
-    g_assert_true(get(fixture, "second", META_FOREVER));
+    g_assert_false(get(fixture, "second", META_FOREVER));
+    g_assert_true(get(fixture, "first", META_FOREVER));
 }
 
 static void test_freshness(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
@@ -94,50 +93,50 @@ static void test_one_load(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 
 #define LARGE META_SMALL_RESERVATION
 
-static void test_claims_evict(void)
+static void test_reservations_evict(void)
 {
     Fixture fixture = {meta_cache_new(10 * LARGE), .cost = 2 * LARGE};
     g_assert_true(get(&fixture, "a", META_FOREVER) && get(&fixture, "b", META_FOREVER) &&
                   get(&fixture, "c", META_FOREVER));
-    MetaReservation claim = {.cache = fixture.cache};
-    g_assert_true(meta_reservation_resize(&claim, 20 * LARGE, 20 * LARGE / 100, NULL));
+    MetaReservation reservation = {.cache = fixture.cache};
+    g_assert_true(meta_reservation_resize(&reservation, 20 * LARGE, 20 * LARGE / 100, NULL));
     g_assert_false(get(&fixture, "a", META_FOREVER));
-    g_assert_true(meta_reservation_resize(&claim, 25 * LARGE, 20 * LARGE / 100, NULL));
+    g_assert_true(meta_reservation_resize(&reservation, 25 * LARGE, 20 * LARGE / 100, NULL));
     g_assert_false(get(&fixture, "c", META_FOREVER) || get(&fixture, "a", META_FOREVER));
-    meta_reservation_clear(&claim);
+    meta_reservation_clear(&reservation);
     g_assert_true(get(&fixture, "b", META_FOREVER));
 
     fixture.cost = 20 * LARGE;
     g_assert_true(get(&fixture, "huge", META_FOREVER));
-    g_assert_true(meta_reservation_resize(&claim, 2 * LARGE, 0, NULL));
+    g_assert_true(meta_reservation_resize(&reservation, 2 * LARGE, 0, NULL));
     g_assert_false(get(&fixture, "huge", META_FOREVER));
-    g_assert_true(meta_reservation_resize(&claim, 20 * LARGE, 20 * LARGE / 100, NULL));
-    meta_reservation_clear(&claim);
+    g_assert_true(meta_reservation_resize(&reservation, 20 * LARGE, 20 * LARGE / 100, NULL));
+    meta_reservation_clear(&reservation);
     g_assert_true(get(&fixture, "huge", META_FOREVER));
     meta_cache_free(fixture.cache);
 }
 
-/* Under a cancelled GCancellable, a claim that would wait fails. */
-static gboolean claims_at_once(MetaReservation *claim, gsize size, GCancellable *work)
+/* Under a cancelled GCancellable, a reservation that would wait fails. */
+static gboolean reserves_at_once(MetaReservation *reservation, gsize size, GCancellable *work)
 {
     g_cancellable_cancel(work);
     g_cancellable_push_current(work);
-    gboolean granted = meta_reservation_resize(claim, size, 0, NULL);
+    gboolean granted = meta_reservation_resize(reservation, size, 0, NULL);
     g_cancellable_pop_current(work);
     return granted;
 }
 
-static gpointer claim_too_much(gpointer claim)
+static gpointer reserve_too_much(gpointer reservation)
 {
     g_autoptr(GCancellable) work = g_cancellable_new();
     g_cancellable_push_current(work);
-    g_assert_true(meta_reservation_resize(claim, 50 * LARGE, 0, NULL));
+    g_assert_true(meta_reservation_resize(reservation, 50 * LARGE, 0, NULL));
     g_cancellable_pop_current(work);
-    meta_reservation_clear(claim);
+    meta_reservation_clear(reservation);
     return NULL;
 }
 
-static void test_claims_wait(void)
+static void test_reservations_wait(void)
 {
     MetaCache *cache = meta_cache_new(10 * LARGE);
     g_autoptr(GCancellable) first = g_cancellable_new();
@@ -146,15 +145,15 @@ static void test_claims_wait(void)
     MetaReservation nested = {.cache = cache};
     MetaReservation younger = {.cache = cache};
     MetaReservation small = {.cache = cache};
-    g_assert_true(claims_at_once(&oldest, 100 * LARGE, first));
-    g_assert_true(claims_at_once(&younger, 2 * LARGE, second));
-    g_assert_false(claims_at_once(&younger, 3 * LARGE, second));
-    g_assert_true(claims_at_once(&small, LARGE - 1, second));
-    g_assert_true(claims_at_once(&nested, 100 * LARGE, first));
+    g_assert_true(reserves_at_once(&oldest, 100 * LARGE, first));
+    g_assert_true(reserves_at_once(&younger, 2 * LARGE, second));
+    g_assert_false(reserves_at_once(&younger, 3 * LARGE, second));
+    g_assert_true(reserves_at_once(&small, LARGE - 1, second));
+    g_assert_true(reserves_at_once(&nested, 100 * LARGE, first));
     meta_reservation_clear(&small);
     meta_reservation_clear(&younger);
 
-    GThread *waiter = g_thread_new("waiter", claim_too_much, &younger);
+    GThread *waiter = g_thread_new("waiter", reserve_too_much, &younger);
     meta_reservation_clear(&nested);
     meta_reservation_clear(&oldest);
     g_thread_join(waiter);
@@ -168,7 +167,7 @@ int main(int argc, char **argv)
     g_test_add("/cache/large-values", Fixture, NULL, set_up, test_large_values, tear_down);
     g_test_add("/cache/freshness", Fixture, NULL, set_up, test_freshness, tear_down);
     g_test_add("/cache/one-load", Fixture, NULL, set_up, test_one_load, tear_down);
-    g_test_add_func("/cache/claims-evict", test_claims_evict);
-    g_test_add_func("/cache/claims-wait", test_claims_wait);
+    g_test_add_func("/cache/reservations-evict", test_reservations_evict);
+    g_test_add_func("/cache/reservations-wait", test_reservations_wait);
     return g_test_run();
 }
