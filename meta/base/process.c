@@ -57,6 +57,14 @@ int meta_process_stop(MetaProcess *process)
     return status;
 }
 
+/* In the child, which would inherit the mask of a thread that libfuse has shielded from SIGTERM. */
+static void unblock_signals(gpointer unused G_GNUC_UNUSED)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 static MetaProcess *start(const MetaLaunch *launch, int *output, GError **error)
 {
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
@@ -64,7 +72,7 @@ static MetaProcess *start(const MetaLaunch *launch, int *output, GError **error)
                         (launch->is_quiet ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
     GPid pid = 0;
     if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)launch->argv, (const char *const *)launch->environment, flags, NULL,
+            NULL, (const char *const *)launch->argv, (const char *const *)launch->environment, flags, unblock_signals,
             NULL, launch->input > 0 ? launch->input : -1, -1, -1, &launch->extra,
             (const int[]){META_PROCESS_EXTRA_FD}, launch->extra > 0 ? 1 : 0, &pid, NULL, output, NULL, error))
         return NULL;
