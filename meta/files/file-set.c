@@ -2,14 +2,6 @@
 
 #include "meta/manifest/scan.h"
 
-typedef struct {
-    MetaFileSet *set;
-    MetaFileChoice choose;
-    gpointer user;
-    GString *path;
-    GArray *sequences;
-} Loader;
-
 static const char *keep_text(MetaFileSet *set, MetaSlice text)
 {
     return text.data != NULL
@@ -24,22 +16,18 @@ static gconstpointer keep_copy(MetaFileSet *set, gconstpointer data, gsize size)
     return copy;
 }
 
-static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
+gboolean meta_file_set_add(MetaFileSet *set, const MetaEntry *entry, GError **error)
 {
-    Loader *loader = user;
-    MetaFileSet *set = loader->set;
     const MetaPartition *partition = meta_resolver_partition(set->resolver, entry->partition, error);
-    if (partition != NULL && loader->choose != NULL && !loader->choose(loader->user, entry, partition))
-        return TRUE;
     const MetaLayout *layout = partition != NULL ? meta_resolver_layout(set->resolver, entry, error) : NULL;
     if (layout == NULL ||
-        !meta_resolver_path(set->resolver, partition, entry->bucket, entry->file_name, loader->path, error))
+        !meta_resolver_path(set->resolver, partition, entry->bucket, entry->file_name, set->path, error))
         return FALSE;
-    g_string_truncate(loader->path, loader->path->len - entry->file_name.size);
+    g_string_truncate(set->path, set->path->len - entry->file_name.size);
 
     MetaDataFile file = {.partition = partition,
                          .layout = layout,
-                         .directory = g_string_chunk_insert_const(set->strings, loader->path->str),
+                         .directory = g_string_chunk_insert_const(set->strings, set->path->str),
                          .name = keep_text(set, entry->file_name),
                          .external_path = keep_text(set, entry->external_path),
                          .manifest = g_string_chunk_insert_const(set->strings, entry->manifest->name),
@@ -57,8 +45,8 @@ static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
                          .retracts_unknown = entry->delete_row_count == META_ABSENT,
                          .from_append = entry->file_source == META_SOURCE_APPEND};
     if (entry->write_cols_sequences.count > 0 &&
-        meta_entry_sequences(entry, layout, loader->sequences) == META_SEQUENCES_ARRAY)
-        file.sequences = keep_copy(set, loader->sequences->data, loader->sequences->len * sizeof(gint64));
+        meta_entry_sequences(entry, layout, set->sequences) == META_SEQUENCES_ARRAY)
+        file.sequences = keep_copy(set, set->sequences->data, set->sequences->len * sizeof(gint64));
     if (layout->keys->len > 0) {
         MetaSlice keys[] = {{(const guint8 *)keep_text(set, entry->min_key), entry->min_key.size},
                             {(const guint8 *)keep_text(set, entry->max_key), entry->max_key.size}};
@@ -68,17 +56,40 @@ static gboolean add_file(gpointer user, const MetaEntry *entry, GError **error)
     return TRUE;
 }
 
+MetaFileSet *meta_file_set_new(MetaBranch *branch, MetaSchema *schema)
+{
+    MetaFileSet *set = g_new(MetaFileSet, 1);
+    *set = (MetaFileSet){.files = g_array_new(FALSE, FALSE, sizeof(MetaDataFile)),
+                         .schema = g_atomic_rc_box_acquire(schema),
+                         .resolver = meta_resolver_new(branch, schema, META_RESOLVE_KEEP),
+                         .strings = g_string_chunk_new(1 << 16),
+                         .memory = g_ptr_array_new_with_free_func(g_free),
+                         .path = g_string_new(NULL),
+                         .sequences = g_array_new(FALSE, FALSE, sizeof(gint64))};
+    return set;
+}
+
+typedef struct {
+    MetaFileSet *set;
+    MetaFileChoice choose;
+    gpointer user;
+} Loader;
+
+static gboolean add_if_chosen(gpointer user, const MetaEntry *entry, GError **error)
+{
+    const Loader *loader = user;
+    const MetaPartition *partition = meta_resolver_partition(loader->set->resolver, entry->partition, error);
+    if (partition == NULL)
+        return FALSE;
+    gboolean is_chosen = loader->choose == NULL || loader->choose(loader->user, entry, partition);
+    return !is_chosen || meta_file_set_add(loader->set, entry, error);
+}
+
 MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
                                 gpointer user, GError **error)
 {
-    g_autoptr(MetaFileSet) set = g_new(MetaFileSet, 1);
-    *set = (MetaFileSet){g_array_new(FALSE, FALSE, sizeof(MetaDataFile)), g_atomic_rc_box_acquire(schema),
-                         meta_resolver_new(snapshot->branch, schema, META_RESOLVE_KEEP),
-                         g_string_chunk_new(1 << 16), g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(GString) path = g_string_new(NULL);
-    g_autoptr(GArray) sequences = g_array_new(FALSE, FALSE, sizeof(gint64));
-    Loader loader = {set, choose, user, path, sequences};
-    return meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = add_file}, &loader, error)
+    g_autoptr(MetaFileSet) set = meta_file_set_new(snapshot->branch, schema);
+    return meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = add_if_chosen}, &(Loader){set, choose, user}, error)
                ? g_steal_pointer(&set)
                : NULL;
 }
@@ -90,6 +101,8 @@ void meta_file_set_free(MetaFileSet *set)
     meta_schema_unref(set->schema);
     g_string_chunk_free(set->strings);
     g_ptr_array_unref(set->memory);
+    g_string_free(set->path, TRUE);
+    g_array_unref(set->sequences);
     g_free(set);
 }
 

@@ -36,10 +36,16 @@ typedef struct {
     MetaResolver *resolver;
     GStringChunk *strings;
     GPtrArray *memory;
+    GString *path; /* of the file that is being added, as are the sequences */
+    GArray *sequences;
 } MetaFileSet;
 
+/* An empty one. `schema` is the reader's, which may be newer than the files'. */
+MetaFileSet *meta_file_set_new(MetaBranch *branch, MetaSchema *schema);
+gboolean meta_file_set_add(MetaFileSet *set, const MetaEntry *entry, GError **error);
+
 typedef gboolean (*MetaFileChoice)(gpointer user, const MetaEntry *entry, const MetaPartition *partition);
-/* `schema` is the reader's, which may be newer than the snapshot's. Without `choose` it takes every file. */
+/* The snapshot's live files; without `choose`, all of them. */
 MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
                                 gpointer user, GError **error);
 void meta_file_set_free(MetaFileSet *set);
