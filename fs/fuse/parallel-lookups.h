@@ -1,7 +1,7 @@
 /*
- * Unless it is told otherwise, the kernel lets one lookup at a time into a directory, so one slow snapshot file
- * holds up every path through snapshots/. libfuse 3.14 accepts FUSE_CAP_PARALLEL_DIROPS and then leaves it out
- * of its answer to INIT. So the flag is added as that answer is written.
+ * Unless it is told otherwise, the kernel lets one lookup at a time into a directory, so one slow snapshot
+ * file holds up every path through snapshots/. libfuse 3.14 accepts FUSE_CAP_PARALLEL_DIROPS and then leaves
+ * it out of its answer to INIT. So the flag is added as that answer is written.
  */
 #pragma once
 

@@ -59,7 +59,8 @@ static gboolean bind_backup(FsNode *node, const char *stem, GError **error)
 static gboolean list_directories(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaBackup) backup = load_backup(parent, error);
-    return backup != NULL && meta_path_index_list(backup->paths, META_INDEXED_DIRECTORY, parent->item, stems, error);
+    return backup != NULL &&
+           meta_path_index_list(backup->paths, META_INDEXED_DIRECTORY, parent->item, stems, error);
 }
 
 static gboolean list_files(const FsNode *parent, MetaNameSink *stems, GError **error)
@@ -78,7 +79,8 @@ static MetaBackup *enter(FsNode *node, const char *stem, GError **error)
 static gboolean bind_directory(FsNode *node, const char *stem, GError **error)
 {
     g_autoptr(MetaBackup) backup = enter(node, stem, error);
-    return backup != NULL && meta_path_index_find(backup->paths, META_INDEXED_DIRECTORY, node->item, NULL, error);
+    return backup != NULL &&
+           meta_path_index_find(backup->paths, META_INDEXED_DIRECTORY, node->item, NULL, error);
 }
 
 /* A file keeps its stored time, the same in every backup, which is how rsync and restic know that they have

@@ -92,13 +92,15 @@ static MetaFileTree *load_tree(const FsNode *node, GError **error)
 static gboolean list_directories(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaFileTree) tree = load_tree(parent, error);
-    return tree != NULL && meta_path_index_list(tree->paths, META_INDEXED_DIRECTORY, table_path(parent), stems, error);
+    return tree != NULL &&
+           meta_path_index_list(tree->paths, META_INDEXED_DIRECTORY, table_path(parent), stems, error);
 }
 
 static gboolean list_files(const FsNode *parent, MetaNameSink *stems, GError **error)
 {
     g_autoptr(MetaFileTree) tree = load_tree(parent, error);
-    return tree != NULL && meta_path_index_list(tree->paths, META_INDEXED_FILE, table_path(parent), stems, error);
+    return tree != NULL &&
+           meta_path_index_list(tree->paths, META_INDEXED_FILE, table_path(parent), stems, error);
 }
 
 static gboolean bind_in_tree(FsNode *node, const char *stem, GError **error)

@@ -152,7 +152,8 @@ static gpointer load_backup(gpointer user, gsize *cost, GError **error)
     g_autofree char *root = g_strdup_printf("snapshot/snapshot-%" G_GINT64_FORMAT, snapshot->id);
     g_auto(MetaReservation) reservation = {.cache = cache};
     building->reservation = &reservation;
-    if (!add_file(building, META_FILE_ROOT, root, META_ABSENT, error) || !meta_snapshot_visit_files(snapshot, add_named_file, building, error) ||
+    if (!add_file(building, META_FILE_ROOT, root, META_ABSENT, error) ||
+        !meta_snapshot_visit_files(snapshot, add_named_file, building, error) ||
         !add_older_schemas(building, error) || !add_ties(building, error))
         return NULL;
     sort_without_repeats(backup->external, compare_external);

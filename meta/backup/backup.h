@@ -13,8 +13,8 @@ typedef struct {
 typedef struct {
     MetaBranch *branch;
     MetaPathIndex *paths; /* of the copy */
-    GArray *external; /* MetaNamedFile, sorted by path: what stays where it is */
-    GArray *ties;     /* MetaBackupTie */
+    GArray *external;     /* MetaNamedFile, sorted by path: what stays where it is */
+    GArray *ties;         /* MetaBackupTie */
     GBytes *snapshot_json;
 
     GStringChunk *strings;

@@ -107,8 +107,8 @@ gboolean meta_cache_wait(MetaCache *cache, GError **error)
 }
 
 /*
- * For a slot that is in no list. A value over half the limit would push out most others and soon be pushed out
- * itself, so the last such value is kept apart.
+ * For a slot that is in no list. A value over half the limit would push out most others and soon be pushed
+ * out itself, so the last such value is kept apart.
  */
 static void make_newest(MetaCache *cache, Slot *slot, GSList **dropped)
 {

@@ -62,13 +62,14 @@ static void set_key(GString *key, MetaIndexedKind kind, const char *path)
 MetaPathIndex *meta_path_index_new(MetaCache *cache, gsize value_size)
 {
     MetaPathIndex *index = g_new(MetaPathIndex, 1);
-    *index = (MetaPathIndex){.value_size = value_size,
-                             .records = meta_spool_new(),
-                             .blocks = g_array_new(FALSE, FALSE, sizeof(Block)),
-                             .keys = g_string_chunk_new(STRING_BLOCK_SIZE),
-                             .sorter = meta_sorter_new(cache, compare_records, index),
-                             .known_directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                             .scratch = g_string_new(NULL)};
+    *index =
+        (MetaPathIndex){.value_size = value_size,
+                        .records = meta_spool_new(),
+                        .blocks = g_array_new(FALSE, FALSE, sizeof(Block)),
+                        .keys = g_string_chunk_new(STRING_BLOCK_SIZE),
+                        .sorter = meta_sorter_new(cache, compare_records, index),
+                        .known_directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        .scratch = g_string_new(NULL)};
     return index;
 }
 
@@ -172,14 +173,14 @@ static MetaSpoolReader read_between(const MetaPathIndex *index, MetaSlice first,
 {
     guint start = count_blocks_up_to(index, first);
     guint end = count_blocks_up_to(index, last);
-    return (MetaSpoolReader){
-        .spool = &index->records,
-        .offset = start > 0 ? block_at(index, start - 1)->offset : 0,
-        .end = end < index->blocks->len ? block_at(index, end)->offset : meta_spool_size(&index->records)};
+    return (MetaSpoolReader){.spool = &index->records,
+                             .offset = start > 0 ? block_at(index, start - 1)->offset : 0,
+                             .end = end < index->blocks->len ? block_at(index, end)->offset
+                                                             : meta_spool_size(&index->records)};
 }
 
-gboolean meta_path_index_find(const MetaPathIndex *index, MetaIndexedKind kind, const char *path, gpointer value,
-                              GError **error)
+gboolean meta_path_index_find(const MetaPathIndex *index, MetaIndexedKind kind, const char *path,
+                              gpointer value, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     set_key(text, kind, path);
@@ -204,7 +205,8 @@ gboolean meta_path_index_visit(const MetaPathIndex *index, MetaIndexedKind kind,
     g_autoptr(GString) past = g_string_new(NULL);
     set_prefix(prefix, kind, meta_slice_of_string(directory));
     set_prefix(past, kind + 1, meta_slice_of_string(directory));
-    g_auto(MetaSpoolReader) reader = read_between(index, meta_slice_of_text(prefix), meta_slice_of_text(past));
+    g_auto(MetaSpoolReader) reader =
+        read_between(index, meta_slice_of_text(prefix), meta_slice_of_text(past));
     for (MetaSlice record; meta_spool_read(&reader, &record, error);) {
         if (record.data == NULL)
             return TRUE;

@@ -1,6 +1,7 @@
 /*
- * A tree of relative paths, with a small value for each file. A large one lies in a temporary file, and keeps in
- * memory only one name for each 4 kB. The top directory is "". Once it is finished, any thread can read it.
+ * A tree of relative paths, with a small value for each file. A large one lies in a temporary file, and keeps
+ * in memory only one name for each 4 kB. The top directory is "". Once it is finished, any thread can read
+ * it.
  */
 #pragma once
 
@@ -23,8 +24,8 @@ gboolean meta_path_index_finish(MetaPathIndex *index, gsize *cost, GError **erro
 typedef enum { META_INDEXED_DIRECTORY = 'd', META_INDEXED_FILE = 'f' } MetaIndexedKind;
 
 /* ENOENT if there is none. Unless `value` is NULL, it gets a file's value. */
-gboolean meta_path_index_find(const MetaPathIndex *index, MetaIndexedKind kind, const char *path, gpointer value,
-                              GError **error);
+gboolean meta_path_index_find(const MetaPathIndex *index, MetaIndexedKind kind, const char *path,
+                              gpointer value, GError **error);
 
 /* Both arguments last for the call. `value` is a file's, and is not aligned. */
 typedef gboolean (*MetaPathFunc)(gpointer user, const char *name, gconstpointer value, GError **error);

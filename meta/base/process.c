@@ -72,8 +72,8 @@ static MetaProcess *start(const MetaLaunch *launch, int *output, GError **error)
                         (launch->is_quiet ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
     GPid pid = 0;
     if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)launch->argv, (const char *const *)launch->environment, flags, unblock_signals,
-            NULL, launch->input > 0 ? launch->input : -1, -1, -1, &launch->extra,
+            NULL, (const char *const *)launch->argv, (const char *const *)launch->environment, flags,
+            unblock_signals, NULL, launch->input > 0 ? launch->input : -1, -1, -1, &launch->extra,
             (const int[]){META_PROCESS_EXTRA_FD}, launch->extra > 0 ? 1 : 0, &pid, NULL, output, NULL, error))
         return NULL;
     MetaProcess *process = g_new0(MetaProcess, 1);

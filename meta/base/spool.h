@@ -1,4 +1,5 @@
-/* Records that are appended once and read back later: in memory at first, and in a temporary file once large. */
+/* Records that are appended once and read back later: in memory at first, and in a temporary file once large.
+ */
 #pragma once
 
 #include "meta/base/error.h"

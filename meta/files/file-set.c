@@ -89,7 +89,8 @@ MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema
                                 gpointer user, GError **error)
 {
     g_autoptr(MetaFileSet) set = meta_file_set_new(snapshot->branch, schema);
-    return meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = add_if_chosen}, &(Loader){set, choose, user}, error)
+    return meta_snapshot_scan_live(snapshot, &(MetaVisitor){.visit = add_if_chosen},
+                                   &(Loader){set, choose, user}, error)
                ? g_steal_pointer(&set)
                : NULL;
 }

@@ -19,14 +19,15 @@ typedef struct {
     const MetaManifestRef *manifest;
 } Head;
 
-static const char body_schema[] = "{\"type\":\"record\",\"name\":\"body\",\"fields\":["
-                                  "{\"name\":\"name\",\"type\":\"bytes\"},"
-                                  "{\"name\":\"bucket\",\"type\":\"long\"},"
-                                  "{\"name\":\"rows\",\"type\":\"long\"},"
-                                  "{\"name\":\"sequence\",\"type\":\"long\"},"
-                                  "{\"name\":\"schema\",\"type\":\"long\"},"
-                                  "{\"name\":\"columns\",\"type\":[\"null\",{\"type\":\"array\",\"items\":\"bytes\"}]},"
-                                  "{\"name\":\"sequences\",\"type\":{\"type\":\"array\",\"items\":\"long\"}}]}";
+static const char body_schema[] =
+    "{\"type\":\"record\",\"name\":\"body\",\"fields\":["
+    "{\"name\":\"name\",\"type\":\"bytes\"},"
+    "{\"name\":\"bucket\",\"type\":\"long\"},"
+    "{\"name\":\"rows\",\"type\":\"long\"},"
+    "{\"name\":\"sequence\",\"type\":\"long\"},"
+    "{\"name\":\"schema\",\"type\":\"long\"},"
+    "{\"name\":\"columns\",\"type\":[\"null\",{\"type\":\"array\",\"items\":\"bytes\"}]},"
+    "{\"name\":\"sequences\",\"type\":{\"type\":\"array\",\"items\":\"long\"}}]}";
 
 static const MetaBinding body_members[] = {
     {"name", META_BIND_BYTES, offsetof(MetaEntry, file_name), TRUE, NULL},
@@ -152,8 +153,8 @@ static gboolean add_to_batch(Batch *batch, const MetaEntry *entry, GError **erro
         batch->cost += (gsize)batch->schema->fields->len * COLUMN_COST;
     /* In steps, since it takes the cache's lock. Only a range of very many files needs a second one. */
     return batch->cost <= batch->reservation.size ||
-           meta_reservation_resize(&batch->reservation, batch->cost + RESERVATION_STEP, batch->files->files->len,
-                                   error);
+           meta_reservation_resize(&batch->reservation, batch->cost + RESERVATION_STEP,
+                                   batch->files->files->len, error);
 }
 
 static gboolean take_record(gpointer user, MetaSlice record, GError **error)
@@ -192,8 +193,8 @@ gboolean meta_row_ranges_visit(const MetaSnapshot *snapshot, MetaSchema *schema,
         return FALSE;
 
     g_autoptr(MetaDecoder) decoder = meta_decoder_get(body_schema, &body, sizeof(MetaEntry), error);
-    g_auto(Batch) batch = {snapshot->branch, schema, decoder, visit, user,
-                           .reservation.cache = table->config->cache};
+    g_auto(Batch) batch = {
+        snapshot->branch, schema, decoder, visit, user, .reservation.cache = table->config->cache};
     return decoder != NULL && meta_sorter_finish(sorter, take_record, &batch, error) &&
            end_batch(&batch, error);
 }

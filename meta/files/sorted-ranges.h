@@ -6,7 +6,8 @@
 
 #include "meta/files/row-range.h"
 
-/* `ranges` is as from meta_row_ranges(), and lasts for the call. Its files have no sizes, keys or external paths. */
+/* `ranges` is as from meta_row_ranges(), and lasts for the call. Its files have no sizes, keys or external
+ * paths. */
 typedef gboolean (*MetaRowRangesFunc)(gpointer user, const GArray *ranges, GError **error);
 
 /* Each range is in one call, and they come in order. */

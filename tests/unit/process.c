@@ -16,7 +16,8 @@ static char *output_of(const MetaLaunch *launch, int exit_status)
 {
     GString *output = g_string_new(NULL);
     int status = -1;
-    g_assert_true(meta_process_run(launch, &(MetaListener){collect, output, .limit_seconds = 60}, &status, NULL));
+    g_assert_true(
+        meta_process_run(launch, &(MetaListener){collect, output, .limit_seconds = 60}, &status, NULL));
     g_assert_true(WIFEXITED(status));
     g_assert_cmpint(WEXITSTATUS(status), ==, exit_status);
     return g_string_free(output, FALSE);
@@ -31,7 +32,8 @@ static void test_output(void)
 {
     g_autofree char *large = output_of(&(MetaLaunch){.argv = SHELL("cat; yes | head -c 1000000; exit 3")}, 3);
     g_assert_cmpuint(strlen(large), ==, 1000000);
-    g_autofree char *late = output_of(&(MetaLaunch){.argv = SHELL("printf a; exec >&-; sleep 0.1; exit 4")}, 4);
+    g_autofree char *late =
+        output_of(&(MetaLaunch){.argv = SHELL("printf a; exec >&-; sleep 0.1; exit 4")}, 4);
     g_assert_cmpstr(late, ==, "a");
     assert_no_child_is_left();
 }
@@ -42,8 +44,9 @@ static void test_descriptors(void)
     g_assert_cmpint(pipe(ends), ==, 0);
     int other = fcntl(ends[0], F_DUPFD, 50);
     g_assert_cmpint(other, ==, 50);
-    g_autofree char *output = output_of(
-        &(MetaLaunch){SHELL("printf $WORD >&3; [ ! -e /proc/$$/fd/50 ]"), (char *[]){"WORD=x", NULL}, .extra = ends[1]}, 0);
+    g_autofree char *output = output_of(&(MetaLaunch){SHELL("printf $WORD >&3; [ ! -e /proc/$$/fd/50 ]"),
+                                                      (char *[]){"WORD=x", NULL}, .extra = ends[1]},
+                                        0);
     char word[2] = "";
     g_assert_cmpint(read(ends[0], word, 1), ==, 1);
     g_assert_cmpstr(word, ==, "x");
@@ -102,7 +105,8 @@ static int signal_after_cancelling(char *script, int grace_seconds)
     int status = 0;
     g_cancellable_push_current(work);
     g_assert_true(meta_process_run(&(MetaLaunch){.argv = SHELL(script)},
-                                   &(MetaListener){cancel, work, .grace_seconds = grace_seconds}, &status, NULL));
+                                   &(MetaListener){cancel, work, .grace_seconds = grace_seconds}, &status,
+                                   NULL));
     g_cancellable_pop_current(work);
     return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }

@@ -136,8 +136,9 @@ static gsize check_index(guint count, guint partitions)
     g_assert_cmpuint(count_in_order(index, META_INDEXED_FILE, "p=0/bucket-0"), ==, count / partitions);
     g_assert_cmpuint(count_in_order(index, META_INDEXED_FILE, "p=0"), ==, 0);
     g_assert_cmpint(lacks(index, META_INDEXED_DIRECTORY, "p=0-/bucket-0"), ==, count == 0);
-    g_assert_true(lacks(index, META_INDEXED_FILE, "p=0/bucket-0") && lacks(index, META_INDEXED_DIRECTORY, "p=") &&
-                  lacks(index, META_INDEXED_FILE, "a") && lacks(index, META_INDEXED_FILE, "z/z"));
+    g_assert_true(lacks(index, META_INDEXED_FILE, "p=0/bucket-0") &&
+                  lacks(index, META_INDEXED_DIRECTORY, "p=") && lacks(index, META_INDEXED_FILE, "a") &&
+                  lacks(index, META_INDEXED_FILE, "z/z"));
     meta_path_index_free(index);
     meta_cache_free(cache);
     return cost;
