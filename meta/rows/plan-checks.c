@@ -97,11 +97,12 @@ void meta_plan_check_merge(MetaReadPlan *plan, const MetaSource *sources, guint 
 {
     const GPtrArray *keys = plan->schema->trimmed_keys;
     const GPtrArray *ordering = plan->rules.sequence_fields;
-    g_autofree char *obstacle = count > 1 ? g_strdup(plan->rules.merge_obstacle) : NULL;
+    gboolean orders_records = count > 1 || sources->file->bucket == META_POSTPONE_BUCKET;
+    g_autofree char *obstacle = orders_records ? g_strdup(plan->rules.merge_obstacle) : NULL;
     for (guint i = 0; obstacle == NULL && i < keys->len; i++)
         if (!meta_type_is_scalar(&((const MetaField *)keys->pdata[i])->type))
             obstacle = g_strdup("their key is not scalar");
-    for (guint i = 0; obstacle == NULL && count > 1 && i < count * ordering->len; i++) {
+    for (guint i = 0; obstacle == NULL && orders_records && i < count * ordering->len; i++) {
         const MetaField *field = ordering->pdata[i / count];
         const MetaField *written = meta_data_file_field(sources[i % count].file, field);
         obstacle = written != NULL ? explain_cast(written, field) : NULL;

@@ -137,7 +137,9 @@ static gboolean reuse_previous(Run *run, GError **error)
         return FALSE;
     if (previous->state == NULL)
         return TRUE;
-    which |= previous->shares_history ? SKETCH_REUSE_BY_SEQUENCE : 0;
+    which |= previous->shares_history && run->result.analysis->scope->redirection == NULL
+                 ? SKETCH_REUSE_BY_SEQUENCE
+                 : 0;
     const MetaField *undone = sketch_analysis_reuse(run->result.analysis, previous->state, which);
     g_array_set_size(previous->state->groups, 0); /* frees the sketches before the scan makes more */
     if (undone != NULL) {

@@ -74,14 +74,14 @@ analyzed() {
     done
 }
 
-@test "analyze refuses where main's schema gives the default branch other rows than its own does" {
+@test "the default branch is read under main's schema, and such figures are not published" {
     alter '.options.branch = "backfill" | .fields[1].name = "buyer"'
-    run -1 paimonctl "$TABLE" analyze --dry-run
-    [[ $output == *'differs from its own in "buyer"'* ]]
+    run -0 paimonctl -o direct_commit "$TABLE" analyze
+    jq -e '.result | (.ndv | has("buyer")) and .redirectedBy == "branch=backfill" and (.committed | not)' <<<"$output"
+    paimonctl "$TABLE" cat latest/rows/order_id=100001.jsonl | jq -e 'has("buyer")'
+    paimonctl "$TABLE" cat branches/backfill/latest/rows/order_id=100001.jsonl | jq -e 'has("user_id")'
     alter '.fields[1].name = "user_id" | .options."scan.snapshot-id" = "2"'
-    run -1 paimonctl "$TABLE" analyze --dry-run
-    [[ $output == *'differs from its own in "scan.snapshot-id"'* ]]
-    analyzed --branch backfill | grep '^backfill [1-9]'
+    [ "$(analyzed)" = "backfill $(java_rows branches/backfill/snapshots/2)" ]
 }
 
 @test "a branch's name can hold anything" {

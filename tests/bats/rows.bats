@@ -1,8 +1,11 @@
 #!/usr/bin/env bats
-# Which rows analyze reads: the options that change them, what it refuses, and data files that are not as listed.
+# Which rows a read returns: Java's on every fixture, the options that change them, what is refused,
+# and data files that are not as listed.
 
 load helpers
 load analyze
+
+shopt -s extglob
 
 # set_option KEY VALUE, in the newest schema.
 set_option() {
@@ -24,14 +27,85 @@ patch_entry() {
         "file, = (r['_FILE'] for r in records if r['_FILE']['_FILE_NAME'] == '${FILE##*/}'); $1"
 }
 
-@test "an option that makes Java read other rows than the snapshot's is refused" {
+# rows_are_javas FIXTURE [ARG...]: compare-rows.py on TABLE.
+rows_are_javas() {
+    python3 "$BATS_TEST_DIRNAME/compare-rows.py" "$TABLE" "$FIXTURES/rows/$1.jsonl" "${@:2}"
+}
+
+# row_count FIXTURE DIRECTORY, as Java has it.
+row_count() {
+    head -1 "$FIXTURES/rows/$1.jsonl" | jq -e --arg directory "$2" '.[$directory]'
+}
+
+@test "every snapshot and tag of every fixture has Java's rows, value for value" {
+    local failed=''
+    for TABLE in "$FIXTURES"/tables/!(schema-casts); do
+        rows_are_javas "${TABLE##*/}" || failed+=" ${TABLE##*/}"
+    done
+    [ -z "$failed" ] || { echo "differ:$failed" && false; }
+}
+
+@test "a column whose cast depends on the reader's zone is refused by name, and the others are read" {
+    TABLE=$FIXTURES/tables/schema-casts
+    run -1 show latest/rows/all.jsonl
+    [[ $output == *"the column "*"ltz"*" cannot be read: "*"time zone"* ]]
+    rows_are_javas schema-casts -ltz_timestamp -timestamp_ltz
+}
+
+@test "an option that names a snapshot decides what latest and analyze read, and no other directory" {
+    local case time
+    time=$(jq .timeMillis "$FIXTURES/tables/orders/snapshot/snapshot-3")
+    for case in scan.snapshot-id=1:1 scan.tag-name=before-sale:2 scan.version=month-end:5 "scan.timestamp-millis=$time:3" \
+        log.scan=Compacted-Full:5; do
+        use_table orders
+        alter ".options[\"${case%=*}\"] = \"$(cut -d= -f2 <<<"${case%:*}")\""
+        rows_are_javas orders "latest=snapshots/${case#*:}" snapshots/2=snapshots/2
+        analyze
+        result_is '[.mergedRecordCount, .redirectedBy]' "[$(row_count orders "snapshots/${case#*:}"), \"${case%:*}\"]"
+    done
+}
+
+@test "figures of a snapshot that an option names are not published, and go stale with that option" {
+    use_table orders
+    alter '.options."scan.snapshot-id" = "2"'
+    publish
+    result_is '[.committed, (.hint | contains("scan.snapshot-id=2"))]' '[false, true]'
+    [ "$(show latest/sketches/user_id.json | jq .stale)" = false ]
+    alter 'del(.options."scan.snapshot-id")'
+    [ "$(show latest/sketches/user_id.json | jq .stale)" = true ]
+    publish
+    result_is '[.committed, .mergedRecordCount, .redirectedBy]' "[true, $(row_count orders latest), null]"
+}
+
+@test "a fallback branch adds the partitions that this one lacks, and its rollback makes sketches stale" {
+    use_table orders
+    alter '.options."scan.fallback-branch" = "backfill"'
+    diff <(show latest/rows/dt=2024-01-28.jsonl) <(show branches/backfill/latest/rows/dt=2024-01-28.jsonl)
+    analyze
+    result_is .mergedRecordCount "$(row_count orders latest) + 500"
+    [ "$(show latest/sketches/user_id.json | jq .stale)" = false ]
+    rm "$TABLE"/branch/branch-backfill/snapshot/{snapshot-3,LATEST}
+    [ "$(show latest/sketches/user_id.json | jq .stale)" = true ]
+    analyze
+    result_is '[.mergedRecordCount, .filesRead]' "[$(row_count orders latest), 0]"
+}
+
+@test "a branch without a snapshot is not analyzed as empty where its fallback has rows" {
+    use_table orders
+    alter '.options."scan.fallback-branch" = "backfill"'
+    rm "$TABLE"/snapshot/*
+    refuses 1 "scan.fallback-branch=backfill"
+}
+
+@test "options whose read is not reproduced, or fails in Java, are refused by name" {
     local option
-    for option in scan.snapshot-id=1 scan.tag-name=month-end scan.timestamp-millis=5 scan.bucket=0 \
-        scan.mode=compacted-full log.scan=compacted incremental-between=1,2 chain-table.enabled=TRUE query-auth.enabled=true \
-        scan.fallback-branch=backfill scan.primary-branch=backfill; do
+    for option in scan.mode=latest-delta incremental-between=1,2 query-auth.enabled=true scan.timestamp-millis=5 \
+        scan.timestamp=yesterday scan.version=../../tag/tag-month-end scan.watermark=1; do
         use_table orders
         set_option "${option%=*}" "${option#*=}"
         refuses 1 "${option%=*}" --dry-run
+        run -1 show latest/rows/all.jsonl
+        [[ $output == *"${option%=*}"* ]]
     done
 }
 
@@ -43,32 +117,13 @@ patch_entry() {
     result_is .mergedRecordCount "$(jq .analyze.main.mergedRecordCount "$FIXTURES/expected/orders.json")"
 }
 
-@test "field rules and unsorted files are refused where a merge is needed, and only there" {
-    local option
-    for option in fields.score.sequence-group=name fields.default-aggregate-function=last_non_null_value; do
-        use_table pk-partial-update
-        set_option "${option%=*}" "${option#*=}"
-        refuses 1 "${option%=*}"
-        use_table pk-aggregation-compacted
-        set_option merge-engine partial-update
-        set_option fields.name.aggregate-function last_non_null_value
-        set_option fields.score.aggregate-function last_non_null_value
-        set_option "${option%=*}" "${option#*=}"
-        analyze --dry-run
-        result_is .mergedRecordCount 30
-    done
+@test "unsorted files are refused where they need a merge" {
     use_table pk-deduplicate
     set_option pk-clustering-override true
     set_option clustering.columns score
     set_option deletion-vectors.enabled true
     set_option deletion-vectors.merge-on-read true
     refuses 1 "pk-clustering-override leaves them unsorted"
-}
-
-@test "postponed rows are refused once reads are to merge them" {
-    use_table pk-postpone
-    set_option postpone.merge-on-read true
-    refuses 1 "wait for a bucket"
 }
 
 @test "retracts are ignored under every spelling of ignore-delete, and are an error where Java has one" {

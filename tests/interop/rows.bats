@@ -25,6 +25,10 @@ agree_on() {
     agree_on merges 11
 }
 
+@test "stored options that name another snapshot, some of the files or a second branch" {
+    [ "$(TZ=America/New_York java_tool scope-cases "$BATS_TEST_TMPDIR/scopes" | grep -c ': right$')" -eq 21 ]
+}
+
 @test "every cast that is not skipped" {
     agree_on casts 1 --some-columns
     run -0 paimonctl "${TABLES[0]}" analyze --dry-run

@@ -14,11 +14,13 @@ import paimonfs.live.RandomWalk;
 import paimonfs.live.ReadVerdicts;
 import paimonfs.live.ReadingCases;
 import paimonfs.live.RowHistoryCases;
+import paimonfs.live.ScopeCases;
 import paimonfs.live.SketchCheck;
 import paimonfs.live.StatisticsCheck;
 import paimonfs.live.SystemTableCheck;
 import paimonfs.live.TableTools;
 import paimonfs.oracle.Description;
+import paimonfs.oracle.KeptRows;
 import paimonfs.oracle.RowsCheck;
 import paimonfs.table.TestTable;
 
@@ -31,8 +33,9 @@ public final class Main {
     private record Tool(String name, String usage, Action action) {}
 
     private static final List<Tool> TOOLS = List.of(
-        new Tool("fixtures", "[NAME...]", Fixtures::generate),
+        new Tool("fixtures", "[NAME...] [--rows-only]", Fixtures::generate),
         new Tool("describe", "TABLE FILE", Description::write),
+        new Tool("keep-rows", "TABLE FILE", KeptRows::write),
         new Tool("rows", "TABLE... [--branch NAME] [--snapshot ID] [--tag NAME]", TableTools::rows),
         new Tool("commit", "TABLE... [--branch NAME] [--external DIRECTORY] [--release VERSION]",
                  TableTools::commit),
@@ -41,7 +44,7 @@ public final class Main {
         new Tool("lifecycles", "DIRECTORY", Lifecycles::write),
         new Tool("check-system-tables", "TABLE...", SystemTableCheck::run),
         new Tool("check-statistics", "TABLE... [--branch NAME] [--some-columns]", StatisticsCheck::run),
-        new Tool("check-rows", "TABLE... [--branch NAME] [--snapshots]", RowsCheck::run),
+        new Tool("check-rows", "TABLE... [--snapshots]", RowsCheck::run),
         new Tool("check-sketches", "TABLE DIRECTORY", SketchCheck::run),
         new Tool("histories", "DIRECTORY", Histories::run),
         new Tool("edges", "DIRECTORY RELEASE", Edges::write),
@@ -50,6 +53,7 @@ public final class Main {
         new Tool("index-cases", "DIRECTORY [NAME...]", IndexCases::run),
         new Tool("row-history-cases", "DIRECTORY [NAME...]", RowHistoryCases::run),
         new Tool("reading-cases", "DIRECTORY", ReadingCases::write),
+        new Tool("scope-cases", "DIRECTORY", ScopeCases::run),
         new Tool("read-verdicts", "WAREHOUSE", ReadVerdicts::run),
         new Tool("random-walk", "DIRECTORY [KIND...] --seed S --steps N", RandomWalk::run));
 

@@ -48,7 +48,7 @@ public final class ColumnSummary {
         this.values = new TreeSet<>((a, b) -> InternalRowUtils.compare(a, b, type.getTypeRoot()));
     }
 
-    static boolean isScalar(DataType type) {
+    public static boolean isScalar(DataType type) {
         return !type.is(DataTypeFamily.CONSTRUCTED) && !type.isAnyOf(DataTypeRoot.BLOB, DataTypeRoot.VARIANT);
     }
 

@@ -48,6 +48,10 @@ public final class RowSummary {
     }
 
     public static void read(Table table, Consumer<InternalRow> consumer) throws IOException {
+        if (Boolean.parseBoolean(table.options().get("postpone.merge-on-read")) &&
+            PostponedRead.read((FileStoreTable)table, consumer)) {
+            return;
+        }
         ReadBuilder builder = table.newReadBuilder();
         builder.newRead().createReader(builder.newScan().plan()).forEachRemaining(consumer);
     }

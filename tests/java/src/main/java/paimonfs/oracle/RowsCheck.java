@@ -2,14 +2,17 @@ package paimonfs.oracle;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.Table;
 import org.apache.paimon.types.RowType;
 import paimonfs.Arguments;
+import paimonfs.Failures;
 import paimonfs.Shell;
 import paimonfs.table.TestTable;
 
@@ -18,15 +21,48 @@ public final class RowsCheck {
     private static final int ROWS_SHOWN = 3;
 
     public static void run(Arguments arguments) throws Exception {
-        String branch = arguments.option("--branch").map(name -> "branches/" + name + "/").orElse("");
         arguments.forEachTable(table -> {
-            check(table, branch + "latest/rows/all.jsonl", javaRows(table.paimon()));
             if (arguments.option("--snapshots").isPresent()) {
-                for (long id : table.paimon().snapshotManager().snapshotIdStream().sorted().toList()) {
-                    check(table, branch + "snapshots/" + id + "/rows/all.jsonl", javaRows(table, id));
-                }
+                checkEveryRead(table);
+            } else {
+                check(table);
             }
         });
+    }
+
+    public static void checkEveryRead(TestTable table) throws Exception {
+        Failures failures = new Failures();
+        everyRead(table).forEach(
+            (directory, read)
+                -> failures.attempt(table.directory().getFileName().toString(),
+                                    () -> check(table, directory + "/rows/all.jsonl", javaRows(read))));
+        failures.finish();
+    }
+
+    /** By directory in the mount: latest, and each snapshot and tag, of every branch. */
+    public static Map<String, FileStoreTable> everyRead(TestTable table) throws IOException {
+        Map<String, FileStoreTable> reads = new LinkedHashMap<>();
+        addReads(table.paimon(), "", reads);
+        for (String branch : table.paimon().branchManager().branches()) {
+            addReads(table.branch(branch).paimon(), "branches/" + branch + "/", reads);
+        }
+        return reads;
+    }
+
+    private static void addReads(FileStoreTable table, String prefix, Map<String, FileStoreTable> reads)
+        throws IOException {
+        for (long id : table.snapshotManager().snapshotIdStream().sorted().toList()) {
+            reads.put(prefix + "latest", table);
+            reads.put(prefix + "snapshots/" + id, at(table, id));
+        }
+        for (String tag : table.tagManager().allTagNames()) {
+            reads.put(prefix + "tags/" + tag, table.copy(Map.of("scan.tag-name", tag)));
+        }
+    }
+
+    /** As an engine's time travel reads it: with the columns of that snapshot, under the newest options. */
+    public static FileStoreTable at(FileStoreTable table, long snapshotId) {
+        return table.copy(Map.of("scan.snapshot-id", String.valueOf(snapshotId)));
     }
 
     public static void check(TestTable table) throws Exception {
@@ -47,9 +83,8 @@ public final class RowsCheck {
         return javaRows(table, row -> true);
     }
 
-    /** Under the schema of that snapshot. */
     public static List<String> javaRows(TestTable table, long snapshotId) throws IOException {
-        return javaRows(table.with("scan.snapshot-id", String.valueOf(snapshotId)).paimon());
+        return javaRows(at(table.paimon(), snapshotId));
     }
 
     public static List<String> javaRows(Table table, Predicate<InternalRow> matches) throws IOException {
