@@ -7,6 +7,7 @@ unit_tests = [
   'root-set',
   'deletion',
   'process',
+  'in-order',
   'rows',
   's3',
   'spilling',

@@ -36,6 +36,7 @@ setup_file() {
 @test "the mount shows what it shows for the same table on disk" {
     mount_table
     for view in snapshots.jsonl tags.jsonl latest/{files,file-stats,partitions,indexes}.jsonl latest/summary.json \
+        latest/rows/all.{jsonl,parquet} tags/month-end/records/user_id=1361.jsonl \
         diff/1..6.jsonl branches/backfill/latest/files.jsonl usage/all.jsonl; do
         cmp "$MNT/$view" <(paimonctl "$FIXTURES/tables/orders" cat "$view")
     done

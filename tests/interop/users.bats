@@ -169,6 +169,21 @@ close_later() {
     privately close_later
 }
 
+close_to_queries() {
+    local data path
+    data=$(./paimonctl table cat snapshots/1/files.jsonl | jq -rs 'first.path')
+    ./paimonfs -o allow_other,refresh=1000 table mnt
+    as 4001 cat mnt/snapshots/1/{rows,records}/'limit 1.jsonl'
+    chmod 600 "table/$data"
+    for path in snapshots/1/{rows,records}/all.jsonl; do
+        denied as 4001 cat "mnt/$path"
+    done
+}
+
+@test "rows are closed at once with a data file, though only a child opens it" {
+    privately close_to_queries
+}
+
 reach_outside() {
     mkdir -m 700 outside
     ./paimonfs -o allow_other,refresh=0,external=outside table mnt
