@@ -246,7 +246,7 @@ gboolean fs_parquet_columns_flush(FsParquetColumns *columns, const MetaParquetWr
             continue;
         MetaParquetLeaf rows = {leaf->definitions->len / sizeof(gint16),
                                 (const gint16 *)leaf->definitions->str,
-                                (const gint16 *)leaf->repetitions->str,
+                                leaf->depth > 0 ? (const gint16 *)leaf->repetitions->str : NULL,
                                 leaf->value_count,
                                 leaf->values->str,
                                 (const guint8 *)leaf->bytes->str};

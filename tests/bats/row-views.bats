@@ -76,9 +76,8 @@ start_held_reader() {
     gives "status!='no limit 1'" '.[]'
     gives "status!=no limit here limit 2" '.[:2][]'
     gives 'status!=no%20limit%201' '.[]'
-    jq '.fields[0].name = "limit" | .fields[1].name = "select" | .fields[2].name = "all" | .fields[3].name = "a, where b" |
-        .fields[4].name = "where"' "$TABLE/schema/schema-0" >schema
-    mv schema "$TABLE/schema/schema-0"
+    jq '.id = 1 | .fields[0].name = "limit" | .fields[1].name = "select" | .fields[2].name = "all" | .fields[3].name = "a, where b" |
+        .fields[4].name = "where"' "$TABLE/schema/schema-0" >"$TABLE/schema/schema-1"
     gives 'limit = 100001' '.[] | select(.limit == 100001)'
     gives 'limit in (100001, 100002) limit 1' '.[] | select(.limit == 100001)'
     gives 'select between 1361 and 1361' '.[] | select(.select == 1361)'
@@ -164,9 +163,9 @@ CASES
     use_table schema-casts
     run -1 rows all
     [[ $output == *"the column timestamp_ltz cannot be read"*'`select'* ]]
-    run -1 rows 'select id where timestamp_ltz is null'
+    run -1 rows 'select int_bigint where timestamp_ltz is null'
     [[ $output == *"the column timestamp_ltz cannot be read"* ]]
-    [ "$(rows 'select id' | wc -l)" = "$(jq .analyze.main.mergedRecordCount "$FIXTURES/expected/schema-casts.json")" ]
+    [ "$(rows 'select int_bigint' | wc -l)" = "$(jq .analyze.main.mergedRecordCount "$FIXTURES/expected/schema-casts.json")" ]
 }
 
 @test "a lost data file is EIO, after one attempt, and a repair shows at once" {

@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
     size_t level_count;
     const int16_t *definitions;
-    const int16_t *repetitions; /* unused unless the leaf is in a list or a map */
+    const int16_t *repetitions; /* NULL unless the leaf is in a list or a map */
     size_t value_count;
     const void *values;
     const uint8_t *bytes; /* of values that are sizes, end to end */
