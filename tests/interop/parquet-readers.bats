@@ -38,7 +38,7 @@ for name, kind in expected.items():
     assert schema.field(f"c_{name}").type == kind, (name, schema)
 file = "append-dv32/latest/rows/all"
 assert pq.ParquetFile(f"{file}.parquet").num_row_groups > 1
-for test in ("id < 5", "id > 990", "name > 'n1'", "part = 2"):
+for test in ("id < 5", "id > 990", "name > 'n1'", "part = 1"):
     found, expected = (duckdb.sql(f"SELECT count(*), sum(id) FROM '{file}.{form}' WHERE {test}").fetchall() for form in ("parquet", "jsonl"))
     assert found == expected and found[0][0] > 0, (test, found, expected)
 PYTHON
