@@ -225,3 +225,27 @@ restarts_because() {
     reads 3 '["id", "name", "score", "day"]'
     result_is '.restartReason | test("rollback has lowered")' true
 }
+
+@test "a snapshot too large to plan in one pass is stale only once its rows change" {
+    local manifest table
+    for table in append-overwritten pk-deduplicate; do
+        use_table "$table"
+        REPLAYED=
+        replay_to 1
+        manifest=$(show latest/files.jsonl | jq -rs '.[0].manifest')
+        TABLE=$TABLE "$PROJECT/tests/bats/patch-manifest.py" "$TABLE" "$manifest" 'import os, pathlib
+first = records[0]
+stored = next(pathlib.Path(os.environ["TABLE"]).rglob(first["_FILE"]["_FILE_NAME"]))
+for n in range(9000):
+    copy = {**first, "_BUCKET": first["_BUCKET"] + n // 20}
+    copy["_FILE"] = {**first["_FILE"], "_FILE_NAME": f"{n}-{stored.name}"}
+    bucket = stored.parent.with_name("bucket-%d" % copy["_BUCKET"])
+    bucket.mkdir(exist_ok=True)
+    os.link(stored, bucket / copy["_FILE"]["_FILE_NAME"])
+    records.append(copy)'
+        analyze
+        [ "$(OPTIONS=cache_size=0 show latest/sketches/id.json | jq .stale)" = false ]
+        replay_to 2
+        [ "$(OPTIONS=cache_size=0 show latest/sketches/id.json | jq .stale)" = true ]
+    done
+}

@@ -86,8 +86,9 @@ refuses() {
 
 @test "a tag, a changelog or any root of a branch keeps statistics and their sidecar" {
     mv "$TABLE/snapshot/snapshot-2" "$BATS_TEST_TMPDIR/root"
-    rm "$TABLE"/snapshot/snapshot-[13]
-    mkdir -p "$TABLE"/branch/branch-{b,x.tmp} "$TABLE/tag/tag-success-file"
+    rm -f "$TABLE"/snapshot/{snapshot-[13],LATEST,EARLIEST}
+    mkdir -p "$TABLE"/branch/branch-{b/snapshot,x.tmp} "$TABLE/tag/tag-success-file"
+    cp "$TABLE"/snapshot/snapshot-* "$TABLE/branch/branch-b/snapshot"
     cp -r "$TABLE/schema" "$TABLE/branch/branch-b"
     cp -r "$TABLE/schema" "$TABLE/branch/branch-x.tmp"
     for root in tag/tag-t tag/tag-t.tmp changelog/changelog-2 branch/branch-x.tmp/snapshot/snapshot-2 \
