@@ -52,6 +52,23 @@ void meta_record_batch_close_up(MetaRecordBatch *batch, guint column_count, gint
     }
 }
 
+MetaColumnBlock meta_column_block_take(MetaColumnBlock *block, MetaValueForm form, gsize row_count)
+{
+    MetaColumnBlock taken = *block;
+    taken.count = row_count;
+    if (block->present != NULL) {
+        for (gsize i = 0; i < row_count; i++)
+            taken.count -= block->present[i] == 0;
+        block->present += row_count;
+    }
+    block->count -= taken.count;
+    if (block->indices != NULL)
+        block->indices += taken.count;
+    else if (taken.count > 0)
+        block->values = (const guint8 *)block->values + taken.count * meta_value_form_width(form);
+    return taken;
+}
+
 /* Inlined for each width. */
 static inline __attribute__((always_inline)) void expand(MetaColumnBlock block, gsize width, gsize row_count,
                                                          MetaValue *restrict out)

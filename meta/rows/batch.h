@@ -39,6 +39,9 @@ MetaRecordBatch *meta_record_batch_new(guint column_count, gsize room);
  */
 void meta_record_batch_close_up(MetaRecordBatch *batch, guint column_count, gint64 first_row);
 
+/* Splits off the block's first rows. */
+MetaColumnBlock meta_column_block_take(MetaColumnBlock *block, MetaValueForm form, gsize row_count);
+
 /* Gives each of the block's rows a value. */
 void meta_column_block_expand(const MetaColumnBlock *block, MetaValueForm form, gsize row_count,
                               MetaValue *out);

@@ -6,6 +6,8 @@
 
 /* Small, since every run of a merge holds a few requests' worth. */
 #define REQUEST_SIZE (512 << 10)
+/* A merge goes to and fro between the batches of all its runs, which should fit the processor's cache. */
+#define SMALL_BATCH_SIZE 256
 
 static const MetaField sequence_field = {
     .name = "_SEQUENCE_NUMBER", .type.kind = META_BIGINT, .type_name = "BIGINT"};
@@ -27,8 +29,12 @@ struct MetaFileCursor {
     const MetaValue **tried; /* their values in one record, by position in the schema */
     GStringChunk *strings;
 
-    /* The rows that were read last. Arrays have an item for each, until those of the dropped ones are closed
-     * up. */
+    gsize room;              /* in the batch */
+    MetaColumnBlock *blocks; /* of `stored`, for the batch's rows */
+    MetaColumnBlock *rest;   /* what the reader has after those */
+    gsize rest_count;
+
+    /* The batch's rows. Its arrays have an item for each, until those of the dropped ones are closed up. */
     gint64 first_row;
     gsize row_count;
 };
@@ -62,6 +68,8 @@ static void place_columns(MetaFileCursor *cursor)
         cursor->key_place = place_column(cursor, cursor->read.plan->schema->trimmed_keys->pdata[0]);
     for (guint i = 0; i < cursor->read.field_count; i++)
         cursor->places[i] = place_column(cursor, cursor->read.fields[i]);
+    cursor->blocks = g_new(MetaColumnBlock, cursor->stored->len);
+    cursor->rest = g_new(MetaColumnBlock, cursor->stored->len);
 }
 
 static void find_tested_columns(MetaFileCursor *cursor)
@@ -79,11 +87,13 @@ static void find_tested_columns(MetaFileCursor *cursor)
 MetaFileCursor *meta_file_cursor_open(const MetaRead *read, const MetaSource *source, MetaCursorFlags flags,
                                       GError **error)
 {
+    gsize room = CLAMP(source->file->row_count, 1, flags & META_CURSOR_LARGE_BATCHES ? META_BATCH_SIZE : SMALL_BATCH_SIZE);
     g_autoptr(MetaFileCursor) cursor = g_new(MetaFileCursor, 1);
     *cursor = (MetaFileCursor){
         .read = *read,
         .flags = flags,
-        .batch = meta_record_batch_new(read->field_count, CLAMP(source->file->row_count, 1, META_BATCH_SIZE)),
+        .batch = meta_record_batch_new(read->field_count, room),
+ .room = room,
         .stored = g_ptr_array_new(),
         .places = g_new(int, read->field_count),
         .tested = g_array_new(FALSE, FALSE, sizeof(guint)),
@@ -115,27 +125,41 @@ void meta_file_cursor_free(MetaFileCursor *cursor)
     g_clear_pointer(&cursor->reader, meta_data_reader_free);
     g_ptr_array_unref(cursor->stored);
     g_free(cursor->places);
+    g_free(cursor->blocks);
+    g_free(cursor->rest);
     g_array_unref(cursor->tested);
     g_free(cursor->tried);
     g_string_chunk_free(cursor->strings);
     g_free(cursor);
 }
 
-/* Leaves `row_count` 0 at the end. */
 static gboolean read_blocks(MetaFileCursor *cursor, GError **error)
 {
-    MetaDataReader *reader = cursor->reader;
-    cursor->first_row += (gint64)cursor->row_count;
-    cursor->row_count = 0;
     if (cursor->sieve == NULL) {
-        cursor->row_count = MIN(cursor->batch->source->file->row_count - cursor->first_row, META_BATCH_SIZE);
+        cursor->rest_count = MIN(cursor->batch->source->file->row_count - cursor->first_row, META_BATCH_SIZE);
         return meta_keep_going(error);
     }
     gboolean has_blocks = FALSE;
     if (!meta_sieve_next(cursor->sieve, &has_blocks, error))
         return FALSE;
-    cursor->first_row = reader->first_row;
-    cursor->row_count = has_blocks ? reader->row_count : 0;
+    if (has_blocks) {
+        cursor->first_row = cursor->reader->first_row;
+        cursor->rest_count = cursor->reader->row_count;
+        memcpy(cursor->rest, cursor->reader->blocks, cursor->stored->len * sizeof *cursor->rest);
+    }
+    return TRUE;
+}
+
+/* Leaves `row_count` 0 at the end. */
+static gboolean take_rows(MetaFileCursor *cursor, GError **error)
+{
+    cursor->first_row += (gint64)cursor->row_count;
+    if (cursor->rest_count == 0 && !read_blocks(cursor, error))
+        return FALSE;
+    cursor->row_count = MIN(cursor->rest_count, cursor->room);
+    cursor->rest_count -= cursor->row_count;
+    for (guint i = 0; cursor->row_count > 0 && i < cursor->stored->len; i++)
+        cursor->blocks[i] = meta_column_block_take(&cursor->rest[i], meta_value_form(&cursor->reader->fields[i]->type), cursor->row_count);
     return TRUE;
 }
 
@@ -208,7 +232,7 @@ static gboolean load_column(MetaFileCursor *cursor, guint column, GError **error
     int place = cursor->places[column];
     if (place >= 0) {
         const MetaType *from = &cursor->reader->fields[place]->type;
-        meta_column_block_expand(&cursor->reader->blocks[place], meta_value_form(from), cursor->row_count,
+        meta_column_block_expand(&cursor->blocks[place], meta_value_form(from), cursor->row_count,
                                  out);
         if (meta_cast_kind(from, &field->type) == META_CAST_CONVERT)
             return cast_column(cursor, column, from, error);
@@ -244,7 +268,7 @@ static gboolean drop_unmatched(MetaFileCursor *cursor, GError **error)
 
 static gboolean load_integers(const MetaFileCursor *cursor, int place, gint64 *restrict out, GError **error)
 {
-    const MetaColumnBlock *block = place >= 0 ? &cursor->reader->blocks[place] : NULL;
+    const MetaColumnBlock *block = place >= 0 ? &cursor->blocks[place] : NULL;
     if (block == NULL)
         return meta_damaged(error, "its schema lacks the key");
     if (block->count != cursor->row_count)
@@ -303,7 +327,7 @@ static gboolean load_batch(MetaFileCursor *cursor, GError **error)
 const MetaRecordBatch *meta_file_cursor_next(MetaFileCursor *cursor, GError **error)
 {
     for (cursor->batch->count = 0; cursor->batch->count == 0;) {
-        if (!read_blocks(cursor, error))
+        if (!take_rows(cursor, error))
             return NULL;
         if (cursor->row_count == 0)
             break;

@@ -11,6 +11,7 @@ typedef enum {
     /* Java casts a value when it is asked for, so one that cannot be cast does no harm in a record that
        loses. */
     META_CURSOR_DEFER_FAILURES = 1 << 4,
+    META_CURSOR_LARGE_BATCHES = 1 << 5, /* up to META_BATCH_SIZE records */
 } MetaCursorFlags;
 
 typedef struct MetaFileCursor MetaFileCursor;
