@@ -128,9 +128,12 @@ const MetaField *meta_data_file_field(const MetaDataFile *file, const MetaField 
     const MetaField *written = meta_schema_field_with_id(file->layout->schema, field->id);
     const GArray *columns = file->layout->columns;
     /* Most files hold their whole schema, in order. */
-    for (guint i = 0; written != NULL && i < columns->len; i++)
-        if (g_array_index(columns, MetaColumn, (written->position + i) % columns->len).written == written)
-            return written;
+    for (guint i = 0; written != NULL && i < columns->len; i++) {
+        const MetaField *stored =
+            g_array_index(columns, MetaColumn, (written->position + i) % columns->len).written;
+        if (stored->id == written->id)
+            return stored;
+    }
     return NULL;
 }
 

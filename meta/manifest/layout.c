@@ -37,6 +37,30 @@ static GArray *columns_named(const MetaArray *names, const MetaSchema *written, 
     return columns;
 }
 
+/* Gives a column of which `names` has only some members, as in "address.city", a ROW type of just those. */
+static void keep_written_members(MetaLayout *layout, MetaColumn *column, const MetaArray *names)
+{
+    const MetaType *whole = &column->written->type;
+    g_autofree char *prefix = g_strconcat(column->written->name, ".", NULL);
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(MetaMember));
+    MetaSlice stored;
+    for (MetaArrayIter iter = meta_array_iter(names); meta_array_next(&iter, &stored);) {
+        g_autofree char *name = meta_slice_dup(stored);
+        if (!g_str_has_prefix(name, prefix) || meta_schema_field_named(layout->schema, name) != NULL)
+            continue;
+        for (guint i = 0; i < whole->member_count; i++)
+            if (g_str_equal(name + strlen(prefix), whole->members[i].name))
+                g_array_append_val(members, whole->members[i]);
+    }
+    if (members->len == 0)
+        return;
+    MetaField *part = g_memdup2(column->written, sizeof *part);
+    part->type.member_count = members->len;
+    part->type.members = g_array_steal(members, NULL);
+    layout->memory = g_slist_prepend(g_slist_prepend(layout->memory, part), (gpointer)part->type.members);
+    column->written = part;
+}
+
 /* Paimon 1.3 stores no writeCols for all columns followed by _ROW_ID and _SEQUENCE_NUMBER. */
 static GArray *with_unnamed_system_fields(GArray *columns, const MetaEntry *entry, const MetaSchema *written)
 {
@@ -52,7 +76,7 @@ static GArray *with_unnamed_system_fields(GArray *columns, const MetaEntry *entr
 
 MetaLayout *meta_layout_new(const MetaEntry *entry, MetaSchema *written, const MetaSchema *current)
 {
-    MetaLayout *layout = g_new(MetaLayout, 1);
+    MetaLayout *layout = g_new0(MetaLayout, 1);
     layout->schema = g_atomic_rc_box_acquire(written);
     layout->counts_rows =
         written->version <= 1 && written->primary_keys->len == 0 && meta_row_arity(entry->min_key) > 0;
@@ -64,6 +88,9 @@ MetaLayout *meta_layout_new(const MetaEntry *entry, MetaSchema *written, const M
     gboolean has_write_cols = entry->write_cols.encoded.data != NULL;
     layout->columns = has_write_cols ? columns_named(&entry->write_cols, written, current, FALSE)
                                      : columns_of(written->fields, current, implied);
+    for (guint i = 0; has_write_cols && i < layout->columns->len; i++)
+        if (g_array_index(layout->columns, MetaColumn, i).written->type.kind == META_ROW)
+            keep_written_members(layout, &g_array_index(layout->columns, MetaColumn, i), &entry->write_cols);
 
     if (entry->value_stats_cols.encoded.data != NULL)
         layout->stats = columns_named(&entry->value_stats_cols, written, current, TRUE);
@@ -79,6 +106,7 @@ void meta_layout_free(MetaLayout *layout)
     g_array_unref(layout->columns);
     g_array_unref(layout->stats);
     g_array_unref(layout->keys);
+    g_slist_free_full(layout->memory, g_free);
     g_free(layout);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     GArray *keys;    /* the positions of _MIN_KEY, _MAX_KEY and _KEY_STATS */
     /* Paimon 0.4 and 0.5 could store a table without a primary key as whole rows with a count each. */
     gboolean counts_rows;
+    GSList *memory; /* of ROW columns that are written in part */
 } MetaLayout;
 
 /* `written` is the entry's own schema. `current` must outlive the layout. */

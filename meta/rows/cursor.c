@@ -87,17 +87,17 @@ static void find_tested_columns(MetaFileCursor *cursor)
 MetaFileCursor *meta_file_cursor_open(const MetaRead *read, const MetaSource *source, MetaCursorFlags flags,
                                       GError **error)
 {
-    gsize room = CLAMP(source->file->row_count, 1, flags & META_CURSOR_LARGE_BATCHES ? META_BATCH_SIZE : SMALL_BATCH_SIZE);
+    gsize room = CLAMP(source->file->row_count, 1,
+                       flags & META_CURSOR_LARGE_BATCHES ? META_BATCH_SIZE : SMALL_BATCH_SIZE);
     g_autoptr(MetaFileCursor) cursor = g_new(MetaFileCursor, 1);
-    *cursor = (MetaFileCursor){
-        .read = *read,
-        .flags = flags,
-        .batch = meta_record_batch_new(read->field_count, room),
- .room = room,
-        .stored = g_ptr_array_new(),
-        .places = g_new(int, read->field_count),
-        .tested = g_array_new(FALSE, FALSE, sizeof(guint)),
-        .strings = g_string_chunk_new(1 << 12)};
+    *cursor = (MetaFileCursor){.read = *read,
+                               .flags = flags,
+                               .batch = meta_record_batch_new(read->field_count, room),
+                               .room = room,
+                               .stored = g_ptr_array_new(),
+                               .places = g_new(int, read->field_count),
+                               .tested = g_array_new(FALSE, FALSE, sizeof(guint)),
+                               .strings = g_string_chunk_new(1 << 12)};
     cursor->batch->source = source;
     if (read->condition != NULL)
         find_tested_columns(cursor);
@@ -159,7 +159,8 @@ static gboolean take_rows(MetaFileCursor *cursor, GError **error)
     cursor->row_count = MIN(cursor->rest_count, cursor->room);
     cursor->rest_count -= cursor->row_count;
     for (guint i = 0; cursor->row_count > 0 && i < cursor->stored->len; i++)
-        cursor->blocks[i] = meta_column_block_take(&cursor->rest[i], meta_value_form(&cursor->reader->fields[i]->type), cursor->row_count);
+        cursor->blocks[i] = meta_column_block_take(
+            &cursor->rest[i], meta_value_form(&cursor->reader->fields[i]->type), cursor->row_count);
     return TRUE;
 }
 
@@ -232,8 +233,7 @@ static gboolean load_column(MetaFileCursor *cursor, guint column, GError **error
     int place = cursor->places[column];
     if (place >= 0) {
         const MetaType *from = &cursor->reader->fields[place]->type;
-        meta_column_block_expand(&cursor->blocks[place], meta_value_form(from), cursor->row_count,
-                                 out);
+        meta_column_block_expand(&cursor->blocks[place], meta_value_form(from), cursor->row_count, out);
         if (meta_cast_kind(from, &field->type) == META_CAST_CONVERT)
             return cast_column(cursor, column, from, error);
     } else {

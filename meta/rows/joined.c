@@ -1,13 +1,20 @@
 #include "meta/rows/joined.h"
 
+#include "meta/rows/composed.h"
 #include "meta/rows/condition-part.h"
 #include "meta/rows/layers.h"
 #include "meta/rows/selection.h"
 
+/* A ROW column whose members are in several files. */
+typedef struct {
+    guint column;
+    MetaComposition *composition;
+} Composed;
+
 /* A file that gives every row some of its columns. */
 typedef struct {
     GPtrArray *fields;        /* const MetaField * */
-    GArray *columns;          /* guint: where each is in the row */
+    GPtrArray *places;        /* MetaValue: where each goes */
     MetaCondition *condition; /* what the read's says of those */
     MetaLayer *layer;         /* NULL if it gives none */
 } Holder;
@@ -19,6 +26,8 @@ struct MetaJoined {
     GPtrArray *open; /* Holder, those that have a layer */
     GArray *unheld;  /* guint: the columns that come from blob or vector files, or from no file */
     MetaLayerStack dedicated;
+    GArray *composed;
+    MetaValue *values;
     gint64 next_place;
 };
 
@@ -34,16 +43,41 @@ static Holder *find_holder(const MetaJoined *joined, const MetaField *field)
     return NULL;
 }
 
+static void hold(Holder *holder, const MetaField *field, MetaValue *place)
+{
+    g_ptr_array_add(holder->fields, (gpointer)field);
+    g_ptr_array_add(holder->places, place);
+}
+
+static void assign_column(MetaJoined *joined, guint column)
+{
+    const MetaField *field = joined->read.fields[column];
+    Composed composed = {column, meta_composition_new(joined->read.plan, joined->unit, field)};
+    Holder *holder = find_holder(joined, field);
+    if (composed.composition != NULL)
+        g_array_append_val(joined->composed, composed);
+    else if (holder != NULL)
+        hold(holder, field, &joined->values[column]);
+    else
+        g_array_append_val(joined->unheld, column);
+}
+
 static void assign_columns(MetaJoined *joined)
 {
-    for (guint i = 0; i < joined->unit->source_count; i++)
-        joined->holders[i] =
-            (Holder){.fields = g_ptr_array_new(), .columns = g_array_new(FALSE, FALSE, sizeof(guint))};
-    for (guint column = 0; column < joined->read.field_count; column++) {
-        Holder *holder = find_holder(joined, joined->read.fields[column]);
-        if (holder != NULL)
-            g_ptr_array_add(holder->fields, (gpointer)joined->read.fields[column]);
-        g_array_append_val(holder != NULL ? holder->columns : joined->unheld, column);
+    const MetaUnit *unit = joined->unit;
+    for (guint i = 0; i < unit->source_count; i++)
+        joined->holders[i] = (Holder){.fields = g_ptr_array_new(), .places = g_ptr_array_new()};
+    for (guint column = 0; column < joined->read.field_count; column++)
+        assign_column(joined, column);
+    /* Before the parts of columns are added, on which no condition can be tried. */
+    for (guint i = 0; i < unit->source_count; i++)
+        joined->holders[i].condition = meta_condition_part(joined->read.condition, joined->holders[i].fields);
+    for (guint i = 0; i < joined->composed->len; i++) {
+        Composed composed = g_array_index(joined->composed, Composed, i);
+        const GPtrArray *sources = composed.composition->sources;
+        for (guint part = 0; part < sources->len; part++)
+            hold(&joined->holders[(const MetaSource *)sources->pdata[part] - unit->sources],
+                 joined->read.fields[composed.column], &composed.composition->parts[part]);
     }
 }
 
@@ -57,7 +91,6 @@ static gboolean open_holders(MetaJoined *joined, GError **error)
         Holder *holder = &joined->holders[i];
         if (holder->fields->len == 0 && (joined->open->len > 0 || i + 1 < unit->source_count))
             continue;
-        holder->condition = meta_condition_part(joined->read.condition, holder->fields);
         MetaRead read = meta_read_of(joined->read.plan, holder->fields, holder->condition);
         MetaSource source = unit->sources[i];
         source.deletions = g_steal_pointer(&deletions);
@@ -68,14 +101,16 @@ static gboolean open_holders(MetaJoined *joined, GError **error)
     return TRUE;
 }
 
-MetaJoined *meta_joined_open(const MetaRead *read, const MetaUnit *unit, GError **error)
+MetaJoined *meta_joined_open(const MetaRead *read, const MetaUnit *unit, MetaValue *values, GError **error)
 {
     g_autoptr(MetaJoined) joined = g_new(MetaJoined, 1);
     *joined = (MetaJoined){.read = *read,
                            .unit = unit,
                            .holders = g_new(Holder, unit->source_count),
                            .open = g_ptr_array_new(),
-                           .unheld = g_array_new(FALSE, FALSE, sizeof(guint))};
+                           .unheld = g_array_new(FALSE, FALSE, sizeof(guint)),
+                           .composed = g_array_new(FALSE, FALSE, sizeof(Composed)),
+                           .values = values};
     assign_columns(joined);
     meta_layer_stack_init(&joined->dedicated, read, unit->range, FALSE);
     return open_holders(joined, error) ? g_steal_pointer(&joined) : NULL;
@@ -88,8 +123,11 @@ void meta_joined_free(MetaJoined *joined)
         g_clear_pointer(&holder->layer, meta_layer_free);
         g_clear_pointer(&holder->condition, meta_condition_free);
         g_ptr_array_unref(holder->fields);
-        g_array_unref(holder->columns);
+        g_ptr_array_unref(holder->places);
     }
+    for (guint i = 0; i < joined->composed->len; i++)
+        meta_composition_free(g_array_index(joined->composed, Composed, i).composition);
+    g_array_unref(joined->composed);
     meta_layer_stack_clear(&joined->dedicated);
     g_free(joined->holders);
     g_ptr_array_unref(joined->open);
@@ -110,8 +148,9 @@ static gboolean find_common_place(MetaJoined *joined, gint64 *place, GError **er
     return TRUE;
 }
 
-static gboolean fill_unheld(MetaJoined *joined, gint64 place, MetaValue *values, GError **error)
+static gboolean fill_unheld(MetaJoined *joined, gint64 place, GError **error)
 {
+    MetaValue *values = joined->values;
     if (!meta_keep_going(error) || !meta_layer_stack_move(&joined->dedicated, place, error))
         return FALSE;
     for (guint i = 0; i < joined->unheld->len; i++) {
@@ -128,7 +167,7 @@ static gboolean fill_unheld(MetaJoined *joined, gint64 place, MetaValue *values,
     return TRUE;
 }
 
-gboolean meta_joined_next(MetaJoined *joined, MetaValue *values, gint64 *place, GError **error)
+gboolean meta_joined_next(MetaJoined *joined, gint64 *place, GError **error)
 {
     *place = joined->next_place;
     if (!find_common_place(joined, place, error))
@@ -140,10 +179,14 @@ gboolean meta_joined_next(MetaJoined *joined, MetaValue *values, gint64 *place, 
     joined->next_place = *place + 1;
     for (guint i = 0; i < joined->open->len; i++) {
         const Holder *holder = joined->open->pdata[i];
-        const guint *columns = (const guint *)(void *)holder->columns->data;
+        MetaValue **places = (MetaValue **)holder->places->pdata;
         MetaRecord record = holder->layer->record;
-        for (guint column = 0, count = holder->columns->len; column < count; column++)
-            values[columns[column]] = *meta_record_value(record, column);
+        for (guint column = 0, count = holder->places->len; column < count; column++)
+            *places[column] = *meta_record_value(record, column);
     }
-    return joined->unheld->len == 0 || fill_unheld(joined, *place, values, error);
+    for (guint i = 0; i < joined->composed->len; i++) {
+        Composed composed = g_array_index(joined->composed, Composed, i);
+        joined->values[composed.column] = meta_composition_value(composed.composition);
+    }
+    return joined->unheld->len == 0 || fill_unheld(joined, *place, error);
 }

@@ -52,7 +52,7 @@ static gboolean takes(const MetaLayerStack *stack, const MetaDataFile *file)
 {
     if (!meta_file_name_is_dedicated(file->name))
         return stack->takes_all;
-    for (guint i = 0; meta_data_file_format(file) != META_FORMAT_OTHER && i < stack->read.field_count; i++)
+    for (guint i = 0; i < stack->read.field_count; i++)
         if (meta_read_stored_field(file, stack->read.fields[i]) != NULL)
             return TRUE;
     return FALSE;

@@ -3,6 +3,7 @@ meta_sources += files(
   'column-merge.c',
   'column-scan.c',
   'column-values.c',
+  'composed.c',
   'condition-part.c',
   'cursor.c',
   'joined.c',

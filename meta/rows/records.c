@@ -1,7 +1,8 @@
 #include "meta/rows/records.h"
 
-#include "meta/rows/engines/fold.h"
+#include "meta/rows/composed.h"
 #include "meta/rows/layers.h"
+#include "meta/rows/merge/key-groups.h"
 #include "meta/rows/selection.h"
 
 typedef struct {
@@ -27,6 +28,7 @@ struct MetaStoredRecords {
 
     GArray *visible;            /* MetaRecord, of the key */
     MetaDeletionVector *vector; /* of the row range */
+    GHashTable *composing;      /* its files that give members of a ROW */
     gint64 next_place;          /* in it */
 };
 
@@ -54,7 +56,8 @@ MetaStoredRecords *meta_stored_records_new(const MetaRead *read)
     *records = (MetaStoredRecords){.units = g_array_copy(read->plan->units),
                                    .unread_sources = g_array_new(FALSE, FALSE, sizeof(MetaSource)),
                                    .versions = g_array_new(FALSE, FALSE, sizeof(Version)),
-                                   .visible = g_array_new(FALSE, FALSE, sizeof(MetaRecord))};
+                                   .visible = g_array_new(FALSE, FALSE, sizeof(MetaRecord)),
+                                   .composing = g_hash_table_new(NULL, NULL)};
     meta_row_buffer_init(&records->row, read);
     records->is_stored = g_new(gboolean, records->row.read.field_count + 1);
     add_unread_files(records, read->plan);
@@ -79,7 +82,21 @@ void meta_stored_records_free(MetaStoredRecords *records)
     g_array_unref(records->unread_sources);
     g_array_unref(records->versions);
     g_array_unref(records->visible);
+    g_hash_table_unref(records->composing);
     g_free(records);
+}
+
+static void find_composing_files(MetaStoredRecords *records)
+{
+    const MetaRead *read = &records->row.read;
+    g_hash_table_remove_all(records->composing);
+    for (guint column = 0; column < read->field_count; column++) {
+        MetaComposition *composition = meta_composition_new(read->plan, records->unit, read->fields[column]);
+        for (guint i = 0; composition != NULL && i < composition->sources->len; i++)
+            g_hash_table_add(records->composing,
+                             (gpointer)((const MetaSource *)composition->sources->pdata[i])->file);
+        g_clear_pointer(&composition, meta_composition_free);
+    }
 }
 
 static gboolean open_unit(MetaStoredRecords *records, GError **error)
@@ -95,6 +112,7 @@ static gboolean open_unit(MetaStoredRecords *records, GError **error)
     }
     meta_layer_stack_init(&records->stack, read, unit->range, TRUE);
     records->next_place = 0;
+    find_composing_files(records);
     const MetaSource *anchor = meta_unit_vector_source(unit);
     return anchor == NULL || meta_source_read_vector(anchor, read->plan->table, &records->vector, error);
 }
@@ -197,7 +215,7 @@ static gboolean complete_layer(MetaStoredRecords *records, const MetaLayer *laye
         stores_any |= stores;
         supplies_any |= supplier == layer;
     }
-    return supplies_any || !stores_any;
+    return supplies_any || !stores_any || g_hash_table_contains(records->composing, layer->source.file);
 }
 
 static gboolean add_layers(MetaStoredRecords *records, GError **error)

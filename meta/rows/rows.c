@@ -19,7 +19,7 @@ MetaRows *meta_rows_open(const MetaRead *read, const MetaUnit *unit, GError **er
     if (unit->kind == META_UNIT_MERGE)
         rows->merge = meta_merge_open(&rows->row.read, unit, error);
     else
-        rows->joined = meta_joined_open(&rows->row.read, unit, error);
+        rows->joined = meta_joined_open(&rows->row.read, unit, rows->row.values, error);
     return rows->merge != NULL || rows->joined != NULL ? g_steal_pointer(&rows) : NULL;
 }
 
@@ -56,7 +56,7 @@ static gboolean next_merged(MetaRows *rows, MetaLogicalRow *row, GError **error)
 
 static gboolean next_joined(MetaRows *rows, MetaLogicalRow *row, GError **error)
 {
-    if (!meta_joined_next(rows->joined, rows->row.values, &row->position, error))
+    if (!meta_joined_next(rows->joined, &row->position, error))
         return FALSE;
     row->values = row->position != META_ABSENT ? rows->row.values : NULL;
     return TRUE;

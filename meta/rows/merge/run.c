@@ -92,7 +92,8 @@ static gboolean spill_sorted(MetaRuns *runs, const MetaRecordBatch *batch, GErro
 /* Each batch becomes a run. */
 static gboolean spill_postponed(MetaRuns *runs, const MetaSource *source, GError **error)
 {
-    g_autoptr(MetaFileCursor) cursor = meta_file_cursor_open(&runs->read, source, runs->flags | META_CURSOR_LARGE_BATCHES, error);
+    g_autoptr(MetaFileCursor) cursor =
+        meta_file_cursor_open(&runs->read, source, runs->flags | META_CURSOR_LARGE_BATCHES, error);
     const MetaRecordBatch *batch = NULL;
     while (cursor != NULL && (batch = meta_file_cursor_next(cursor, error)) != NULL && batch->count > 0)
         if (!spill_sorted(runs, batch, error))
