@@ -2,6 +2,8 @@
 
 #include "meta/types/nested.h"
 
+static const MetaType string_type = {.kind = META_VARCHAR, .precision = G_MAXINT};
+
 /* The place in `from` of what is member `place` of `to`; -1 if it was added since. */
 static int find_source(const MetaType *from, const MetaType *to, guint place)
 {
@@ -27,8 +29,23 @@ static gboolean survives(const MetaType *from, const MetaType *to)
     return needs_all;
 }
 
+/* Not of a MAP: Java prints its entries in an order that depends on the file's format. */
+static MetaCastKind printing_kind(const MetaType *from)
+{
+    if (from->kind != META_ARRAY && from->kind != META_ROW)
+        return META_CAST_UNKNOWN;
+    MetaCastKind kind = META_CAST_CONVERT;
+    for (guint i = 0; i < from->member_count; i++) {
+        MetaCastKind own = meta_cast_kind(&from->members[i].type, &string_type);
+        kind = MAX(kind, own);
+    }
+    return kind;
+}
+
 MetaCastKind meta_cast_nested_kind(const MetaType *from, const MetaType *to)
 {
+    if (meta_type_is_text(to))
+        return printing_kind(from);
     if (from->kind != to->kind || to->kind == META_OPAQUE ||
         (to->kind != META_ROW && from->member_count != to->member_count))
         return META_CAST_UNKNOWN;
@@ -93,6 +110,27 @@ static gboolean append_items(Caster *caster, const MetaType *from, const MetaTyp
     return TRUE;
 }
 
+/* Java neither cuts nor pads this text. */
+static gboolean print(Caster *caster, const MetaType *from, MetaSlice packed)
+{
+    g_string_append_c(caster->out, from->kind == META_ROW ? '{' : '[');
+    MetaValue item;
+    for (MetaNestedIter iter = {.type = from, .rest = packed}; meta_nested_next(&iter, &item);) {
+        const MetaType *type = &iter.member->type;
+        if (item.is_null)
+            item.bytes = meta_slice_of_string("null");
+        else if (meta_cast_kind(type, &string_type) == META_CAST_CONVERT &&
+                 !meta_cast(type, &string_type, &item, caster->strings, caster->error))
+            return FALSE;
+        g_string_append_len(caster->out, (const char *)item.bytes.data, (gssize)item.bytes.size);
+        g_string_append(caster->out, iter.rest.size > 0 ? ", " : "");
+        if (caster->out->len > META_MAX_VALUE_SIZE)
+            return meta_fail_value_size(caster->error);
+    }
+    g_string_append_c(caster->out, from->kind == META_ROW ? '}' : ']');
+    return TRUE;
+}
+
 gboolean meta_cast_nested(const MetaType *from, const MetaType *to, MetaValue *value, GStringChunk *strings,
                           GError **error)
 {
@@ -100,7 +138,9 @@ gboolean meta_cast_nested(const MetaType *from, const MetaType *to, MetaValue *v
     if (value->is_null)
         return TRUE;
     g_autoptr(GString) out = g_string_sized_new(value->bytes.size);
-    if (!append_items(&(Caster){out, strings, error}, from, to, value->bytes))
+    Caster caster = {out, strings, error};
+    if (meta_type_is_text(to) ? !print(&caster, from, value->bytes)
+                              : !append_items(&caster, from, to, value->bytes))
         return FALSE;
     value->bytes =
         (MetaSlice){(const guint8 *)g_string_chunk_insert_len(strings, out->str, (gssize)out->len), out->len};

@@ -18,6 +18,8 @@
 #define STRINGS (KIND(META_CHAR) | KIND(META_VARCHAR))
 #define BINARIES (KIND(META_BINARY) | KIND(META_VARBINARY))
 #define CLOCKS (KIND(META_DATE) | KIND(META_TIME) | KIND(META_TIMESTAMP))
+/* What can stand for a timestamp, as seconds since 1970. */
+#define SECONDS (KIND(META_INT) | KIND(META_BIGINT))
 
 static gboolean is(const MetaType *type, guint kinds)
 {
@@ -32,11 +34,11 @@ MetaCastKind meta_cast_kind(const MetaType *from, const MetaType *to)
     } reproduced[] = {
         {NUMBERS | KIND(META_BOOLEAN), NUMBERS | STRINGS},
         {INTEGERS, KIND(META_BOOLEAN)},
-        {STRINGS, STRINGS | BINARIES | INTEGERS | KIND(META_DECIMAL) | KIND(META_BOOLEAN) | KIND(META_DATE)},
+        {STRINGS, STRINGS | BINARIES | NUMBERS | KIND(META_BOOLEAN) | CLOCKS},
         {BINARIES, BINARIES},
-        {CLOCKS, KIND(META_TIMESTAMP)},
-        {KIND(META_TIMESTAMP), CLOCKS},
-        {KIND(META_TIMESTAMP_LTZ), KIND(META_TIMESTAMP_LTZ)},
+        {CLOCKS | SECONDS, KIND(META_TIMESTAMP)},
+        {KIND(META_TIMESTAMP), CLOCKS | SECONDS},
+        {KIND(META_TIMESTAMP_LTZ), KIND(META_TIMESTAMP_LTZ) | SECONDS},
     };
     if (!meta_type_is_scalar(from) || !meta_type_is_scalar(to))
         return meta_cast_nested_kind(from, to);
@@ -163,6 +165,8 @@ static gboolean to_integer(const MetaType *from, const MetaType *to, MetaValue *
         integer = saturate(value->real, to);
     } else if (from->kind == META_DECIMAL) {
         integer = (gint64)(value->unscaled / power_of_ten(from->scale));
+    } else if (meta_type_is_timestamp(from)) {
+        integer = value->timestamp.millis / 1000;
     }
     value->integer = wrap(integer, to);
     return TRUE;
@@ -199,12 +203,28 @@ static void to_timestamp(const MetaType *from, const MetaType *to, MetaValue *va
         *time = (MetaTimestamp){(gint32)value->integer * META_MILLIS_PER_DAY, 0};
     } else if (from->kind == META_TIME) {
         *time = (MetaTimestamp){value->integer, 0};
+    } else if (is(from, SECONDS)) {
+        *time = (MetaTimestamp){(gint64)((guint64)value->integer * 1000), 0};
     } else if (to->precision <= 3) {
         gint64 excess = meta_floor_mod(time->millis, (gint64)power_of_ten(3 - to->precision));
         *time = (MetaTimestamp){meta_add(time->millis, -excess), 0};
     } else {
         time->nanos -= time->nanos % (gint32)power_of_ten(9 - to->precision);
     }
+}
+
+static gboolean parse(const MetaType *from, const MetaType *to, MetaValue *value)
+{
+    if (is(to, REALS))
+        return meta_cast_text_to_real(value->bytes, to, &value->real);
+    if (to->kind == META_DATE)
+        return meta_cast_text_to_date(value->bytes, &value->integer);
+    if (to->kind == META_TIME)
+        return meta_cast_text_to_time(value->bytes, &value->integer);
+    if (!meta_cast_text_to_timestamp(value->bytes, to, &value->timestamp))
+        return FALSE;
+    to_timestamp(from, to, value);
+    return TRUE;
 }
 
 static gboolean convert(const MetaType *from, const MetaType *to, MetaValue *value, GStringChunk *strings)
@@ -216,7 +236,7 @@ static gboolean convert(const MetaType *from, const MetaType *to, MetaValue *val
     if (to->kind == META_DECIMAL)
         return to_decimal(from, to, value);
     if (is(from, STRINGS))
-        return meta_cast_text_to_date(value->bytes, &value->integer);
+        return parse(from, to, value);
     if (is(to, REALS))
         to_real(from, to, value);
     else if (to->kind == META_DATE)

@@ -68,7 +68,7 @@ void fuzz_orc(char **arguments G_GNUC_UNUSED, MetaSlice body)
         for (guint column = 0; column < layout->column_types->len; column++)
             meta_orc_statistics(layout, stripe, meta_orc_layout_type(layout, (int)column));
         read_clock(stripe->zone, (MetaSlice){0});
-        read_view(meta_orc_view_fractions(layout, stripe, 1000, (int[]){0, 1}, 2), file);
+        read_view(meta_orc_view_stripe(layout, stripe, 1000, (int[]){0, 1}, 2), file);
     }
 }
 

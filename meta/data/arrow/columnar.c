@@ -15,8 +15,9 @@ static bool read_input(void *user, int64_t offset, int64_t size, void *buffer)
 
 static gboolean fail_with(MetaColumnar *columnar, const char *reason, GError **error)
 {
-    MetaArrowReader *reader =
-        columnar->fractions.read_error != NULL ? &columnar->fractions : &columnar->reader;
+    MetaArrowReader *reader = columnar->fractions.read_error != NULL     ? &columnar->fractions
+                              : columnar->lone_stripe.read_error != NULL ? &columnar->lone_stripe
+                                                                         : &columnar->reader;
     if (reader->read_error != NULL) {
         g_propagate_error(error, g_steal_pointer(&reader->read_error));
         return FALSE;
@@ -89,6 +90,7 @@ MetaColumnar *meta_columnar_open(MetaFile *file, MetaColumnarFormat format, Meta
 void meta_columnar_free(MetaColumnar *columnar)
 {
     close_reader(columnar, &columnar->reader);
+    close_reader(columnar, &columnar->lone_stripe);
     close_reader(columnar, &columnar->fractions);
     g_clear_pointer(&columnar->stripe, meta_orc_stripe_free);
     g_clear_pointer(&columnar->orc, meta_orc_layout_free);
@@ -232,11 +234,25 @@ static gboolean open_stream(MetaBatches *batches, MetaArrowFile *handle, guint g
            fail_with(columnar, batches->stream.get_last_error(&batches->stream), error);
 }
 
+/* The one last entered. */
+static gboolean open_stripe(MetaColumnar *columnar, MetaArrowReader *reader, const int *fraction_columns,
+                            gsize fraction_count, GError **error)
+{
+    guint group = columnar->stripe->number;
+    gint64 rows = meta_columnar_group_start(columnar, group + 1) - meta_columnar_group_start(columnar, group);
+    return open_reader(columnar, reader,
+                       meta_orc_view_stripe(columnar->orc, columnar->stripe, rows, fraction_columns, fraction_count),
+                       error);
+}
+
 gboolean meta_batches_open(MetaBatches *batches, MetaColumnar *columnar, guint group, const int *columns,
                            gsize column_count, int batch_rows, GError **error)
 {
     meta_batches_clear(batches);
     batches->columnar = columnar;
+    if (column_count > 0 && columnar->stripe != NULL && columnar->stripe->may_have_null_keys)
+        return open_stripe(columnar, &columnar->lone_stripe, NULL, 0, error) &&
+               open_stream(batches, columnar->lone_stripe.handle, 0, columns, column_count, batch_rows, error);
     return open_stream(batches, columnar->reader.handle, group, columns, column_count, batch_rows, error);
 }
 
@@ -245,10 +261,7 @@ gboolean meta_batches_open_fractions(MetaBatches *batches, MetaColumnar *columna
 {
     meta_batches_clear(batches);
     batches->columnar = columnar;
-    guint group = columnar->stripe->number;
-    gint64 rows = meta_columnar_group_start(columnar, group + 1) - meta_columnar_group_start(columnar, group);
-    MetaFile *view = meta_orc_view_fractions(columnar->orc, columnar->stripe, rows, columns, column_count);
-    return open_reader(columnar, &columnar->fractions, view, error) &&
+    return open_stripe(columnar, &columnar->fractions, columns, column_count, error) &&
            open_stream(batches, columnar->fractions.handle, 0, columns, column_count, batch_rows, error);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     MetaOrcLayout *orc;    /* NULL for Parquet */
     MetaOrcStripe *stripe; /* the one last entered */
     MetaArrowReader reader;
+    MetaArrowReader lone_stripe; /* in its place for a stripe whose maps may have null keys */
     MetaArrowReader fractions; /* of the ORC timestamps last asked for */
     GArray *group_starts;      /* gint64: the first row of each row group or stripe, then the row count */
 } MetaColumnar;
@@ -67,7 +68,7 @@ typedef struct {
 /* With no columns, all are read. */
 gboolean meta_batches_open(MetaBatches *batches, MetaColumnar *columnar, guint group, const int *columns,
                            gsize column_count, int batch_rows, GError **error);
-/* These timestamp columns of the stripe last entered, as meta_orc_view_fractions() has them. One at a time.
+/* The timestamps in these columns of the stripe last entered, as meta_orc_view_stripe() has them. One at a time.
  */
 gboolean meta_batches_open_fractions(MetaBatches *batches, MetaColumnar *columnar, const int *columns,
                                      gsize column_count, int batch_rows, GError **error);

@@ -107,7 +107,9 @@ static gboolean add_types(MetaOrcLayout *layout, const GArray *stored, MetaOrcTy
     if (number == stored->len || depth > MAX_TYPE_DEPTH)
         return FALSE;
     MetaSlice message = g_array_index(stored, MetaSlice, number);
-    type.kind = integer_field(message, TYPE_KIND, 0);
+    type.kind = (guint32)integer_field(message, TYPE_KIND, 0);
+    const MetaOrcType *previous = type_at(layout, (guint64)number - 1);
+    type.maps_before = previous->maps_before + (previous->kind == KIND_MAP);
     g_array_append_val(layout->types, type);
     Field field;
     for (MetaCursor cursor = meta_cursor_of(message); next_field(&cursor, &field);) {
@@ -148,6 +150,12 @@ guint64 meta_orc_layout_type_end(const MetaOrcLayout *layout, guint64 type)
 MetaOrcKind meta_orc_layout_kind(const MetaOrcLayout *layout, guint64 type)
 {
     switch (type_at(layout, type)->kind) {
+    case KIND_LIST:
+        return META_ORC_LIST;
+    case KIND_MAP:
+        return META_ORC_MAP;
+    case KIND_STRUCT:
+        return META_ORC_STRUCT;
     case KIND_CHAR:
         return META_ORC_CHAR;
     case KIND_TIMESTAMP:
@@ -239,7 +247,7 @@ void meta_orc_layout_free(MetaOrcLayout *layout)
     g_free(layout);
 }
 
-static gboolean check_stripe(MetaOrcStripe *stripe, gint64 end, GError **error)
+static gboolean check_stripe(const MetaOrcLayout *layout, MetaOrcStripe *stripe, gint64 end, GError **error)
 {
     gint64 offset = stripe->offset;
     Field field;
@@ -257,12 +265,14 @@ static gboolean check_stripe(MetaOrcStripe *stripe, gint64 end, GError **error)
                                 1);
         if (field.number != STRIPE_FOOTER_STREAM)
             continue;
+        /* The library keeps 32 bits of these numbers. */
         MetaOrcStream stream = {{offset, (gint64)integer_field(field.bytes, STREAM_SIZE, 0)},
-                                integer_field(field.bytes, STREAM_COLUMN, 0),
-                                integer_field(field.bytes, STREAM_KIND, 0)};
+                                (guint32)integer_field(field.bytes, STREAM_COLUMN, 0),
+                                (guint32)integer_field(field.bytes, STREAM_KIND, 0)};
         if (stream.range.size < 0 || stream.range.size > end - offset)
             return meta_damaged(error, "an ORC stream lies outside its stripe");
         g_array_append_val(stripe->streams, stream);
+        stripe->may_have_null_keys |= stream.kind == STREAM_PRESENT && type_at(layout, stream.type)->is_key;
         offset += stream.range.size;
     }
     return TRUE;
@@ -282,13 +292,14 @@ MetaOrcStripe *meta_orc_stripe_read(const MetaOrcLayout *layout, guint number, G
                               g_array_new(FALSE, FALSE, sizeof(MetaOrcStream)),
                               g_array_new(FALSE, FALSE, sizeof(guint64)),
                               g_array_new(FALSE, FALSE, sizeof(MetaSlice)),
+                              FALSE,
                               NULL};
     if (layout->stripe_footers->len == 1)
         collect_fields(stripe->statistics, slice_of_array(layout->footer), FOOTER_STATISTICS);
     else if (layout->stripe_statistics->len == layout->stripe_footers->len)
         collect_fields(stripe->statistics, g_array_index(layout->stripe_statistics, MetaSlice, number),
                        METADATA_STRIPE_STATISTICS);
-    return stripe->footer != NULL && check_stripe(stripe, place.offset, error) ? g_steal_pointer(&stripe)
+    return stripe->footer != NULL && check_stripe(layout, stripe, place.offset, error) ? g_steal_pointer(&stripe)
                                                                                : NULL;
 }
 

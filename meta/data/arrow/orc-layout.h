@@ -7,6 +7,7 @@
 typedef struct {
     guint64 kind;
     guint64 end;          /* the types inside it have the numbers after its own, and below this */
+    guint64 maps_before;
     gboolean is_repeated; /* it is inside a list or a map */
     gboolean is_key;
 } MetaOrcType;
@@ -34,9 +35,12 @@ MetaOrcLayout *meta_orc_layout_read(MetaFile *file, const MetaArrow *arrow, GErr
 void meta_orc_layout_free(MetaOrcLayout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaOrcLayout, meta_orc_layout_free)
 
-/* The types that orc-view.h passes off as others. */
+/* The types that orc-view.h passes off as others, and those that they could be taken for. */
 typedef enum {
     META_ORC_OTHER,
+    META_ORC_LIST,
+    META_ORC_MAP,
+    META_ORC_STRUCT,
     META_ORC_CHAR,
     META_ORC_TIMESTAMP, /* counts from the epoch in the stripe's zone */
     META_ORC_INSTANT,   /* counts from the epoch in UTC */
@@ -66,6 +70,7 @@ typedef struct {
     GArray *streams;    /* MetaOrcStream */
     GArray *encodings;  /* guint64, by type */
     GArray *statistics; /* MetaSlice, by type: see orc-statistics.h */
+    gboolean may_have_null_keys;
     char *zone;         /* NULL if it names none */
 } MetaOrcStripe;
 

@@ -91,10 +91,10 @@ static void put_integers(GByteArray *message, guint number, const guint64 *value
     put_bytes(message, number, slice_of_array(inner));
 }
 
-static GByteArray *copy_without(const GByteArray *message, guint number)
+static GByteArray *copy_without(MetaSlice message, guint number)
 {
     GByteArray *copy = g_byte_array_new();
-    MetaCursor cursor = meta_cursor_of(slice_of_array(message));
+    MetaCursor cursor = meta_cursor_of(message);
     Field field;
     for (const guint8 *start = cursor.at; next_field(&cursor, &field); start = cursor.at)
         if (field.number != number)
@@ -163,43 +163,108 @@ static void put_stream(GByteArray *footer, guint64 kind, guint64 type, gint64 si
     put_integers(footer, STRIPE_FOOTER_STREAM, (guint64[]){kind, type, size}, STREAM_SIZE);
 }
 
+static gboolean is_map(const MetaOrcLayout *layout, guint64 type)
+{
+    return type < layout->types->len && g_array_index(layout->types, MetaOrcType, type).kind == KIND_MAP;
+}
+
+/* Once each map has a struct after it. */
+static guint64 new_number(const MetaOrcLayout *layout, guint64 type)
+{
+    return type < layout->types->len ? type + g_array_index(layout->types, MetaOrcType, type).maps_before
+                                     : G_MAXUINT32;
+}
+
+/* A map becomes a list of structs, which has the same streams. */
+static void put_type(GByteArray *footer, const MetaOrcLayout *layout, guint64 number, MetaSlice stored)
+{
+    g_autoptr(GByteArray) type = copy_without(stored, TYPE_CHILDREN);
+    if (is_map(layout, number)) {
+        put_integers(footer, FOOTER_TYPE, (guint64[]){KIND_LIST, new_number(layout, number) + 1}, TYPE_CHILDREN);
+        g_byte_array_set_size(type, 0);
+        put_integer(type, TYPE_KIND, KIND_STRUCT);
+        put_bytes(type, TYPE_CHILD_NAME, meta_slice_of_string("key"));
+        put_bytes(type, TYPE_CHILD_NAME, meta_slice_of_string("value"));
+    }
+    for (guint64 child = number + 1; child < meta_orc_layout_type_end(layout, number);
+         child = meta_orc_layout_type_end(layout, child))
+        put_integer(type, TYPE_CHILDREN, new_number(layout, child));
+    put_bytes(footer, FOOTER_TYPE, slice_of_array(type));
+}
+
+/* Without stripes and statistics. */
+static GByteArray *rewrite_footer(const MetaOrcLayout *layout)
+{
+    GByteArray *footer = g_byte_array_new();
+    MetaCursor cursor = meta_cursor_of(slice_of_array(layout->footer));
+    guint64 type = 0;
+    Field field;
+    for (const guint8 *start = cursor.at; next_field(&cursor, &field); start = cursor.at) {
+        if (field.number == FOOTER_TYPE)
+            put_type(footer, layout, type++, field.bytes);
+        else if (field.number != FOOTER_STRIPE && field.number != FOOTER_STATISTICS)
+            g_byte_array_append(footer, start, cursor.at - start);
+    }
+    return footer;
+}
+
+/* Without streams. */
+static GByteArray *rewrite_stripe_footer(const MetaOrcLayout *layout, const MetaOrcStripe *stripe)
+{
+    GByteArray *footer = g_byte_array_new();
+    MetaCursor cursor = meta_cursor_of(slice_of_array(stripe->footer));
+    guint64 type = 0;
+    Field field;
+    for (const guint8 *start = cursor.at; next_field(&cursor, &field); start = cursor.at) {
+        if (field.number != STRIPE_FOOTER_STREAM)
+            g_byte_array_append(footer, start, cursor.at - start);
+        if (field.number == STRIPE_FOOTER_ENCODING && is_map(layout, type++))
+            put_integers(footer, STRIPE_FOOTER_ENCODING, (guint64[]){ENCODING_DIRECT}, ENCODING_KIND);
+    }
+    return footer;
+}
+
+/* In both of ORC's encodings of integers, n zero bytes are at least n zeros. */
+static void put_zero_seconds(View *view, GByteArray *streams, const MetaOrcLayout *layout, int column)
+{
+    gsize blocks = MAX_STRIPE_VALUES / view->block_size + 1;
+    gint64 size = (gint64)(blocks * (view->header_size + view->block_size));
+    guint64 first = meta_orc_layout_type(layout, column);
+    for (guint64 type = first; type < meta_orc_layout_type_end(layout, first); type++) {
+        if (meta_orc_layout_is_timestamp(layout, type)) {
+            put_stream(streams, STREAM_DATA, new_number(layout, type), size);
+            view->tail_offset += size;
+        }
+    }
+}
+
 /*
- * The stripe is stretched over the rest of the file and over the zeros after it. Its streams of seconds get a
- * kind that no timestamp reads, and the zeros take their place: in both of ORC's encodings of integers, n
- * zero bytes are at least n zeros.
+ * The stripe is stretched over the rest of the file and over the zeros after it. For fractions its streams of
+ * seconds get a kind that no timestamp reads, and the zeros take their place.
  */
-MetaFile *meta_orc_view_fractions(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, gint64 rows,
-                                  const int *columns, gsize column_count)
+MetaFile *meta_orc_view_stripe(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, gint64 rows,
+                               const int *fraction_columns, gsize fraction_count)
 {
     View *view = view_new(layout);
-    g_autoptr(GByteArray) streams = copy_without(stripe->footer, STRIPE_FOOTER_STREAM);
+    g_autoptr(GByteArray) streams = rewrite_stripe_footer(layout, stripe);
     gint64 end = stripe->offset;
     for (guint i = 0; i < stripe->streams->len; i++) {
         const MetaOrcStream *stream = &g_array_index(stripe->streams, MetaOrcStream, i);
-        gboolean has_seconds =
-            stream->kind == STREAM_DATA && meta_orc_layout_is_timestamp(layout, stream->type);
-        put_stream(streams, has_seconds ? STREAM_DICTIONARY_DATA : stream->kind, stream->type,
+        gboolean is_hidden = fraction_count > 0 && stream->kind == STREAM_DATA &&
+                             meta_orc_layout_is_timestamp(layout, stream->type);
+        put_stream(streams, is_hidden ? STREAM_DICTIONARY_DATA : stream->kind, new_number(layout, stream->type),
                    stream->range.size);
         end += stream->range.size;
     }
     put_stream(streams, STREAM_DICTIONARY_DATA, 0, view->tail_offset - end);
-    gsize blocks = MAX_STRIPE_VALUES / view->block_size + 1;
-    gint64 size = (gint64)(blocks * (view->header_size + view->block_size));
-    for (gsize i = 0; i < column_count; i++) {
-        guint64 first = meta_orc_layout_type(layout, columns[i]);
-        for (guint64 type = first; type < meta_orc_layout_type_end(layout, first); type++) {
-            if (meta_orc_layout_is_timestamp(layout, type)) {
-                put_stream(streams, STREAM_DATA, type, size);
-                view->tail_offset += size;
-            }
-        }
-    }
+    for (gsize i = 0; i < fraction_count; i++)
+        put_zero_seconds(view, streams, layout, fraction_columns[i]);
 
-    g_autoptr(GByteArray) footer = copy_without(layout->footer, FOOTER_STRIPE);
+    g_autoptr(GByteArray) footer = rewrite_footer(layout);
     put_integers(
         footer, FOOTER_STRIPE,
         (guint64[]){stripe->offset, 0, view->tail_offset - stripe->offset, put_blocks(view, streams), rows},
         STRIPE_ROWS);
     put_integer(footer, FOOTER_ROWS, rows);
-    return view_finish(view, layout, footer, META_ORC_NANOSECONDS);
+    return view_finish(view, layout, footer, fraction_count > 0 ? META_ORC_NANOSECONDS : META_ORC_SECONDS);
 }

@@ -39,9 +39,8 @@ static gboolean bind_part(MetaOrcNested *nested, const struct ArrowSchema *schem
         return meta_orc_scalar_bind(&part->scalar, schema->format,
                                     meta_orc_layout_kind(nested->layout, number), stored) ||
                meta_fail_stored_type(field, error);
-    if (!g_str_equal(schema->format, stored->kind == META_ROW   ? "+s"
-                                     : meta_type_is_map(stored) ? "+m"
-                                                                : "+l"))
+    MetaOrcKind shape = stored->kind == META_ROW ? META_ORC_STRUCT : meta_type_is_map(stored) ? META_ORC_MAP : META_ORC_LIST;
+    if (meta_orc_layout_kind(nested->layout, number) != shape || schema->format[0] != '+')
         return meta_fail_stored_type(field, error);
     if (meta_type_is_map(stored))
         schema = schema->children[0];
@@ -53,7 +52,7 @@ static gboolean bind_part(MetaOrcNested *nested, const struct ArrowSchema *schem
     g_ptr_array_add(nested->memory, part->members);
     for (guint i = 0; i < stored->member_count; i++) {
         gint64 child = stored->kind == META_ROW ? find_member(schema, stored, i) : i;
-        if (child < 0)
+        if (child < 0 || child >= schema->n_children)
             return meta_fail_missing_member(field, &stored->members[i], error);
         part->members[i].child = child;
         if (!bind_part(nested, schema->children[child], numbers[child], &stored->members[i].type,

@@ -14,6 +14,10 @@ import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.Blob;
+import org.apache.paimon.data.BlobDescriptor;
+import org.apache.paimon.data.BlobRef;
+import org.apache.paimon.data.BlobView;
+import org.apache.paimon.data.BlobViewStruct;
 import org.apache.paimon.data.InternalArray;
 import org.apache.paimon.data.InternalMap;
 import org.apache.paimon.data.InternalRow;
@@ -21,6 +25,7 @@ import org.apache.paimon.data.variant.Variant;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.MultisetType;
@@ -97,11 +102,28 @@ public final class RowText {
             return map((InternalMap)value, ((MultisetType)type).getElementType(), DataTypes.INT());
         case VARIANT:
             return ((Variant)value).toJson();
+        case GEOMETRY:
+        case GEOGRAPHY:
+            return scalar(value, DataTypes.BYTES());
         case BLOB:
-            return "{\"length\":" + ((Blob)value).toData().length + "}";
+            return blob((Blob)value);
         default:
             return scalar(value, type);
         }
+    }
+
+    /** Java gives the bytes of a blob in a blob file, and else what the data file has. */
+    private static String blob(Blob blob) {
+        if (blob instanceof BlobView) {
+            BlobViewStruct view = ((BlobView)blob).viewStruct();
+            return "{\"table\":%s,\"fieldId\":%d,\"rowId\":%d}".formatted(
+                quote(view.identifier().getFullName()), view.fieldId(), view.rowId());
+        } else if (blob instanceof BlobRef) {
+            BlobDescriptor place = blob.toDescriptor();
+            return "{\"uri\":%s,\"offset\":%d,\"length\":%d}".formatted(quote(place.uri()), place.offset(),
+                                                                        place.length());
+        }
+        return "{\"length\":" + blob.toData().length + "}";
     }
 
     /** Jackson's fast writer prints the fewest digits, as Java does only from 19 on. */
@@ -132,6 +154,7 @@ public final class RowText {
         InternalArray values = map.valueArray();
         return join("{", map.size(), "}", i -> {
             String key = item(keys, i, keyType);
+            key += keyType.is(DataTypeFamily.APPROXIMATE_NUMERIC) && key.matches("-?\\d+") ? ".0" : "";
             return (key.startsWith("\"") ? key : quote(key)) + ":" + item(values, i, valueType);
         });
     }
