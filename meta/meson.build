@@ -25,7 +25,7 @@ foreach folder : [
   'rows',
   'rows/merge',
   'rows/engines',
-  'history',
+  'rows/history',
   'audit',
   'check',
   'backup',

@@ -187,6 +187,11 @@ const FsSpec fs_branch_rows[] = {
      .bind = fs_bind_branch,
      .children = fs_manifest_rows},
     {.name = "diff", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = fs_diff_rows},
+    {.name = "log",
+     .kind = FS_DIRECTORY,
+     .flags = FS_UNLISTED,
+     .bind = fs_bind_branch,
+     .children = fs_log_rows},
     {.name = "backup", .kind = FS_DIRECTORY, .bind = fs_bind_branch, .children = fs_backup_rows},
     {0},
 };

@@ -1,2 +1,0 @@
-meta_sources += files(
-)
