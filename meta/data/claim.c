@@ -80,6 +80,11 @@ void meta_column_claim_set_footer_bounds(MetaColumnClaim *claim, const MetaType 
                       claim->max != META_MAX_RANK;
 }
 
+MetaInt128 meta_rank_of(const MetaType *type, const MetaValue *value)
+{
+    return meta_type_is_text(type) ? rank_of_bytes(value->bytes) : rank_of_bound(type, value, FALSE);
+}
+
 static inline void widen(MetaSeen *seen, MetaInt128 min, MetaInt128 max)
 {
     if (G_UNLIKELY(min < seen->min))
@@ -184,12 +189,19 @@ static gboolean sums_agree(const MetaColumnClaim *claim, const MetaSeen *seen)
     return isinf(tolerance) || fabs(claim->real_sum - seen->real_sum) <= tolerance;
 }
 
+gboolean meta_column_claim_check_bounds(const MetaColumnClaim *claim, const MetaSeen *seen,
+                                        const MetaField *field, const char *source, GError **error)
+{
+    return meta_column_claim_bounds_hold(claim, seen) ||
+           meta_damaged(error, "the column %s has a value %s that %s gives", field->name,
+                        seen->min < claim->min ? "below the minimum" : "above the maximum", source);
+}
+
 gboolean meta_column_claim_check(const MetaColumnClaim *claim, const MetaSeen *seen, const MetaField *field,
                                  const char *source, GError **error)
 {
-    if (!meta_column_claim_bounds_hold(claim, seen))
-        return meta_damaged(error, "the column %s has a value %s that %s gives", field->name,
-                            seen->min < claim->min ? "below the minimum" : "above the maximum", source);
+    if (!meta_column_claim_check_bounds(claim, seen, field, source, error))
+        return FALSE;
     if (claim->is_tight && !seen->has_nan && seen->min <= seen->max &&
         (seen->min != claim->min || seen->max != claim->max))
         return meta_damaged(error, "the column %s lacks the %s that %s gives", field->name,

@@ -18,6 +18,9 @@
 #define META_MAX_RANK (((MetaInt128)G_MAXINT64 << 64) | G_MAXUINT64)
 #define META_MIN_RANK (-META_MAX_RANK - 1)
 
+/* Of a value that is neither null nor NaN. */
+MetaInt128 meta_rank_of(const MetaType *type, const MetaValue *value);
+
 /* What statistics say of one column. */
 typedef struct {
     MetaInt128 min;
@@ -62,5 +65,7 @@ static inline gboolean meta_column_claim_bounds_hold(const MetaColumnClaim *clai
 }
 
 /* `source` is "its footer" or the like. */
+gboolean meta_column_claim_check_bounds(const MetaColumnClaim *claim, const MetaSeen *seen,
+                                        const MetaField *field, const char *source, GError **error);
 gboolean meta_column_claim_check(const MetaColumnClaim *claim, const MetaSeen *seen, const MetaField *field,
                                  const char *source, GError **error);

@@ -1,5 +1,6 @@
 #include "meta/data/nested/parquet.h"
 #include "meta/data/arrow/columnar.h"
+#include "meta/data/pages.h"
 #include "meta/data/parquet-values.h"
 
 /* Columns end their pages at different rows, so each keeps what the others have not reached yet. */
@@ -16,6 +17,7 @@ typedef struct {
     MetaColumnar *columnar;
     Column *columns;
     guint column_count;
+    gint64 group_start;
 } Parquet;
 
 /* Arrow takes the stored levels for the count of values, and does not tell if fewer values follow. */
@@ -136,6 +138,7 @@ static gboolean parquet_enter(MetaDataReader *reader, guint group, GError **erro
     Parquet *parquet = (Parquet *)reader;
     MetaColumnar *columnar = parquet->columnar;
     close_columns(parquet);
+    parquet->group_start = reader->first_row;
     g_autofree int *numbers =
         meta_columnar_enter_fields(columnar, group, reader->fields, reader->field_count, error);
     if (numbers == NULL)
@@ -164,9 +167,10 @@ static void parquet_clear(MetaDataReader *reader)
     meta_columnar_free(((Parquet *)reader)->columnar);
 }
 
+static const MetaDataReaderOps ops = {parquet_enter, parquet_next, parquet_clear};
+
 MetaDataReader *meta_parquet_data_open(MetaFile *file, gsize request_size, GError **error)
 {
-    static const MetaDataReaderOps ops = {parquet_enter, parquet_next, parquet_clear};
     MetaColumnar *columnar = meta_columnar_open(file, META_PARQUET, META_ORC_SECONDS, request_size, error);
     if (columnar == NULL)
         return NULL;
@@ -176,4 +180,70 @@ MetaDataReader *meta_parquet_data_open(MetaFile *file, gsize request_size, GErro
                           .stored_names = meta_columnar_names(columnar)},
                          .columnar = columnar};
     return &parquet->reader;
+}
+
+static gboolean fail_in_file(const Parquet *parquet, GError **error)
+{
+    meta_columnar_fail(parquet->columnar, error);
+    return meta_blame(error, parquet->reader.path);
+}
+
+gboolean meta_data_reader_page_starts(MetaDataReader *reader, guint column, GArray *starts, GError **error)
+{
+    const Parquet *parquet = (Parquet *)reader;
+    if (reader->ops != &ops)
+        return TRUE;
+    const gint64 *rows = NULL;
+    gsize count = 0;
+    if (!parquet->columnar->arrow->chunk_pages(parquet->columns[column].chunk, &rows, &count))
+        return fail_in_file(parquet, error);
+    for (gsize i = 1; i < count && rows[i] < reader->group_end - parquet->group_start; i++)
+        g_array_append_vals(starts, &(gint64){parquet->group_start + rows[i]}, 1);
+    return TRUE;
+}
+
+gboolean meta_data_reader_page_claim(MetaDataReader *reader, guint column, guint page, gboolean *is_indexed,
+                                     MetaColumnClaim *claim, GError **error)
+{
+    const Parquet *parquet = (Parquet *)reader;
+    const MetaArrow *arrow = reader->ops == &ops ? parquet->columnar->arrow : NULL;
+    const MetaParquetStatistics *stored = NULL;
+    if (arrow != NULL && arrow->chunk_statistics(parquet->columns[column].chunk)->writer != META_WRITER_OTHER &&
+        !arrow->chunk_page_statistics(parquet->columns[column].chunk, page, &stored))
+        return fail_in_file(parquet, error);
+    MetaGroupClaims claims = {META_NO_CLAIM, META_TRUST_NOTHING};
+    if (stored != NULL)
+        take_statistics(stored, reader->fields[column], &claims);
+    *is_indexed = stored != NULL;
+    *claim = claims.footer;
+    return TRUE;
+}
+
+static gboolean seek_column(Parquet *parquet, guint number, gint64 row, GError **error)
+{
+    const MetaDataReader *reader = &parquet->reader;
+    Column *column = &parquet->columns[number];
+    gint64 distance = row - (reader->first_row + (gint64)reader->row_count);
+    if (distance >= 0 && distance < (gint64)column->rows_left) {
+        take_rows(column, distance, meta_value_form_width(meta_value_form(&reader->fields[number]->type)));
+        return TRUE;
+    }
+    distance -= (gint64)column->rows_left;
+    column->rows_left = 0;
+    if (column->nested != NULL)
+        return meta_parquet_nested_skip(column->nested, distance, error);
+    return parquet->columnar->arrow->chunk_seek(column->chunk, row - parquet->group_start) ||
+           meta_columnar_fail(parquet->columnar, error);
+}
+
+gboolean meta_data_reader_seek(MetaDataReader *reader, gint64 row, GError **error)
+{
+    if (reader->ops != &ops || row == reader->first_row + (gint64)reader->row_count)
+        return TRUE;
+    for (guint i = 0; i < reader->field_count; i++)
+        if (!seek_column((Parquet *)reader, i, row, error))
+            return meta_blame(error, reader->path);
+    reader->first_row = row;
+    reader->row_count = 0;
+    return TRUE;
 }

@@ -16,16 +16,18 @@ struct MetaWitness {
     const MetaDataFile *file;
     /* By position in the file's schema. */
     MetaColumnClaim *entry_claims;
-    Counts *counts; /* of the groups so far */
+    Counts *counts; /* of the groups that were read whole, from the first on */
 
     Watch *watches; /* one for each of the reader's fields */
-    gint64 group_rows;
+    gint64 group_start;
+    gint64 next_row;
+    gboolean has_gaps; /* rows of the group were passed over, or read twice */
 };
 
 MetaWitness *meta_witness_new(const MetaDataFile *file, MetaColumnClaim *entry_claims)
 {
     MetaWitness *witness = g_new(MetaWitness, 1);
-    *witness = (MetaWitness){file, entry_claims, g_new0(Counts, file->layout->schema->fields->len), NULL, 0};
+    *witness = (MetaWitness){file, entry_claims, .counts = g_new0(Counts, file->layout->schema->fields->len)};
     return witness;
 }
 
@@ -48,7 +50,8 @@ static MetaTrust trust_in(const MetaWitness *witness, const MetaDataReader *read
 
 void meta_witness_enter(MetaWitness *witness, const MetaDataReader *reader)
 {
-    witness->group_rows = reader->group_end - reader->first_row;
+    witness->group_start = witness->next_row = reader->first_row;
+    witness->has_gaps = FALSE;
     witness->watches = g_renew(Watch, witness->watches, reader->field_count);
     for (guint i = 0; i < reader->field_count; i++) {
         gboolean has_bounds = trust_in(witness, reader, i) == META_TRUST_BOUNDS;
@@ -85,10 +88,11 @@ static gboolean end_group(MetaWitness *witness, const MetaDataReader *reader, gu
     const Watch *watch = &witness->watches[column];
     MetaColumnClaim entry = watch->entry;
     MetaSeen in_file = watch->seen;
-    if (trust_in(witness, reader, column) != META_TRUST_NOTHING) {
+    if (trust_in(witness, reader, column) != META_TRUST_NOTHING &&
+        witness->counts[field->position].rows == witness->group_start) {
         Counts *counts = &witness->counts[field->position];
         in_file.null_count = counts->nulls += watch->seen.null_count;
-        counts->rows += witness->group_rows;
+        counts->rows = reader->group_end;
         if (counts->rows == witness->file->row_count)
             entry.null_count = witness->entry_claims[field->position].null_count;
     }
@@ -97,8 +101,22 @@ static gboolean end_group(MetaWitness *witness, const MetaDataReader *reader, gu
                                    error);
 }
 
+/* All that can be said of some rows of a group. A NaN among the others would excuse a real. */
+static gboolean check_part(const MetaWitness *witness, const MetaDataReader *reader, guint column, GError **error)
+{
+    const MetaField *field = reader->fields[column];
+    const Watch *watch = &witness->watches[column];
+    return meta_type_is_real(&field->type) ||
+           (meta_column_claim_check_bounds(&watch->entry, &watch->seen, field, "its manifest entry", error) &&
+            meta_column_claim_check_bounds(&reader->statistics[column].footer, &watch->seen, field,
+                                           "its footer", error));
+}
+
 gboolean meta_witness_watch(MetaWitness *witness, const MetaDataReader *reader, GError **error)
 {
+    witness->has_gaps |= reader->first_row != witness->next_row;
+    witness->next_row = reader->first_row + (gint64)reader->row_count;
+    gboolean is_whole = !witness->has_gaps && !meta_data_reader_has_next(reader);
     for (guint i = 0; i < reader->field_count; i++) {
         const MetaColumnBlock *block = &reader->blocks[i];
         const MetaColumnClaim *footer = &reader->statistics[i].footer;
@@ -111,7 +129,7 @@ gboolean meta_witness_watch(MetaWitness *witness, const MetaDataReader *reader, 
             meta_seen_widen(&watch->seen, storage, block->values, block->count);
         if (footer->sum != META_ABSENT || isfinite(footer->real_sum))
             meta_seen_add_up(&watch->seen, storage, block->values, block->count);
-        if (!meta_data_reader_has_next(reader) && !end_group(witness, reader, i, error))
+        if (!(is_whole ? end_group(witness, reader, i, error) : check_part(witness, reader, i, error)))
             return FALSE;
     }
     return TRUE;

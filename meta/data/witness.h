@@ -9,5 +9,5 @@ void meta_witness_free(MetaWitness *witness);
 
 /* Call it after the reader has entered a group. */
 void meta_witness_enter(MetaWitness *witness, const MetaDataReader *reader);
-/* Takes in the reader's blocks. With the last of a group, fails if the group contradicts a claim. */
+/* Fails if the reader's blocks contradict a claim. Counts and sums are checked once a group is read whole. */
 gboolean meta_witness_watch(MetaWitness *witness, const MetaDataReader *reader, GError **error);

@@ -1,6 +1,7 @@
 #include "meta/files/extent.h"
 
 #include "meta/base/limits.h"
+#include "meta/files/condition-tests.h"
 
 #include <math.h>
 
@@ -168,6 +169,13 @@ MetaRelations meta_extent_relations(const MetaExtent *extent, const MetaType *ty
                       (high > 0 || (high == 0 && !extent->greatest.excluded));
     return (low < 0 ? META_BELOW : 0) | (within ? META_EQUAL : 0) | (high > 0 ? META_ABOVE : 0) |
            (extent->may_be_nan ? META_UNORDERED : 0);
+}
+
+gboolean meta_extent_can_be(const MetaExtent *extent, const MetaCondition *test, gboolean truth)
+{
+    if (test->kind == META_CONDITION_IS_NULL)
+        return truth ? extent->may_be_null : extent->may_be_value;
+    return (meta_extent_relations(extent, &test->field->type, &test->value) & meta_test_relations(test, truth)) != 0;
 }
 
 /* ORC cuts text to its type's length, and takes dates and times through a calendar and a time zone. */

@@ -31,5 +31,14 @@ void meta_extent_apply_bounds(MetaExtent *extent, const MetaEntry *entry, const 
 /* How its values can stand to `value`. */
 MetaRelations meta_extent_relations(const MetaExtent *extent, const MetaType *type, const MetaValue *value);
 
+/* Whether a test of its column can come out as `truth`. */
+gboolean meta_extent_can_be(const MetaExtent *extent, const MetaCondition *test, gboolean truth);
+
+/* Values of the other types can compare equal and yet sort apart, or be read back other than they sorted. */
+static inline gboolean meta_type_sorts_as_compared(const MetaType *type)
+{
+    return !meta_type_is_real(type) && !meta_type_is_timestamp(type) && type->kind != META_CHAR;
+}
+
 /* Whether a value that is read from the entry's file as `value` can have been another one when written. */
 gboolean meta_value_may_be_altered(const MetaEntry *entry, const MetaType *written, const MetaValue *value);

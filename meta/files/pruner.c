@@ -87,10 +87,10 @@ static gboolean test_can_be(gconstpointer user, const MetaCondition *test, gbool
 {
     const File *file = user;
     const MetaExtent *extent = extent_of(file, test->field);
-    if (test->kind == META_CONDITION_IS_NULL)
-        return truth ? extent->may_be_null : extent->may_be_value;
-    return (meta_extent_relations(extent, &test->field->type, &test->value) &
-            meta_test_relations(test, truth) & ~(test->field == file->unnamed ? META_EQUAL : 0)) != 0;
+    if (test->field != file->unnamed || test->kind != META_CONDITION_COMPARE)
+        return meta_extent_can_be(extent, test, truth);
+    return (meta_extent_relations(extent, &test->field->type, &test->value) & meta_test_relations(test, truth) &
+            ~META_EQUAL) != 0;
 }
 
 static gboolean may_match(const File *file)
@@ -141,12 +141,6 @@ static gboolean apply_stats(File *file, const MetaStats *stats, const GArray *co
     return TRUE;
 }
 
-/* Values of the other types can compare equal and yet sort apart, or be read back other than they sorted. */
-static gboolean sorts_as_compared(const MetaType *type)
-{
-    return !meta_type_is_real(type) && !meta_type_is_timestamp(type) && type->kind != META_CHAR;
-}
-
 /* Reads the keys as far as their order tells anything. */
 static gboolean read_keys(File *file, GError **error)
 {
@@ -187,7 +181,7 @@ static gboolean keys_may_match(File *file, guint index, gboolean at_min, gboolea
     MetaExtent *extent = extent_of(file, key->current) != NULL ? extent_of(file, key->current) : &unasked;
     const MetaExtent whole = *extent;
     gboolean found = FALSE;
-    if (!sorts_as_compared(type) || !sorts_as_compared(&key->written->type)) {
+    if (!meta_type_sorts_as_compared(type) || !meta_type_sorts_as_compared(&key->written->type)) {
         meta_extent_apply_bounds(extent, file->entry, file->layout, key, range);
         found = may_match(file);
     } else if (meta_value_compare(type, &range.min, &range.max) == 0) {

@@ -20,6 +20,8 @@ meta_sources += files(
   'scan.c',
   'scope.c',
   'selection.c',
+  'sieve-claims.c',
+  'sieve-keys.c',
   'sieve.c',
   'time-travel.c',
 )

@@ -99,6 +99,12 @@ typedef struct {
     const MetaParquetStatistics *(*chunk_statistics)(const MetaArrowChunk *chunk);
     /* No rows at the end. */
     bool (*chunk_read)(MetaArrowChunk *chunk, MetaParquetRows *rows);
+    /* These three are for a column that does not repeat. Its rows count from the start of the chunk. */
+    bool (*chunk_pages)(MetaArrowChunk *chunk, const int64_t **first_rows, size_t *count);
+    /* From the page index, until the next call; NULL if there is none. */
+    bool (*chunk_page_statistics)(MetaArrowChunk *chunk, size_t page, const MetaParquetStatistics **statistics);
+    /* In either direction. Only the page with `row` is read, and its dictionary. */
+    bool (*chunk_seek)(MetaArrowChunk *chunk, int64_t row);
     void (*chunk_close)(MetaArrowChunk *chunk);
 
     /* One compressed block of an ORC file. `*size` is the room in `inflated`, and then what is used of it. */
@@ -110,4 +116,4 @@ typedef struct {
 /* NOLINTEND(modernize-*, performance-enum-size) */
 
 /* The module's one symbol, a MetaArrow. Its number changes with anything in this file. */
-#define META_ARROW_SYMBOL meta_arrow_4
+#define META_ARROW_SYMBOL meta_arrow_5

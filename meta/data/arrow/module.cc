@@ -10,40 +10,12 @@
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
-#include "meta/data/arrow/hadoop-lz4.h"
 #include "meta/data/arrow/module.h"
 #include "meta/data/arrow/nested.h"
-#include "meta/data/arrow/parquet-footer.h"
+#include "meta/data/arrow/parquet-chunk.h"
 
 namespace
 {
-
-// Column chunks are read in pieces of this size, or page by page where pages are larger.
-constexpr int64_t read_size = int64_t{64} << 10;
-
-} // namespace
-
-struct MetaArrowChunk {
-    std::shared_ptr<parquet::ColumnReader> reader;
-    bool has_dictionary;
-    MetaParquetRows rows;
-    ChunkStatistics statistics;
-    std::vector<int16_t> levels;
-    std::vector<int16_t> repeats;
-    std::vector<MetaParquetBytes> values; // no value or index is wider
-};
-
-namespace
-{
-
-parquet::ReaderProperties reader_properties(MetaArrowFile &file)
-{
-    parquet::ReaderProperties properties(&file.pool);
-    properties.enable_buffered_stream();
-    properties.set_buffer_size(read_size);
-    properties.set_page_checksum_verification(true);
-    return properties;
-}
 
 std::unique_ptr<parquet::ParquetFileReader> open_parquet_reader(MetaArrowFile &file)
 {
@@ -149,89 +121,10 @@ bool stream(MetaArrowFile *file, int group, const int *columns, size_t column_co
     });
 }
 
-MetaByteRange range_of(const parquet::ColumnChunkMetaData &chunk)
-{
-    bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
-    return {has_dictionary ? chunk.dictionary_page_offset() : chunk.data_page_offset(),
-            chunk.total_compressed_size()};
-}
-
 bool chunk_range(MetaArrowFile *file, int group, int column, MetaByteRange *range)
 {
     return guarded(
         [&] { *range = range_of(*file->parquet->metadata()->RowGroup(group)->ColumnChunk(column)); });
-}
-
-std::shared_ptr<parquet::ColumnReader> open_hadoop_lz4(MetaArrowFile &file,
-                                                       const parquet::ColumnChunkMetaData &chunk,
-                                                       const parquet::ColumnDescriptor &column)
-{
-    parquet::ReaderProperties properties = reader_properties(file);
-    MetaByteRange range = range_of(chunk);
-    auto stored =
-        parquet::PageReader::Open(properties.GetStream(file.input, range.offset, range.size),
-                                  chunk.num_values(), arrow::Compression::UNCOMPRESSED, properties, column);
-    return parquet::ColumnReader::Make(
-        &column, std::make_unique<HadoopLz4Pages>(std::move(stored), &file.pool), &file.pool);
-}
-
-bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, MetaArrowChunk **opened)
-{
-    return guarded([&] {
-        auto chunk = std::make_unique<MetaArrowChunk>();
-        auto row_group = file->parquet->RowGroup(group);
-        // The dictionary is exposed only if every page of the chunk uses it.
-        chunk->reader = row_group->ColumnWithExposeEncoding(column, parquet::ExposedEncoding::DICTIONARY);
-        chunk->has_dictionary = chunk->reader->GetExposedEncoding() == parquet::ExposedEncoding::DICTIONARY;
-        auto stored = row_group->metadata()->ColumnChunk(column);
-        if (stored->type() != chunk->reader->type())
-            throw std::runtime_error("its footer gives a column two types");
-        if (stored->compression() == arrow::Compression::LZ4_HADOOP)
-            chunk->reader = open_hadoop_lz4(*file, *stored, *chunk->reader->descr());
-        chunk->rows = describe(*chunk->reader->descr());
-        chunk->statistics.read(file->parquet->metadata()->writer_version(), *stored, chunk->rows);
-        chunk->levels.resize(batch_rows);
-        chunk->repeats.resize(chunk->reader->descr()->max_repetition_level() > 0 ? batch_rows : 0);
-        chunk->values.resize(batch_rows);
-        *opened = chunk.release();
-    });
-}
-
-template <typename Type> void read_rows(MetaArrowChunk &chunk)
-{
-    using Value = typename Type::c_type;
-    static_assert(sizeof(Value) <= sizeof(MetaParquetBytes));
-    auto &reader = static_cast<parquet::TypedColumnReader<Type> &>(*chunk.reader);
-    MetaParquetRows &rows = chunk.rows;
-    auto room = static_cast<int64_t>(chunk.levels.size());
-    void *buffer = chunk.values.data();
-    rows.present = chunk.levels.data();
-    rows.repeats = chunk.repeats.data();
-    if (!chunk.has_dictionary) {
-        rows.values = buffer;
-        rows.rows = reader.ReadBatch(room, chunk.levels.data(), chunk.repeats.data(),
-                                     static_cast<Value *>(buffer), &rows.count);
-        return;
-    }
-    const Value *dictionary = nullptr;
-    rows.rows = reader.ReadBatchWithDictionary(room, chunk.levels.data(), chunk.repeats.data(),
-                                               static_cast<int32_t *>(buffer), &rows.count, &dictionary,
-                                               &rows.dictionary_size);
-    rows.indices = static_cast<int32_t *>(buffer);
-    rows.values = dictionary;
-}
-
-bool chunk_read(MetaArrowChunk *chunk, MetaParquetRows *rows)
-{
-    static_assert(offsetof(parquet::ByteArray, ptr) == offsetof(MetaParquetBytes, data));
-    static constexpr std::array by_type = {read_rows<parquet::BooleanType>,   read_rows<parquet::Int32Type>,
-                                           read_rows<parquet::Int64Type>,     read_rows<parquet::Int96Type>,
-                                           read_rows<parquet::FloatType>,     read_rows<parquet::DoubleType>,
-                                           read_rows<parquet::ByteArrayType>, read_rows<parquet::FLBAType>};
-    return guarded([&] {
-        by_type.at(chunk->rows.type)(*chunk);
-        *rows = chunk->rows;
-    });
 }
 
 bool orc_inflate(int compression, const uint8_t *stored, size_t stored_size, uint8_t *inflated, size_t *size)
@@ -273,6 +166,9 @@ extern "C" __attribute__((visibility("default"))) const MetaArrow META_ARROW_SYM
     .chunk_open = chunk_open,
     .chunk_statistics = [](const MetaArrowChunk *chunk) { return chunk->statistics.get(); },
     .chunk_read = chunk_read,
+    .chunk_pages = chunk_pages,
+    .chunk_page_statistics = chunk_page_statistics,
+    .chunk_seek = chunk_seek,
     .chunk_close = [](MetaArrowChunk *chunk) { delete chunk; },
     .orc_inflate = orc_inflate,
     .nested = &nested_functions,

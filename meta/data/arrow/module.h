@@ -124,3 +124,15 @@ struct MetaArrowFile {
     std::unordered_map<std::string, int> columns;
     std::vector<std::string> names;
 };
+
+// Column chunks are read in pieces of this size, or page by page where pages are larger.
+constexpr int64_t read_size = int64_t{64} << 10;
+
+inline parquet::ReaderProperties reader_properties(MetaArrowFile &file)
+{
+    parquet::ReaderProperties properties(&file.pool);
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(read_size);
+    properties.set_page_checksum_verification(true);
+    return properties;
+}

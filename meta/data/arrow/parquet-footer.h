@@ -1,7 +1,8 @@
-// C++, for module.cc. What a Parquet footer says of a column: its type, and the statistics of its chunks.
+// C++, for parquet-chunk.h. What a Parquet footer says of a column: its type, and the statistics of its chunks.
 #pragma once
 
 #include <parquet/metadata.h>
+#include <parquet/page_index.h>
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
 
@@ -54,11 +55,17 @@ class ChunkStatistics
         encoded = chunk.encoded_statistics();
         if (encoded != nullptr && encoded->has_null_count)
             statistics.null_count = encoded->null_count;
-        if (encoded != nullptr && encoded->has_min && encoded->has_max && keep(0, encoded->min()) &&
-            keep(1, encoded->max())) {
-            statistics.bounds.rows = statistics.bounds.count = 2;
-            statistics.bounds.values = bounds.data();
-        }
+        if (encoded != nullptr && encoded->has_min && encoded->has_max)
+            keep_bounds(encoded->min(), encoded->max());
+    }
+    // Those of one page, borrowed from `index`. It has bounds only if the chunk has.
+    void read(const MetaParquetStatistics &chunk, const parquet::ColumnIndex &index, size_t page)
+    {
+        statistics = chunk;
+        statistics.null_count = index.has_null_counts() ? index.null_counts().at(page) : -1;
+        statistics.bounds.rows = statistics.bounds.count = 0;
+        if (chunk.bounds.count > 0 && !index.null_pages().at(page))
+            keep_bounds(index.encoded_min_values().at(page), index.encoded_max_values().at(page));
     }
     const MetaParquetStatistics *get() const
     {
@@ -66,6 +73,13 @@ class ChunkStatistics
     }
 
   private:
+    void keep_bounds(const std::string &min, const std::string &max)
+    {
+        if (keep(0, min) && keep(1, max)) {
+            statistics.bounds.rows = statistics.bounds.count = 2;
+            statistics.bounds.values = bounds.data();
+        }
+    }
     // Lays a bound out as a chunk's values are. False if it has not the size of one.
     bool keep(size_t index, const std::string &bound)
     {

@@ -1,0 +1,197 @@
+// C++, for parquet-chunk.h. The pages of a Parquet column chunk: where they start, and going on from any one.
+#pragma once
+
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+#include <parquet/page_index.h>
+
+#include "meta/data/arrow/hadoop-lz4.h"
+#include "meta/data/arrow/module.h"
+#include "meta/data/arrow/page-headers.h"
+
+inline MetaByteRange range_of(const parquet::ColumnChunkMetaData &chunk)
+{
+    bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
+    return {has_dictionary ? chunk.dictionary_page_offset() : chunk.data_page_offset(),
+            chunk.total_compressed_size()};
+}
+
+// Either half of the page index; null if the footer gives it no place in the file.
+inline std::shared_ptr<arrow::Buffer> read_index(MetaArrowFile &file,
+                                                 const std::optional<parquet::IndexLocation> &place)
+{
+    if (!place || place->offset <= 0 || place->length <= 0 ||
+        place->offset > take(file.input->GetSize()) - place->length)
+        return nullptr;
+    return take(file.input->ReadAt(place->offset, place->length));
+}
+
+// Of a column without repetition, whose values are its rows. If they cannot be found, all count as one page.
+struct PageStarts {
+    std::vector<int64_t> rows;
+    std::vector<int64_t> offsets;
+    bool are_known = true;
+
+    PageStarts(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
+    {
+        if (find_in_index(file, chunk) || find_by_headers(file, chunk))
+            return;
+        rows = {0};
+        offsets = {range_of(chunk).offset};
+        are_known = false;
+    }
+
+  private:
+    bool find_in_index(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
+    {
+        auto bytes = read_index(file, chunk.GetOffsetIndexLocation());
+        if (bytes == nullptr)
+            return false;
+        auto index = parquet::OffsetIndex::Make(bytes->data(), bytes->size(), reader_properties(file));
+        MetaByteRange range = range_of(chunk);
+        for (const parquet::PageLocation &page : index->page_locations()) {
+            bool follows = rows.empty() ? page.first_row_index == 0 && page.offset >= range.offset
+                                        : page.first_row_index > rows.back() && page.offset > offsets.back();
+            if (!follows || page.first_row_index >= chunk.num_values() ||
+                page.offset - range.offset >= range.size)
+                return false;
+            rows.push_back(page.first_row_index);
+            offsets.push_back(page.offset);
+        }
+        return !rows.empty();
+    }
+
+    static std::optional<PageHeader> read_header(MetaArrowFile &file, int64_t offset, int64_t room)
+    {
+        // A header can quote two values of kilobytes.
+        for (int64_t size : {256, 16 << 10}) {
+            auto bytes = take(file.input->ReadAt(offset, std::min(size, room)));
+            if (auto header = PageHeaderParser::parse({bytes->data(), static_cast<size_t>(bytes->size())}))
+                return header;
+        }
+        return std::nullopt;
+    }
+
+    bool find_by_headers(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
+    {
+        rows.clear();
+        offsets.clear();
+        MetaByteRange range = range_of(chunk);
+        int64_t row = 0;
+        for (int64_t done = 0; done < range.size && row < chunk.num_values();) {
+            auto header = read_header(file, range.offset + done, range.size - done);
+            if (!header)
+                return false;
+            if (header->values > 0) {
+                rows.push_back(row);
+                offsets.push_back(range.offset + done);
+            }
+            row += header->values;
+            done += header->size + header->stored_size;
+        }
+        return row == chunk.num_values() && row > 0;
+    }
+};
+
+// Hands pages to Arrow's column reader. After a jump the dictionary is read only if a page needs it.
+class ChunkPages final : public parquet::PageReader
+{
+  public:
+    // `pages` are the chunk's from its start.
+    ChunkPages(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk,
+               const parquet::ColumnDescriptor &column, std::unique_ptr<parquet::PageReader> pages)
+        : file(file), chunk(chunk), column(column), pages(std::move(pages))
+    {
+        if (chunk.compression() == arrow::Compression::LZ4_HADOOP)
+            this->pages = open(range_of(chunk).offset, 0);
+    }
+    void set_max_page_header_size(uint32_t size) override
+    {
+        pages->set_max_page_header_size(size);
+    }
+    std::shared_ptr<parquet::Page> NextPage() override
+    {
+        auto page = waiting != nullptr ? std::exchange(waiting, nullptr) : pages->NextPage();
+        if (is_dictionary(page) && std::exchange(gave_dictionary, true) && has_jumped)
+            page = pages->NextPage();
+        auto data = std::dynamic_pointer_cast<parquet::DataPage>(page);
+        if (data == nullptr)
+            return page;
+        if (has_jumped && !gave_dictionary && uses_dictionary(data->encoding())) {
+            waiting = page;
+            return read_dictionary();
+        }
+        end_row += data->num_values();
+        if (has_jumped && found->are_known && end_row != chunk.num_values() &&
+            !std::ranges::binary_search(found->rows, end_row))
+            throw std::runtime_error("a page has other rows than its page index says");
+        return page;
+    }
+
+    static bool uses_dictionary(parquet::Encoding::type encoding)
+    {
+        return encoding == parquet::Encoding::RLE_DICTIONARY || encoding == parquet::Encoding::PLAIN_DICTIONARY;
+    }
+    const PageStarts &starts()
+    {
+        if (!found)
+            found.emplace(file, chunk);
+        return *found;
+    }
+    // The first row of the next page.
+    int64_t next_row() const
+    {
+        return end_row;
+    }
+    // Makes the next page the one with `row`, or one before it.
+    void jump_towards(int64_t row)
+    {
+        size_t page = std::ranges::upper_bound(starts().rows, row) - starts().rows.begin() - 1;
+        // The first page comes after the dictionary, and mostly needs it.
+        if (row >= end_row && found->rows[page] <= end_row)
+            return;
+        end_row = found->rows[page];
+        pages = open(found->offsets[page], end_row);
+        has_jumped = true;
+    }
+
+  private:
+    static bool is_dictionary(const std::shared_ptr<parquet::Page> &page)
+    {
+        return page != nullptr && page->type() == parquet::PageType::DICTIONARY_PAGE;
+    }
+    std::shared_ptr<parquet::Page> read_dictionary()
+    {
+        auto page = open(range_of(chunk).offset, 0)->NextPage();
+        if (!is_dictionary(page))
+            throw std::runtime_error("a page needs a dictionary, and there is none");
+        gave_dictionary = true;
+        return page;
+    }
+    std::unique_ptr<parquet::PageReader> open(int64_t offset, int64_t row)
+    {
+        parquet::ReaderProperties properties = reader_properties(file);
+        MetaByteRange range = range_of(chunk);
+        bool is_lz4 = chunk.compression() == arrow::Compression::LZ4_HADOOP;
+        // Those releases marked compressed pages as plain.
+        bool is_always_compressed = file.parquet->metadata()->writer_version().VersionLt(
+            parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());
+        auto stored = parquet::PageReader::Open(
+            properties.GetStream(file.input, offset, range.size - (offset - range.offset)),
+            chunk.num_values() - row, is_lz4 ? arrow::Compression::UNCOMPRESSED : chunk.compression(),
+            properties, column, is_always_compressed);
+        if (is_lz4)
+            return std::make_unique<HadoopLz4Pages>(std::move(stored), &file.pool);
+        return stored;
+    }
+
+    MetaArrowFile &file;
+    const parquet::ColumnChunkMetaData &chunk;
+    const parquet::ColumnDescriptor &column;
+    std::unique_ptr<parquet::PageReader> pages;
+    std::optional<PageStarts> found;
+    std::shared_ptr<parquet::Page> waiting; // until its dictionary has been taken
+    int64_t end_row = 0;
+    bool has_jumped = false;
+    bool gave_dictionary = false;
+};
