@@ -90,13 +90,19 @@ final class RandomSchema {
                 "parquet.page.size.row.check.min=10", "orc.stripe.row.count=1024",
                 "orc.row.index.stride=1000");
         perhaps(4, "metadata.stats-mode=" + types.pick(List.of("none", "counts", "truncate(2)", "full")));
-        perhaps(2, "file-index." + types.pick(List.of("bloom-filter", "bitmap", "bsi", "range-bitmap")) +
-                       ".columns=c0");
-        perhaps(3, "file-index." + types.pick(List.of("bloom-filter", "bitmap", "range-bitmap")) +
-                       ".columns=c1");
+        List<String> indexes = new ArrayList<>(List.of("bloom-filter", "bitmap", "range-bitmap", "bsi"));
+        for (String column : List.of("c0", "c1")) {
+            String index = types.pick(indexes);
+            indexes.removeAll(List.of(index, "bsi"));
+            String prefix = "file-index." + index + ".";
+            if (random.nextBoolean()) {
+                set(prefix + "columns=" + column);
+                if (index.equals("bloom-filter")) {
+                    set(prefix + column + ".items=500");
+                }
+            }
+        }
         perhaps(2, "file-index.in-manifest-threshold=1mb");
-        set("file-index.bloom-filter.c0.items=500");
-        set("file-index.bloom-filter.c1.items=500");
         if (KINDS.get(kind).contains(KEYED)) {
             set("bucket=" + (1 + random.nextInt(3)));
             perhaps(3, "target-file-size=30kb");
