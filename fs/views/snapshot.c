@@ -47,7 +47,7 @@ static gboolean bind_kept_lists(FsNode *node, const char *stem G_GNUC_UNUSED, GE
 }
 
 /* Expiry takes a changelog's index manifest with the snapshot, even where it leaves the lists. */
-static gboolean bind_indexes(FsNode *node, const char *stem, GError **error)
+gboolean fs_bind_if_has_indexes(FsNode *node, const char *stem, GError **error)
 {
     const MetaSnapshot *snapshot = node->snapshot;
     if (snapshot == NULL || snapshot->series != META_CHANGELOGS || snapshot->index_manifest == NULL)
@@ -101,7 +101,7 @@ const FsSpec fs_snapshot_rows[] = {
     {.name = "buckets.jsonl", LIVE_FILES, .render = fs_render_buckets},
     {.name = "indexes.jsonl",
      .flags = FS_FIXED | FS_NEEDS_SCHEMA,
-     .bind = bind_indexes,
+     .bind = fs_bind_if_has_indexes,
      .render = fs_render_indexes},
     {.name = "row-ranges.jsonl", LIVE_FILES, .render = fs_render_row_ranges},
     {.include = fs_index_content_rows},

@@ -51,6 +51,8 @@ gboolean fs_render_link(const FsNode *node, FsOutput *out, GError **error);
 
 /* For `bind`: ENOENT in a decoupled changelog that no longer has its snapshot's files. */
 gboolean fs_bind_if_has_files(FsNode *node, const char *stem, GError **error);
+/* The same, and also if it no longer has the index manifest. */
+gboolean fs_bind_if_has_indexes(FsNode *node, const char *stem, GError **error);
 
 /* For `bind`: takes a file's time. ENOENT if it is gone; other failures are left for the read to report. */
 gboolean fs_bind_stored_file(FsNode *node, MetaTable *files, const char *path, GError **error);

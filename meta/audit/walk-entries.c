@@ -30,16 +30,11 @@ static MetaRootSet users_of(const MetaWalk *walk, const MetaWalkManifest *manife
     return meta_set_or(walk->pool, manifest->data.set, manifest->log.set);
 }
 
-static char *beside(const char *path, MetaSlice name)
-{
-    return g_strdup_printf("%.*s%.*s", (int)(meta_path_name(path) - path), path, META_SLICE_FORMAT(name));
-}
-
 /* An entry of a packed changelog has the name and the size of its own part. */
 static gboolean visit_pack(const MetaNamedFile *file, MetaNamedFileFunc visit, gpointer user, GError **error)
 {
     MetaSlice name = meta_slice_of_string(meta_path_name(file->path));
-    g_autofree char *uri = file->external != NULL ? beside(file->external, name) : NULL;
+    g_autofree char *uri = file->external != NULL ? meta_path_beside(file->external, name) : NULL;
     return visit(user, &(MetaNamedFile){file->kind, file->path, uri, META_ABSENT}, error);
 }
 
@@ -58,8 +53,8 @@ gboolean meta_walk_entry_files(const MetaWalkEntry *at, MetaNamedFileFunc visit,
     for (MetaArrayIter iter = meta_array_iter(&entry->extra_files); meta_array_next(&iter, &name);) {
         if (!meta_name_check("_EXTRA_FILES", name, error))
             return FALSE;
-        g_autofree char *path = beside(at->path, name);
-        g_autofree char *uri = external != NULL ? beside(external, name) : NULL;
+        g_autofree char *path = meta_path_beside(at->path, name);
+        g_autofree char *uri = external != NULL ? meta_path_beside(external, name) : NULL;
         if (!visit(user, &(MetaNamedFile){META_FILE_EXTRA, path, uri, META_ABSENT}, error))
             return FALSE;
     }

@@ -22,3 +22,7 @@
 /* What the process that converts one may use. */
 #define META_MAX_CONVERTER_MEMORY (2048 * META_MIB)
 #define META_MAX_CONVERTER_SECONDS 60
+
+/* The list of a data file's indexes, and one of them. */
+#define META_MAX_FILE_INDEX_LIST_SIZE (4 * META_MIB)
+#define META_MAX_FILE_INDEX_SIZE (256 * META_MIB)

@@ -14,6 +14,7 @@ meta_sources += files(
   'packed-map.c',
   'parallel.c',
   'path-index.c',
+  'positions.c',
   'process.c',
   'reservation.c',
   'sorter.c',

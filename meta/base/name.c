@@ -69,3 +69,8 @@ const char *meta_path_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash != NULL ? slash + 1 : path;
 }
+
+char *meta_path_beside(const char *path, MetaSlice name)
+{
+    return g_strdup_printf("%.*s%.*s", (int)(meta_path_name(path) - path), path, META_SLICE_FORMAT(name));
+}

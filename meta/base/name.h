@@ -35,3 +35,6 @@ char *meta_path_join(const char *directory, const char *name);
 
 /* The last component of `path`, within it. */
 const char *meta_path_name(const char *path);
+
+/* The path or URI of the file `name` in the directory of `path`. */
+char *meta_path_beside(const char *path, MetaSlice name);

@@ -1,7 +1,8 @@
 /* A set of positions of records in one file. Where it tells which records can match, NULL stands for all. */
 #pragma once
 
-#include <glib.h>
+#include "meta/base/slice.h"
+
 #include <roaring/roaring.h>
 
 /* A file with more records is not narrowed by position. */
@@ -22,6 +23,13 @@ static inline MetaPositions *meta_positions_new(gint64 first, gint64 end)
     roaring_bitmap_add_range(positions, first, end);
     return positions;
 }
+
+/* Takes a bitmap in Roaring's portable format off `bytes`. NULL if it is malformed or reaches `end`. */
+MetaPositions *meta_positions_take(MetaSlice *bytes, gint64 end);
+
+/* Visits each run of consecutive positions, from `first` to `last`, in order. */
+typedef void (*MetaRunFunc)(gpointer user, gint64 first, gint64 last);
+void meta_positions_visit_runs(const MetaPositions *positions, MetaRunFunc visit, gpointer user);
 
 /* These two take `other`. */
 static inline void meta_positions_unite(MetaPositions **positions, MetaPositions *other)

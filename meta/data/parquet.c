@@ -208,7 +208,8 @@ gboolean meta_data_reader_page_claim(MetaDataReader *reader, guint column, guint
     const Parquet *parquet = (Parquet *)reader;
     const MetaArrow *arrow = reader->ops == &ops ? parquet->columnar->arrow : NULL;
     const MetaParquetStatistics *stored = NULL;
-    if (arrow != NULL && arrow->chunk_statistics(parquet->columns[column].chunk)->writer != META_WRITER_OTHER &&
+    if (arrow != NULL &&
+        arrow->chunk_statistics(parquet->columns[column].chunk)->writer != META_WRITER_OTHER &&
         !arrow->chunk_page_statistics(parquet->columns[column].chunk, page, &stored))
         return fail_in_file(parquet, error);
     MetaGroupClaims claims = {META_NO_CLAIM, META_TRUST_NOTHING};

@@ -102,7 +102,8 @@ static gboolean end_group(MetaWitness *witness, const MetaDataReader *reader, gu
 }
 
 /* All that can be said of some rows of a group. A NaN among the others would excuse a real. */
-static gboolean check_part(const MetaWitness *witness, const MetaDataReader *reader, guint column, GError **error)
+static gboolean check_part(const MetaWitness *witness, const MetaDataReader *reader, guint column,
+                           GError **error)
 {
     const MetaField *field = reader->fields[column];
     const Watch *watch = &witness->watches[column];

@@ -3,7 +3,6 @@
 #include "meta/avro/cursor.h"
 #include "meta/base/limits.h"
 
-#include <roaring/roaring.h>
 #include <zlib.h>
 
 #define INDEX_FILE_VERSION 1
@@ -30,41 +29,17 @@ static void segment_clear(gpointer segment)
     roaring_bitmap_free(((Segment *)segment)->bitmap);
 }
 
-typedef struct {
-    gint64 count;
-    gint64 last;
-} Tally;
-
-static bool count_ascending(uint32_t position, void *user)
-{
-    Tally *tally = user;
-    bool ascends = position > tally->last;
-    *tally = (Tally){tally->count + 1, position};
-    return ascends;
-}
-
 static gboolean add_segment(MetaDeletionVector *vector, gint64 base, MetaCursor *cursor)
 {
-    /* Unlike the call after it, this one is silent about bad input. */
-    gsize size = roaring_bitmap_portable_deserialize_size((const char *)cursor->at, meta_cursor_left(cursor));
-    MetaSlice bytes;
-    if (size == 0 || !meta_cursor_fixed(cursor, size, &bytes))
-        return FALSE;
-    Segment segment = {base, roaring_bitmap_portable_deserialize_safe((const char *)bytes.data, size)};
-    if (segment.bitmap == NULL)
-        return FALSE;
-    /* CRoaring checks the sizes alone: positions can be out of order, and counts untrue. */
-    Tally tally = {0, -1};
-    gboolean sound = roaring_iterate(segment.bitmap, count_ascending, &tally) &&
-                     (guint64)tally.count == roaring_bitmap_get_cardinality(segment.bitmap);
-    if (tally.count == 0) {
-        segment_clear(&segment);
-        return sound;
-    }
-    g_array_append_val(vector->segments, segment);
-    vector->cardinality += tally.count;
-    vector->last = base + tally.last;
-    return sound;
+    MetaSlice rest = {cursor->at, meta_cursor_left(cursor)};
+    g_autoptr(MetaPositions) bitmap = meta_positions_take(&rest, G_MAXINT64);
+    cursor->at = rest.data;
+    if (bitmap == NULL || roaring_bitmap_is_empty(bitmap))
+        return bitmap != NULL;
+    vector->cardinality += (gint64)roaring_bitmap_get_cardinality(bitmap);
+    vector->last = base + roaring_bitmap_maximum(bitmap);
+    g_array_append_vals(vector->segments, &(Segment){base, g_steal_pointer(&bitmap)}, 1);
+    return TRUE;
 }
 
 static gboolean add_segments(MetaDeletionVector *vector, MetaCursor *cursor)
@@ -156,6 +131,26 @@ gint64 meta_deletion_vector_cardinality(const MetaDeletionVector *vector)
 gint64 meta_deletion_vector_last(const MetaDeletionVector *vector)
 {
     return vector->cardinality > 0 ? vector->last : -1;
+}
+
+typedef struct {
+    MetaRunFunc visit;
+    gpointer user;
+    gint64 base;
+} Visitor;
+
+static void visit_shifted(gpointer user, gint64 first, gint64 last)
+{
+    const Visitor *visitor = user;
+    visitor->visit(visitor->user, visitor->base + first, visitor->base + last);
+}
+
+void meta_deletion_vector_visit_runs(const MetaDeletionVector *vector, MetaRunFunc visit, gpointer user)
+{
+    for (guint i = 0; i < vector->segments->len; i++) {
+        const Segment *segment = &g_array_index(vector->segments, Segment, i);
+        meta_positions_visit_runs(segment->bitmap, visit_shifted, &(Visitor){visit, user, segment->base});
+    }
 }
 
 typedef struct {

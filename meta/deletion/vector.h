@@ -1,6 +1,7 @@
 /* Deletion vectors: which rows of a data file are deleted, by their position in it. */
 #pragma once
 
+#include "meta/base/positions.h"
 #include "meta/files/file-set.h"
 #include "meta/manifest/index.h"
 
@@ -39,6 +40,8 @@ gint64 meta_deletion_vector_cardinality(const MetaDeletionVector *vector);
 
 /* The highest deleted position; -1 if there is none. */
 gint64 meta_deletion_vector_last(const MetaDeletionVector *vector);
+
+void meta_deletion_vector_visit_runs(const MetaDeletionVector *vector, MetaRunFunc visit, gpointer user);
 
 /* Clears, in a bitmap of `count` bits whose lowest stands for position `first`, those of deleted rows. */
 void meta_deletion_vector_apply(const MetaDeletionVector *vector, gint64 first, gint64 count, guint64 *bits);

@@ -1,7 +1,5 @@
 /* A condition on one row. */
-#include "meta/files/extent.h"
-
-#include <math.h>
+#include "meta/files/condition.h"
 
 void meta_condition_add_fields(const MetaCondition *condition, GPtrArray *fields)
 {
@@ -11,17 +9,6 @@ void meta_condition_add_fields(const MetaCondition *condition, GPtrArray *fields
         g_ptr_array_add(fields, (gpointer)condition->field);
 }
 
-static MetaRelations relation_of(const MetaType *type, MetaValue value, const MetaValue *given)
-{
-    if (meta_type_is_real(type) && (isnan(value.real) || isnan(given->real)))
-        return isnan(value.real) && isnan(given->real) ? META_EQUAL : META_UNORDERED;
-    if (type->kind == META_CHAR)
-        value.bytes = meta_without_padding(value.bytes);
-    int order = meta_type_is_real(type) ? META_ORDER(value.real, given->real)
-                                        : meta_value_compare(type, &value, given);
-    return order < 0 ? META_BELOW : order > 0 ? META_ABOVE : META_EQUAL;
-}
-
 /* Whether it is `truth` of the row. Of a null, a comparison is neither. */
 static gboolean is(const MetaCondition *condition, gboolean truth, const MetaValue *const *row)
 {
@@ -29,7 +16,7 @@ static gboolean is(const MetaCondition *condition, gboolean truth, const MetaVal
     if (value != NULL && condition->kind == META_CONDITION_IS_NULL)
         return (value->is_null != FALSE) == truth;
     if (value != NULL)
-        return !value->is_null && ((relation_of(&condition->field->type, *value, &condition->value) &
+        return !value->is_null && ((meta_value_relation(&condition->field->type, *value, &condition->value) &
                                     condition->accepts) != 0) == truth;
     if (condition->kind == META_CONDITION_NOT)
         return is(condition->operands->pdata[0], !truth, row);

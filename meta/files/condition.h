@@ -8,14 +8,6 @@
 /* Of parentheses and NOTs. */
 #define META_MAX_CONDITION_DEPTH 32
 
-/* How a column's value can stand to a given one. A null stands in none of these. */
-typedef enum {
-    META_BELOW = 1 << 0,
-    META_EQUAL = 1 << 1,
-    META_ABOVE = 1 << 2,
-    META_UNORDERED = 1 << 3, /* one of them is NaN */
-} MetaRelations;
-
 /* IN is an OR of comparisons, and BETWEEN an AND. */
 typedef enum {
     META_CONDITION_AND,

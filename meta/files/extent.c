@@ -175,7 +175,8 @@ gboolean meta_extent_can_be(const MetaExtent *extent, const MetaCondition *test,
 {
     if (test->kind == META_CONDITION_IS_NULL)
         return truth ? extent->may_be_null : extent->may_be_value;
-    return (meta_extent_relations(extent, &test->field->type, &test->value) & meta_test_relations(test, truth)) != 0;
+    return (meta_extent_relations(extent, &test->field->type, &test->value) &
+            meta_test_relations(test, truth)) != 0;
 }
 
 /* ORC cuts text to its type's length, and takes dates and times through a calendar and a time zone. */

@@ -1,5 +1,6 @@
 #include "meta/files/file-set.h"
 
+#include "meta/index/container.h"
 #include "meta/manifest/scan.h"
 
 static const char *keep_text(MetaFileSet *set, MetaSlice text)
@@ -43,7 +44,8 @@ gboolean meta_file_set_add(MetaFileSet *set, const MetaEntry *entry, GError **er
                          .order = set->files->len,
                          .has_retracts = entry->delete_row_count > 0,
                          .retracts_unknown = entry->delete_row_count == META_ABSENT,
-                         .from_append = entry->file_source == META_SOURCE_APPEND};
+                         .from_append = entry->file_source == META_SOURCE_APPEND,
+                         .has_indexes = meta_entry_has_file_indexes(entry)};
     if (entry->write_cols_sequences.count > 0 &&
         meta_entry_sequences(entry, layout, set->sequences) == META_SEQUENCES_ARRAY)
         file.sequences = keep_copy(set, set->sequences->data, set->sequences->len * sizeof(gint64));

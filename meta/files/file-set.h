@@ -27,6 +27,7 @@ typedef struct {
     guint has_retracts : 1;
     guint retracts_unknown : 1; /* up to Paimon 0.7 they were not counted */
     guint from_append : 1;      /* _FILE_SOURCE says APPEND */
+    guint has_indexes : 1;
 } MetaDataFile;
 
 typedef struct {

@@ -9,6 +9,7 @@ meta_sources += files(
   'extent.c',
   'file-set.c',
   'file-tree.c',
+  'indexed.c',
   'lineage.c',
   'pruner.c',
   'row-range.c',

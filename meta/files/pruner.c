@@ -3,6 +3,8 @@
 #include "meta/files/buckets.h"
 #include "meta/files/condition-tests.h"
 #include "meta/files/extent.h"
+#include "meta/files/indexed.h"
+#include "meta/index/container.h"
 
 /* Key columns after these are judged by their own bounds alone. */
 #define MAX_KEY_COLUMNS 32
@@ -89,8 +91,8 @@ static gboolean test_can_be(gconstpointer user, const MetaCondition *test, gbool
     const MetaExtent *extent = extent_of(file, test->field);
     if (test->field != file->unnamed || test->kind != META_CONDITION_COMPARE)
         return meta_extent_can_be(extent, test, truth);
-    return (meta_extent_relations(extent, &test->field->type, &test->value) & meta_test_relations(test, truth) &
-            ~META_EQUAL) != 0;
+    return (meta_extent_relations(extent, &test->field->type, &test->value) &
+            meta_test_relations(test, truth) & ~META_EQUAL) != 0;
 }
 
 static gboolean may_match(const File *file)
@@ -231,6 +233,27 @@ static gboolean bucket_may_match(File *file)
     return meta_buckets_any_key(buckets, file->entry, file->layout, bucket_key_may_match, file);
 }
 
+static gboolean test_indexes(const File *file, MetaResolver *resolver, Basis basis, gboolean *admits,
+                             GError **error)
+{
+    const MetaPruner *pruner = file->pruner;
+    g_autoptr(GString) path = g_string_new(NULL);
+    if (!meta_resolver_entry_path(resolver, file->entry, path, error))
+        return FALSE;
+    MetaIndexedFile indexed = {pruner->table,
+                               file->entry,
+                               file->layout,
+                               path->str,
+                               basis == BY_KEYS ? pruner->schema->primary_keys : NULL,
+                               test_can_be,
+                               file};
+    g_autoptr(MetaPositions) found = NULL;
+    if (!meta_indexed_file_search(&indexed, pruner->condition, &found, error))
+        return FALSE;
+    *admits = !meta_positions_are_none(found);
+    return TRUE;
+}
+
 static gboolean test_file(const MetaPruner *pruner, MetaResolver *resolver, const MetaEntry *entry,
                           Basis basis, gboolean *admits, GError **error)
 {
@@ -262,7 +285,8 @@ static gboolean test_file(const MetaPruner *pruner, MetaResolver *resolver, cons
             return FALSE;
         *admits = keys_may_match(&file, 0, TRUE, TRUE);
     }
-    return TRUE;
+    return !*admits || !meta_entry_has_file_indexes(entry) ||
+           test_indexes(&file, resolver, basis, admits, error);
 }
 
 gboolean meta_pruner_test_records(const MetaPruner *pruner, MetaResolver *resolver, const MetaEntry *entry,

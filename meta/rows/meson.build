@@ -21,6 +21,7 @@ meta_sources += files(
   'scope.c',
   'selection.c',
   'sieve-claims.c',
+  'sieve-indexes.c',
   'sieve-keys.c',
   'sieve.c',
   'time-travel.c',

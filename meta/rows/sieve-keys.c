@@ -1,4 +1,5 @@
-/* Bisects the groups, then the pages of a group, then the blocks of a page, by the keys that they start with. */
+/* Bisects the groups, then the pages of a group, then the blocks of a page, by the keys that they start with.
+ */
 #include "meta/files/extent.h"
 #include "meta/rows/sieve-steps.h"
 
@@ -100,7 +101,8 @@ static Key key_at(const Search *search, gint64 row)
 
 static void search_blocks(Search *search, gint64 first, gint64 end)
 {
-    if (settle(search, &(Span){first, end, key_at(search, first), key_at(search, end - 1)}) || end - first == 1)
+    if (settle(search, &(Span){first, end, key_at(search, first), key_at(search, end - 1)}) ||
+        end - first == 1)
         return;
     search_blocks(search, first, first + (end - first) / 2);
     search_blocks(search, first + (end - first) / 2, end);
@@ -128,7 +130,8 @@ static gboolean read_from(Search *search, gint64 row, GError **error)
     gboolean is_at_hand = group == search->entered && reader->first_row == row;
     if (is_at_hand && reader->row_count > 0)
         return TRUE;
-    gboolean enters = !is_at_hand && (group != search->entered || row == meta_data_reader_group_start(reader, group));
+    gboolean enters =
+        !is_at_hand && (group != search->entered || row == meta_data_reader_group_start(reader, group));
     return (!enters || enter(search, group, error)) && meta_data_reader_seek(reader, row, error) &&
            meta_data_reader_next(reader, error);
 }
@@ -141,8 +144,8 @@ static gboolean read_key(Search *search, gint64 row, Key *key, GError **error)
     for (guint i = 0; i < search->width; i++) {
         MetaSlice *bytes = &key->values[i].bytes;
         if (!key->values[i].is_null && meta_type_has_bytes(&search->written[i]->type))
-            bytes->data = (const guint8 *)g_string_chunk_insert_len(search->strings, (const char *)bytes->data,
-                                                                    (gssize)bytes->size);
+            bytes->data = (const guint8 *)g_string_chunk_insert_len(
+                search->strings, (const char *)bytes->data, (gssize)bytes->size);
     }
     return TRUE;
 }
@@ -223,7 +226,8 @@ static Key quoted_key(const Search *search, MetaSlice quoted)
     gboolean is_read = meta_row_open(&row, quoted, search->sifting->file->layout->keys->len, "", NULL);
     Key key;
     for (guint i = 0; i < MAX_WIDTH; i++)
-        if (i >= search->width || !is_read || !meta_row_get(&row, i, &search->written[i]->type, &key.values[i], NULL))
+        if (i >= search->width || !is_read ||
+            !meta_row_get(&row, i, &search->written[i]->type, &key.values[i], NULL))
             key.values[i] = (MetaValue){.is_null = TRUE};
     return key;
 }

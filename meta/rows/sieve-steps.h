@@ -13,6 +13,9 @@ typedef struct {
     MetaPositions *wanted;
 } MetaSifting;
 
+/* By the file's indexes. */
+gboolean meta_sift_by_indexes(MetaSifting *sifting, GError **error);
+
 /* By the statistics of row groups and stripes, and by Parquet's page index. */
 gboolean meta_sift_by_claims(MetaSifting *sifting, GError **error);
 
@@ -24,8 +27,8 @@ static inline gint64 meta_positions_next(const MetaPositions *positions, gint64 
 {
     guint32 found = 0;
     return position <= META_MAX_POSITIONS &&
-                   roaring_bitmap_select(positions, position > 0 ? roaring_bitmap_rank(positions, position - 1) : 0,
-                                         &found)
+                   roaring_bitmap_select(
+                       positions, position > 0 ? roaring_bitmap_rank(positions, position - 1) : 0, &found)
                ? found
                : G_MAXINT64;
 }

@@ -23,8 +23,10 @@ MetaSieve *meta_sieve_new(const MetaReadPlan *plan, const MetaCondition *conditi
         return g_steal_pointer(&sieve);
     sieve->wanted = meta_positions_new(0, file->row_count);
     MetaSifting sifting = {plan, condition, file, reader, sieve->wanted};
-    return meta_sift_by_claims(&sifting, error) && meta_sift_by_keys(&sifting, error) ? g_steal_pointer(&sieve)
-                                                                                      : NULL;
+    return meta_sift_by_indexes(&sifting, error) && meta_sift_by_claims(&sifting, error) &&
+                   meta_sift_by_keys(&sifting, error)
+               ? g_steal_pointer(&sieve)
+               : NULL;
 }
 
 void meta_sieve_free(MetaSieve *sieve)

@@ -176,8 +176,8 @@ gboolean meta_cast_text_to_time(MetaSlice text, gint64 *millis)
     if (parts == 3 && take(&cursor, '.')) {
         MetaSlice none = {0};
         MetaSlice digits = take_digits(&cursor);
-        *millis += digit_at(none, digits, 0) * 100 + digit_at(none, digits, 1) * 10 + digit_at(none, digits, 2) +
-                   (digit_at(none, digits, 3) >= 5);
+        *millis += digit_at(none, digits, 0) * 100 + digit_at(none, digits, 1) * 10 +
+                   digit_at(none, digits, 2) + (digit_at(none, digits, 3) >= 5);
         skip_spaces(&cursor);
     }
     /* Java adds an offset, where a reader of ISO 8601 would subtract it. */
@@ -193,8 +193,8 @@ gboolean meta_cast_text_to_time(MetaSlice text, gint64 *millis)
 static gboolean take_field(MetaCursor *cursor, char separator, gint64 *value)
 {
     const guint8 *start = cursor->at;
-    return cursor->at < cursor->end && *cursor->at++ == (guint8)separator && take_number(cursor, FALSE, value) &&
-           cursor->at - start <= 3;
+    return cursor->at < cursor->end && *cursor->at++ == (guint8)separator &&
+           take_number(cursor, FALSE, value) && cursor->at - start <= 3;
 }
 
 /* After a space the seconds are needed, and after a T they are not. */
@@ -220,9 +220,9 @@ gboolean meta_cast_text_to_timestamp(MetaSlice text, const MetaType *type, MetaT
     gint64 count = 0;
     if (is_count(text, &count)) {
         gint64 per_milli = type->precision == 9 ? 1000000 : type->precision == 6 ? 1000 : 1;
-        *time = (MetaTimestamp){
-            type->precision == 0 ? (gint64)((guint64)count * 1000) : meta_floor_div(count, per_milli),
-            (gint32)(meta_floor_mod(count, per_milli) * (1000000 / per_milli))};
+        *time = (MetaTimestamp){type->precision == 0 ? (gint64)((guint64)count * 1000)
+                                                     : meta_floor_div(count, per_milli),
+                                (gint32)(meta_floor_mod(count, per_milli) * (1000000 / per_milli))};
         return type->precision % 3 == 0;
     }
     MetaCursor cursor = meta_cursor_of(text);
@@ -230,8 +230,9 @@ gboolean meta_cast_text_to_timestamp(MetaSlice text, const MetaType *type, MetaT
     gint64 month = 0;
     gint64 day = 0;
     gint64 nanos = 0;
-    if (!take_number(&cursor, FALSE, &year) || cursor.at - text.data != 4 || !take_field(&cursor, '-', &month) ||
-        !take_field(&cursor, '-', &day) || year < 1 || month < 1 || month > 12 || day < 1 || day > 31 ||
+    if (!take_number(&cursor, FALSE, &year) || cursor.at - text.data != 4 ||
+        !take_field(&cursor, '-', &month) || !take_field(&cursor, '-', &day) || year < 1 || month < 1 ||
+        month > 12 || day < 1 || day > 31 ||
         (meta_cursor_left(&cursor) > 0 && !take_time_of_day(&cursor, &nanos)))
         return FALSE;
     /* Java takes the 31st of a shorter month for its last day. */

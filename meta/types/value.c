@@ -117,3 +117,14 @@ MetaInt128 meta_unscaled_from_bytes(MetaSlice bytes)
         bits = bits << 8 | bytes.data[i];
     return (MetaInt128)bits;
 }
+
+MetaRelations meta_value_relation(const MetaType *type, MetaValue value, const MetaValue *given)
+{
+    if (meta_type_is_real(type) && (isnan(value.real) || isnan(given->real)))
+        return isnan(value.real) && isnan(given->real) ? META_EQUAL : META_UNORDERED;
+    if (type->kind == META_CHAR)
+        value.bytes = meta_without_padding(value.bytes);
+    int order = meta_type_is_real(type) ? META_ORDER(value.real, given->real)
+                                        : meta_value_compare(type, &value, given);
+    return order < 0 ? META_BELOW : order > 0 ? META_ABOVE : META_EQUAL;
+}

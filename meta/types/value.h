@@ -16,8 +16,19 @@ typedef struct {
     };
 } MetaValue;
 
+/* How a column's value can stand to a given one. A null stands in none of these. */
+typedef enum {
+    META_BELOW = 1 << 0,
+    META_EQUAL = 1 << 1,
+    META_ABOVE = 1 << 2,
+    META_UNORDERED = 1 << 3, /* one of them is NaN */
+} MetaRelations;
+
 /* Paimon's order: null first, -0.0 below 0.0, NaN last. */
 int meta_value_compare(const MetaType *type, const MetaValue *a, const MetaValue *b);
+
+/* As SQL compares two that are not null: -0.0 equals 0.0, and NaN only itself. `given` has no padding. */
+MetaRelations meta_value_relation(const MetaType *type, MetaValue value, const MetaValue *given);
 
 /* A CHAR as SQL compares it. */
 static inline MetaSlice meta_without_padding(MetaSlice text)

@@ -240,9 +240,9 @@ static gboolean open_stripe(MetaColumnar *columnar, MetaArrowReader *reader, con
 {
     guint group = columnar->stripe->number;
     gint64 rows = meta_columnar_group_start(columnar, group + 1) - meta_columnar_group_start(columnar, group);
-    return open_reader(columnar, reader,
-                       meta_orc_view_stripe(columnar->orc, columnar->stripe, rows, fraction_columns, fraction_count),
-                       error);
+    return open_reader(
+        columnar, reader,
+        meta_orc_view_stripe(columnar->orc, columnar->stripe, rows, fraction_columns, fraction_count), error);
 }
 
 gboolean meta_batches_open(MetaBatches *batches, MetaColumnar *columnar, guint group, const int *columns,
@@ -252,7 +252,8 @@ gboolean meta_batches_open(MetaBatches *batches, MetaColumnar *columnar, guint g
     batches->columnar = columnar;
     if (column_count > 0 && columnar->stripe != NULL && columnar->stripe->may_have_null_keys)
         return open_stripe(columnar, &columnar->lone_stripe, NULL, 0, error) &&
-               open_stream(batches, columnar->lone_stripe.handle, 0, columns, column_count, batch_rows, error);
+               open_stream(batches, columnar->lone_stripe.handle, 0, columns, column_count, batch_rows,
+                           error);
     return open_stream(batches, columnar->reader.handle, group, columns, column_count, batch_rows, error);
 }
 

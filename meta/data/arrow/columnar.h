@@ -20,8 +20,8 @@ typedef struct {
     MetaOrcStripe *stripe; /* the one last entered */
     MetaArrowReader reader;
     MetaArrowReader lone_stripe; /* in its place for a stripe whose maps may have null keys */
-    MetaArrowReader fractions; /* of the ORC timestamps last asked for */
-    GArray *group_starts;      /* gint64: the first row of each row group or stripe, then the row count */
+    MetaArrowReader fractions;   /* of the ORC timestamps last asked for */
+    GArray *group_starts;        /* gint64: the first row of each row group or stripe, then the row count */
 } MetaColumnar;
 
 /* Errors here do not blame the file. `request_size` is 0 for a local file: see read-ahead.h. */
@@ -68,7 +68,8 @@ typedef struct {
 /* With no columns, all are read. */
 gboolean meta_batches_open(MetaBatches *batches, MetaColumnar *columnar, guint group, const int *columns,
                            gsize column_count, int batch_rows, GError **error);
-/* The timestamps in these columns of the stripe last entered, as meta_orc_view_stripe() has them. One at a time.
+/* The timestamps in these columns of the stripe last entered, as meta_orc_view_stripe() has them. One at a
+ * time.
  */
 gboolean meta_batches_open_fractions(MetaBatches *batches, MetaColumnar *columnar, const int *columns,
                                      gsize column_count, int batch_rows, GError **error);

@@ -1,6 +1,6 @@
-// C++, for parquet-pages.h. Inflates Parquet pages in Hadoop's LZ4, which Java writes: frames of an inflated size
-// and then blocks, each after its stored size. Arrow takes a frame to have one block, which holds only up to
-// 256 kB.
+// C++, for parquet-pages.h. Inflates Parquet pages in Hadoop's LZ4, which Java writes: frames of an inflated
+// size and then blocks, each after its stored size. Arrow takes a frame to have one block, which holds only
+// up to 256 kB.
 #pragma once
 
 #include <arrow/buffer.h>

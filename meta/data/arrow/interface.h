@@ -102,7 +102,8 @@ typedef struct {
     /* These three are for a column that does not repeat. Its rows count from the start of the chunk. */
     bool (*chunk_pages)(MetaArrowChunk *chunk, const int64_t **first_rows, size_t *count);
     /* From the page index, until the next call; NULL if there is none. */
-    bool (*chunk_page_statistics)(MetaArrowChunk *chunk, size_t page, const MetaParquetStatistics **statistics);
+    bool (*chunk_page_statistics)(MetaArrowChunk *chunk, size_t page,
+                                  const MetaParquetStatistics **statistics);
     /* In either direction. Only the page with `row` is read, and its dictionary. */
     bool (*chunk_seek)(MetaArrowChunk *chunk, int64_t row);
     void (*chunk_close)(MetaArrowChunk *chunk);

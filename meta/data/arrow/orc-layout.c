@@ -299,8 +299,9 @@ MetaOrcStripe *meta_orc_stripe_read(const MetaOrcLayout *layout, guint number, G
     else if (layout->stripe_statistics->len == layout->stripe_footers->len)
         collect_fields(stripe->statistics, g_array_index(layout->stripe_statistics, MetaSlice, number),
                        METADATA_STRIPE_STATISTICS);
-    return stripe->footer != NULL && check_stripe(layout, stripe, place.offset, error) ? g_steal_pointer(&stripe)
-                                                                               : NULL;
+    return stripe->footer != NULL && check_stripe(layout, stripe, place.offset, error)
+               ? g_steal_pointer(&stripe)
+               : NULL;
 }
 
 void meta_orc_stripe_free(MetaOrcStripe *stripe)

@@ -6,7 +6,7 @@
 
 typedef struct {
     guint64 kind;
-    guint64 end;          /* the types inside it have the numbers after its own, and below this */
+    guint64 end; /* the types inside it have the numbers after its own, and below this */
     guint64 maps_before;
     gboolean is_repeated; /* it is inside a list or a map */
     gboolean is_key;
@@ -71,7 +71,7 @@ typedef struct {
     GArray *encodings;  /* guint64, by type */
     GArray *statistics; /* MetaSlice, by type: see orc-statistics.h */
     gboolean may_have_null_keys;
-    char *zone;         /* NULL if it names none */
+    char *zone; /* NULL if it names none */
 } MetaOrcStripe;
 
 MetaOrcStripe *meta_orc_stripe_read(const MetaOrcLayout *layout, guint number, GError **error);

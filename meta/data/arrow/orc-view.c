@@ -180,7 +180,8 @@ static void put_type(GByteArray *footer, const MetaOrcLayout *layout, guint64 nu
 {
     g_autoptr(GByteArray) type = copy_without(stored, TYPE_CHILDREN);
     if (is_map(layout, number)) {
-        put_integers(footer, FOOTER_TYPE, (guint64[]){KIND_LIST, new_number(layout, number) + 1}, TYPE_CHILDREN);
+        put_integers(footer, FOOTER_TYPE, (guint64[]){KIND_LIST, new_number(layout, number) + 1},
+                     TYPE_CHILDREN);
         g_byte_array_set_size(type, 0);
         put_integer(type, TYPE_KIND, KIND_STRUCT);
         put_bytes(type, TYPE_CHILD_NAME, meta_slice_of_string("key"));
@@ -252,8 +253,8 @@ MetaFile *meta_orc_view_stripe(const MetaOrcLayout *layout, const MetaOrcStripe 
         const MetaOrcStream *stream = &g_array_index(stripe->streams, MetaOrcStream, i);
         gboolean is_hidden = fraction_count > 0 && stream->kind == STREAM_DATA &&
                              meta_orc_layout_is_timestamp(layout, stream->type);
-        put_stream(streams, is_hidden ? STREAM_DICTIONARY_DATA : stream->kind, new_number(layout, stream->type),
-                   stream->range.size);
+        put_stream(streams, is_hidden ? STREAM_DICTIONARY_DATA : stream->kind,
+                   new_number(layout, stream->type), stream->range.size);
         end += stream->range.size;
     }
     put_stream(streams, STREAM_DICTIONARY_DATA, 0, view->tail_offset - end);

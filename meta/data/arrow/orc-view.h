@@ -17,8 +17,9 @@ typedef enum {
 MetaFile *meta_orc_view(const MetaOrcLayout *layout, MetaOrcTimestamps timestamps);
 
 /*
- * One stripe alone, in which a map is a list of structs: Arrow aborts on a map with a null key. The timestamps
- * in the given columns keep their fractions but have no stored seconds. With no columns they are their seconds.
+ * One stripe alone, in which a map is a list of structs: Arrow aborts on a map with a null key. The
+ * timestamps in the given columns keep their fractions but have no stored seconds. With no columns they are
+ * their seconds.
  */
 MetaFile *meta_orc_view_stripe(const MetaOrcLayout *layout, const MetaOrcStripe *stripe, gint64 rows,
                                const int *fraction_columns, gsize fraction_count);

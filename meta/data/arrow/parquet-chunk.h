@@ -56,7 +56,9 @@ inline bool chunk_open(MetaArrowFile *file, int group, int column, int batch_row
 // Calls `work` with the chunk's reader in its own type.
 template <typename Work> void with_reader(MetaArrowChunk &chunk, Work work)
 {
-    auto as = [&]<typename Type>(Type) { work(static_cast<parquet::TypedColumnReader<Type> &>(*chunk.reader)); };
+    auto as = [&]<typename Type>(Type) {
+        work(static_cast<parquet::TypedColumnReader<Type> &>(*chunk.reader));
+    };
     switch (chunk.rows.type) {
     case META_PARQUET_BOOLEAN:
         return as(parquet::BooleanType{});
@@ -118,7 +120,8 @@ inline bool chunk_pages(MetaArrowChunk *chunk, const int64_t **first_rows, size_
     });
 }
 
-inline bool chunk_page_statistics(MetaArrowChunk *chunk, size_t page, const MetaParquetStatistics **statistics)
+inline bool chunk_page_statistics(MetaArrowChunk *chunk, size_t page,
+                                  const MetaParquetStatistics **statistics)
 {
     *statistics = nullptr;
     return guarded([&] {

@@ -1,4 +1,5 @@
-// C++, for parquet-chunk.h. What a Parquet footer says of a column: its type, and the statistics of its chunks.
+// C++, for parquet-chunk.h. What a Parquet footer says of a column: its type, and the statistics of its
+// chunks.
 #pragma once
 
 #include <parquet/metadata.h>

@@ -130,7 +130,8 @@ class ChunkPages final : public parquet::PageReader
 
     static bool uses_dictionary(parquet::Encoding::type encoding)
     {
-        return encoding == parquet::Encoding::RLE_DICTIONARY || encoding == parquet::Encoding::PLAIN_DICTIONARY;
+        return encoding == parquet::Encoding::RLE_DICTIONARY ||
+               encoding == parquet::Encoding::PLAIN_DICTIONARY;
     }
     const PageStarts &starts()
     {

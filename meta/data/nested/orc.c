@@ -39,7 +39,9 @@ static gboolean bind_part(MetaOrcNested *nested, const struct ArrowSchema *schem
         return meta_orc_scalar_bind(&part->scalar, schema->format,
                                     meta_orc_layout_kind(nested->layout, number), stored) ||
                meta_fail_stored_type(field, error);
-    MetaOrcKind shape = stored->kind == META_ROW ? META_ORC_STRUCT : meta_type_is_map(stored) ? META_ORC_MAP : META_ORC_LIST;
+    MetaOrcKind shape = stored->kind == META_ROW   ? META_ORC_STRUCT
+                        : meta_type_is_map(stored) ? META_ORC_MAP
+                                                   : META_ORC_LIST;
     if (meta_orc_layout_kind(nested->layout, number) != shape || schema->format[0] != '+')
         return meta_fail_stored_type(field, error);
     if (meta_type_is_map(stored))

@@ -1,14 +1,12 @@
-/* A sorted item's key is the step and the row's identity. Its value is a byte of flags, and the packed row.
+/* A sorted item has its key's size; the key, of the step and the row's identity; flags; and the packed row.
  */
 #include "meta/rows/history/changes.h"
 
-#include "meta/base/limits.h"
 #include "meta/base/out.h"
+#include "meta/base/sorter.h"
 #include "meta/rows/history/sortable.h"
-#include "meta/rows/history/sorter.h"
 #include "meta/types/nested.h"
 
-#define SORT_MEMORY (32 * META_MIB)
 /* A Bloom filter that is too full only lets more rows into the sorter. */
 #define BLOOM_BITS (G_GUINT64_CONSTANT(1) << 25)
 
@@ -27,10 +25,28 @@ struct MetaChanges {
     gboolean matches_are_closed;
     MetaValue *values[AFTER + 1];
     GString *key;
-    GString *value;
+    GString *item;
 };
 
-MetaChanges *meta_changes_new(const MetaSchema *schema, MetaRowFilter *filter, guint step_count)
+static MetaSlice key_of(MetaSlice item)
+{
+    return (MetaSlice){item.data + sizeof(guint32), meta_load_le32(item.data)};
+}
+
+static MetaSlice value_of(MetaSlice item)
+{
+    gsize start = sizeof(guint32) + key_of(item).size;
+    return (MetaSlice){item.data + start, item.size - start};
+}
+
+static int compare_items(MetaSlice a, MetaSlice b, gpointer user G_GNUC_UNUSED)
+{
+    int order = meta_slice_compare(key_of(a), key_of(b));
+    return order != 0 ? order : meta_slice_compare(value_of(a), value_of(b));
+}
+
+MetaChanges *meta_changes_new(MetaCache *cache, const MetaSchema *schema, MetaRowFilter *filter,
+                              guint step_count)
 {
     guint width = schema->fields->len;
     MetaMember *members = g_new0(MetaMember, width);
@@ -44,12 +60,12 @@ MetaChanges *meta_changes_new(const MetaSchema *schema, MetaRowFilter *filter, g
                                     .fields = fields,
                                     .filter = filter,
                                     .row_type = {.kind = META_ROW, .members = members, .member_count = width},
-                                    .sorter = meta_sorter_new(SORT_MEMORY),
+                                    .sorter = meta_sorter_new(cache, compare_items, NULL),
                                     .steps = g_new0(guint8, step_count),
                                     .matching_keys = g_malloc0(BLOOM_BITS / 8),
                                     .values = {g_new(MetaValue, width + 1), g_new(MetaValue, width + 1)},
                                     .key = g_string_new(NULL),
-                                    .value = g_string_new(NULL)},
+                                    .item = g_string_new(NULL)},
                      sizeof(MetaChanges));
 }
 
@@ -63,7 +79,7 @@ void meta_changes_free(MetaChanges *changes)
     g_free(changes->values[BEFORE]);
     g_free(changes->values[AFTER]);
     g_string_free(changes->key, TRUE);
-    g_string_free(changes->value, TRUE);
+    g_string_free(changes->item, TRUE);
     g_free(changes);
 }
 
@@ -125,7 +141,7 @@ static gboolean have_same_values(MetaChanges *changes, MetaSlice before, MetaSli
     return meta_slice_equal(before, after) ||
            (before.size == after.size &&
             g_string_equal(append_sortable_row(changes, g_string_truncate(changes->key, 0), before),
-                           append_sortable_row(changes, g_string_truncate(changes->value, 0), after)));
+                           append_sortable_row(changes, g_string_truncate(changes->item, 0), after)));
 }
 
 static MetaSlice make_key(MetaChanges *changes, guint step, const MetaRowVersion *version)
@@ -187,10 +203,14 @@ gboolean meta_changes_lack_halves(const MetaChanges *changes, guint step)
 static gboolean add_item(MetaChanges *changes, MetaSlice key, const MetaRowVersion *version, Side side,
                          GError **error)
 {
-    GString *value = g_string_truncate(changes->value, 0);
-    g_string_append_c(value, (side == AFTER ? ITEM_IS_AFTER : 0) | (version->matches ? ITEM_MATCHES : 0));
-    meta_out_append(value, version->packed->str, version->packed->len);
-    return meta_sorter_add(changes->sorter, (MetaSortItem){key, meta_slice_of_text(value)}, error);
+    if (key.size + version->packed->len > G_MAXINT32)
+        return meta_fail(error, ENOTSUP, "a row of over 2 GB cannot be compared");
+    GString *item = g_string_truncate(changes->item, 0);
+    meta_out_append(item, &(guint32){GUINT32_TO_LE(key.size)}, sizeof(guint32));
+    meta_out_append(item, key.data, key.size);
+    g_string_append_c(item, (side == AFTER ? ITEM_IS_AFTER : 0) | (version->matches ? ITEM_MATCHES : 0));
+    meta_out_append(item, version->packed->str, version->packed->len);
+    return meta_sorter_add(changes->sorter, meta_slice_of_text(item), error);
 }
 
 static gboolean add_half(MetaChanges *changes, guint step, const MetaRowVersion *version, Side side,
@@ -230,6 +250,10 @@ typedef struct {
 
 /* The items of one key. */
 typedef struct {
+    MetaChanges *changes;
+    MetaStepChangeFunc visit;
+    gpointer user;
+
     GString *key;
     GString *bytes;
     GArray *sides[AFTER + 1]; /* Copies */
@@ -291,37 +315,44 @@ static const MetaValue *take_row(MetaChanges *changes, Group *group, Side side, 
 }
 
 /* Leaves the group empty. */
-static gboolean visit_group(MetaChanges *changes, Group *group, MetaStepChangeFunc visit, gpointer user,
-                            GError **error)
+static gboolean visit_group(Group *group, GError **error)
 {
-    cancel_unchanged(changes, group);
+    cancel_unchanged(group->changes, group);
     for (;;) {
         gboolean matches = FALSE;
-        const MetaValue *before = take_row(changes, group, BEFORE, &matches);
-        const MetaValue *after = take_row(changes, group, AFTER, &matches);
+        const MetaValue *before = take_row(group->changes, group, BEFORE, &matches);
+        const MetaValue *after = take_row(group->changes, group, AFTER, &matches);
         if (before == NULL && after == NULL)
             break;
-        if (matches && !visit(user, meta_load_be32((const guint8 *)group->key->str), before, after, error))
+        if (matches &&
+            !group->visit(group->user, meta_load_be32((const guint8 *)group->key->str), before, after, error))
             return FALSE;
     }
     g_string_truncate(group->bytes, 0);
     return TRUE;
 }
 
+static gboolean take_item(gpointer user, MetaSlice item, GError **error)
+{
+    Group *group = user;
+    MetaSlice key = key_of(item);
+    if (!meta_slice_equal(key, meta_slice_of_text(group->key))) {
+        if (!visit_group(group, error))
+            return FALSE;
+        meta_out_append(g_string_truncate(group->key, 0), key.data, key.size);
+    }
+    group_add(group, value_of(item));
+    return TRUE;
+}
+
 gboolean meta_changes_visit(MetaChanges *changes, MetaStepChangeFunc visit, gpointer user, GError **error)
 {
     g_auto(Group) group = {
+        changes,
+        visit,
+        user,
         g_string_new(NULL),
         g_string_new(NULL),
         {g_array_new(FALSE, FALSE, sizeof(Copies)), g_array_new(FALSE, FALSE, sizeof(Copies))}};
-    for (MetaSortItem item; meta_sorter_next(changes->sorter, &item, error); group_add(&group, item.value)) {
-        if (item.key.data != NULL && meta_slice_equal(item.key, meta_slice_of_text(group.key)))
-            continue;
-        if (!visit_group(changes, &group, visit, user, error))
-            return FALSE;
-        if (item.key.data == NULL)
-            return TRUE;
-        meta_out_append(g_string_truncate(group.key, 0), item.key.data, item.key.size);
-    }
-    return FALSE;
+    return meta_sorter_finish(changes->sorter, take_item, &group, error) && visit_group(&group, error);
 }

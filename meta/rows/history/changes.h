@@ -25,8 +25,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaRowVersion, meta_row_version_clear)
 
 typedef struct MetaChanges MetaChanges;
 
-/* Borrows both. Rows are the same one by primary key, else by row id, else by all their values. */
-MetaChanges *meta_changes_new(const MetaSchema *schema, MetaRowFilter *filter, guint step_count);
+/* Borrows its arguments. Rows are the same one by primary key, else by row id, else by all their values. */
+MetaChanges *meta_changes_new(MetaCache *cache, const MetaSchema *schema, MetaRowFilter *filter,
+                              guint step_count);
 void meta_changes_free(MetaChanges *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaChanges, meta_changes_free)
 

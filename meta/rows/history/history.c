@@ -72,8 +72,10 @@ static gboolean compare(const GPtrArray *snapshots, MetaSchema *schema, Listener
     g_autoptr(MetaRowFilter) filter = meta_row_filter_new(listener->condition, schema, error);
     if (filter == NULL)
         return FALSE;
-    g_autoptr(MetaChanges) changes = meta_changes_new(schema, filter, snapshots->len);
-    MetaComparison comparison = {.branch = later_side(snapshots, 1)->branch,
+    MetaBranch *branch = later_side(snapshots, 1)->branch;
+    g_autoptr(MetaChanges) changes =
+        meta_changes_new(branch->table->config->cache, schema, filter, snapshots->len);
+    MetaComparison comparison = {.branch = branch,
                                  .snapshots = snapshots,
                                  .schema = schema,
                                  .has_condition = listener->condition != NULL,

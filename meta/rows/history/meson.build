@@ -7,6 +7,5 @@ meta_sources += files(
   'history.c',
   'record-lives.c',
   'sortable.c',
-  'sorter.c',
   'timeline.c',
 )

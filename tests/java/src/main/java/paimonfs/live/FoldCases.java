@@ -210,7 +210,8 @@ public final class FoldCases {
         for (FoldTable table : List.of(summed, grouped(List.of()))) {
             TestTable written = table.create(directory.resolve(table == summed ? "summed" : "grouped"));
             table.write(written.writeOnly(), 2, ALL_KINDS);
-            written.alter(SchemaChange.setOption("bucket", "-2"), SchemaChange.setOption("postpone.merge-on-read", "true"));
+            written.alter(SchemaChange.setOption("bucket", "-2"),
+                          SchemaChange.setOption("postpone.merge-on-read", "true"));
             table.write(written.writeOnly(), 3, ALL_KINDS);
             check(written);
         }

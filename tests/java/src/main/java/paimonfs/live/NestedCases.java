@@ -42,16 +42,17 @@ public final class NestedCases {
 
     private static final List<String> SCALARS =
         List.of("BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL(5, 2)",
-                "DECIMAL(18, 4)", "DECIMAL(38, 10)", "CHAR(5)", "VARCHAR(6)", "STRING", "BINARY(3)", "BYTES", "DATE",
-                "TIME(3)", "TIMESTAMP(0)", "TIMESTAMP(3)", "TIMESTAMP(6)", "TIMESTAMP(9)", "TIMESTAMP_LTZ(3)",
-                "TIMESTAMP_LTZ(6)", "TIMESTAMP_LTZ(9)");
+                "DECIMAL(18, 4)", "DECIMAL(38, 10)", "CHAR(5)", "VARCHAR(6)", "STRING", "BINARY(3)", "BYTES",
+                "DATE", "TIME(3)", "TIMESTAMP(0)", "TIMESTAMP(3)", "TIMESTAMP(6)", "TIMESTAMP(9)",
+                "TIMESTAMP_LTZ(3)", "TIMESTAMP_LTZ(6)", "TIMESTAMP_LTZ(9)");
 
     /** Many row groups, pages and stripes, and dictionaries that overflow. */
     private static final List<String> SMALL_PIECES =
         List.of("parquet.block.size=60000", "parquet.page.size=1000", "parquet.dictionary.page.size=2000",
                 "orc.stripe.row.count=1500", "orc.compress.size=4096", "write-only=true");
 
-    private static final List<String> EVOLVING = List.of("row-tracking.enabled=true", "data-evolution.enabled=true");
+    private static final List<String> EVOLVING =
+        List.of("row-tracking.enabled=true", "data-evolution.enabled=true");
 
     private static final String SHREDDED =
         "ROW<k0 ROW<k2 INT, k3 STRING>, k1 ARRAY<BIGINT>, k2 SMALLINT, k3 STRING, k4 DOUBLE, k5 BOOLEAN, "
@@ -59,7 +60,8 @@ public final class NestedCases {
 
     public static void run(Arguments arguments) throws Exception {
         Map<String, Failures.Task> tasks = new LinkedHashMap<>();
-        BiConsumer<Map.Entry<String, Case>, List<String>> add = (named, formats) -> formats.forEach(format -> {
+        BiConsumer<Map.Entry<String, Case>, List<String>> add =
+            (named, formats) -> formats.forEach(format -> {
             String name = named.getKey() + "-" + format;
             tasks.put(name, () -> named.getValue().run(arguments.path(0).resolve(name), format));
         });
@@ -155,19 +157,22 @@ public final class NestedCases {
 
     /** Each as a member, as an element and as a key. */
     private static void scalars(Path directory, String format) throws Exception {
-        List<String> types = SCALARS.stream().filter(type -> !format.equals("avro") || !type.endsWith("(9)")).toList();
+        List<String> types =
+            SCALARS.stream().filter(type -> !format.equals("avro") || !type.endsWith("(9)")).toList();
         Function<String, String> rowOf = pattern
             -> IntStream.range(0, types.size())
                    .mapToObj(i -> "m" + i + " " + pattern.replace("?", types.get(i)))
                    .collect(Collectors.joining(", ", "ROW<", ">"));
         for (boolean legacy : format.equals("orc") ? List.of(true, false) : List.of(true)) {
             writeAndCheck(
-                create(directory.resolve("legacy-" + legacy), format, List.of("orc.timestamp-ltz.legacy.type=" + legacy),
-                       "members " + rowOf.apply("?"), "elements " + rowOf.apply("ARRAY<?>"),
-                       "keys " + rowOf.apply("MAP<?, ?>"), "counts MULTISET<STRING>", "numbers MULTISET<INT>",
-                       "required ARRAY<ROW<a INT NOT NULL, b ARRAY<DATE NOT NULL> NOT NULL> NOT NULL> NOT NULL",
-                       "by_row MAP<ROW<a INT, b STRING>, ARRAY<INT>>",
-                       "deep ARRAY<MAP<STRING, ARRAY<ROW<a ARRAY<ARRAY<TIMESTAMP(6)>>, b ROW<c STRING>>>>>"),
+                create(
+                    directory.resolve("legacy-" + legacy), format,
+                    List.of("orc.timestamp-ltz.legacy.type=" + legacy), "members " + rowOf.apply("?"),
+                    "elements " + rowOf.apply("ARRAY<?>"), "keys " + rowOf.apply("MAP<?, ?>"),
+                    "counts MULTISET<STRING>", "numbers MULTISET<INT>",
+                    "required ARRAY<ROW<a INT NOT NULL, b ARRAY<DATE NOT NULL> NOT NULL> NOT NULL> NOT NULL",
+                    "by_row MAP<ROW<a INT, b STRING>, ARRAY<INT>>",
+                    "deep ARRAY<MAP<STRING, ARRAY<ROW<a ARRAY<ARRAY<TIMESTAMP(6)>>, b ROW<c STRING>>>>>"),
                 150);
         }
     }
@@ -197,23 +202,25 @@ public final class NestedCases {
     }
 
     private static void evolved(Path directory, String format) throws Exception {
-        TestTable table =
-            create(directory, format, List.of(), "r ROW<a INT, b STRING, c ROW<d INT, e DATE>, f DECIMAL(9, 3)>",
-                   "list ARRAY<ROW<a INT, b STRING>>", "map MAP<STRING, ROW<a BIGINT, b ARRAY<INT>>>",
-                   "replaced ROW<a INT>", "all_replaced ARRAY<ROW<a INT>>", "outer ROW<a INT, b ROW<c INT>>",
-                   "grid ARRAY<ARRAY<INT>>", "printed ARRAY<ROW<a INT, b STRING, c ARRAY<BOOLEAN>>>",
-                   "swapped ROW<a INT, b INT>");
+        TestTable table = create(
+            directory, format, List.of(), "r ROW<a INT, b STRING, c ROW<d INT, e DATE>, f DECIMAL(9, 3)>",
+            "list ARRAY<ROW<a INT, b STRING>>", "map MAP<STRING, ROW<a BIGINT, b ARRAY<INT>>>",
+            "replaced ROW<a INT>", "all_replaced ARRAY<ROW<a INT>>", "outer ROW<a INT, b ROW<c INT>>",
+            "grid ARRAY<ARRAY<INT>>", "printed ARRAY<ROW<a INT, b STRING, c ARRAY<BOOLEAN>>>",
+            "swapped ROW<a INT, b INT>");
         write(table, 0, 60);
         table.alter(SchemaChange.dropColumn(path("r.a")), add("r.a", "STRING"),
                     SchemaChange.renameColumn(path("r.b"), "renamed"), retype("r.c.d", "STRING"),
                     retype("r.f", "DECIMAL(4, 1)"),
-                    SchemaChange.addColumn(path("r.first"), type("ARRAY<INT>"), null, SchemaChange.Move.first("first")),
+                    SchemaChange.addColumn(path("r.first"), type("ARRAY<INT>"), null,
+                                           SchemaChange.Move.first("first")),
                     add("list.element.c", "DOUBLE"), SchemaChange.dropColumn(path("list.element.a")),
                     retype("map.value.a", "SMALLINT"), retype("map.value.b.element", "DOUBLE"),
                     add("replaced.b", "INT"), SchemaChange.dropColumn(path("replaced.a")),
-                    add("all_replaced.element.b", "INT"), SchemaChange.dropColumn(path("all_replaced.element.a")),
-                    add("outer.b.d", "INT"), SchemaChange.dropColumn(path("outer.b.c")),
-                    retype("grid.element.element", "BIGINT"), retype("printed", "STRING"));
+                    add("all_replaced.element.b", "INT"),
+                    SchemaChange.dropColumn(path("all_replaced.element.a")), add("outer.b.d", "INT"),
+                    SchemaChange.dropColumn(path("outer.b.c")), retype("grid.element.element", "BIGINT"),
+                    retype("printed", "STRING"));
         table.alter(SchemaChange.renameColumn(path("swapped.a"), "c"));
         table.alter(SchemaChange.renameColumn(path("swapped.b"), "a"));
         table.alter(SchemaChange.renameColumn(path("swapped.c"), "b"));
@@ -227,9 +234,9 @@ public final class NestedCases {
         String json = JsonSerdeUtil.toFlatJson(ReassignFieldId.reassign(shredded, new AtomicInteger(-1)));
         for (String option : List.of("write-only=true", "variant.inferShreddingSchema=true",
                                      "variant.shreddingSchema=" + json)) {
-            writeAndCheck(create(directory.resolve(option.split("=")[0]), format, List.of(option), "v VARIANT",
-                                 "scalar VARIANT", "inside ROW<a INT, v VARIANT>", "list ARRAY<VARIANT>",
-                                 "map MAP<STRING, VARIANT>"),
+            writeAndCheck(create(directory.resolve(option.split("=")[0]), format, List.of(option),
+                                 "v VARIANT", "scalar VARIANT", "inside ROW<a INT, v VARIANT>",
+                                 "list ARRAY<VARIANT>", "map MAP<STRING, VARIANT>"),
                           200);
         }
     }
@@ -253,26 +260,29 @@ public final class NestedCases {
         write(table, 0, 20);
         Object time = Values.nth(type("TIMESTAMP(3)"), 7);
         table.write(TestTable.row(20, null, new GenericMap(Collections.singletonMap(null, time)), time),
-                    TestTable.row(21, Values.nth(type("MAP<STRING, INT>"), 1), new GenericMap(Map.of(3, time)), null));
+                    TestTable.row(21, Values.nth(type("MAP<STRING, INT>"), 1),
+                                  new GenericMap(Map.of(3, time)), null));
         RowsCheck.check(table);
     }
 
     private static void blobs(Path directory, String format) throws Exception {
-        writeAndCheck(create(directory.resolve("files"), format, EVOLVING, "blob.target-file-size=2kb", "one BLOB",
-                             "list ARRAY<BLOB>", "named MAP<STRING, BLOB>", "numbered MAP<SMALLINT, BLOB>",
-                             "priced MAP<DECIMAL(25, 2), BLOB>"),
+        writeAndCheck(create(directory.resolve("files"), format, EVOLVING, "blob.target-file-size=2kb",
+                             "one BLOB", "list ARRAY<BLOB>", "named MAP<STRING, BLOB>",
+                             "numbered MAP<SMALLINT, BLOB>", "priced MAP<DECIMAL(25, 2), BLOB>"),
                       150);
-        writeAndCheck(create(directory.resolve("managed"), format, List.of("primary-key=id", "bucket=1"), "one BLOB",
-                             "list ARRAY<BLOB>"),
+        writeAndCheck(create(directory.resolve("managed"), format, List.of("primary-key=id", "bucket=1"),
+                             "one BLOB", "list ARRAY<BLOB>"),
                       30);
     }
 
     private static void descriptors(Path directory, String format) throws Exception {
-        TestTable table = create(directory, format, EVOLVING, "picture BLOB", "blob-descriptor-field=picture",
-                                 "borrowed BLOB", "blob-view-field=borrowed", "blob-view.resolve.enabled=false");
+        TestTable table =
+            create(directory, format, EVOLVING, "picture BLOB", "blob-descriptor-field=picture",
+                   "borrowed BLOB", "blob-view-field=borrowed", "blob-view.resolve.enabled=false");
         Blob view = Blob.fromView(new BlobViewStruct(Identifier.create("shop", "photos"), 3, 1L << 40));
-        table.write(TestTable.row(1, Blob.fromFile(LocalFileIO.create(), "file:/pictures/\u00e9.png", 5, 70), view),
-                    TestTable.row(2, Blob.fromLocal("/pictures/whole.png"), null), TestTable.row(3, null, null));
+        table.write(
+            TestTable.row(1, Blob.fromFile(LocalFileIO.create(), "file:/pictures/\u00e9.png", 5, 70), view),
+            TestTable.row(2, Blob.fromLocal("/pictures/whole.png"), null), TestTable.row(3, null, null));
         RowsCheck.check(table);
     }
 
@@ -300,13 +310,16 @@ public final class NestedCases {
             "TIMESTAMP(0)", counted, "TIMESTAMP(2)", clocks, "TIMESTAMP(3)", counted, "TIMESTAMP(6)", counted,
             "TIMESTAMP(9)", counted));
         Function<String, String> name = type -> "as_" + type.replaceAll("\\W", "");
-        TestTable table =
-            create(directory, format, texts.keySet().stream().map(type -> name.apply(type) + " STRING").toList());
+        TestTable table = create(directory, format,
+                                 texts.keySet().stream().map(type -> name.apply(type) + " STRING").toList());
         table.write(TestTable.rows(0, 8, n -> {
             Stream<String> values = texts.values().stream().map(list -> n < list.size() ? list.get(n) : null);
             return TestTable.row(Stream.concat(Stream.of(n), values).toArray());
         }));
-        table.alter(texts.keySet().stream().map(type -> retype(name.apply(type), type)).toArray(SchemaChange[] ::new));
+        table.alter(texts.keySet()
+                        .stream()
+                        .map(type -> retype(name.apply(type), type))
+                        .toArray(SchemaChange[] ::new));
         RowsCheck.check(table);
     }
 }

@@ -31,9 +31,10 @@ import paimonfs.table.Values;
 
 /** Seeded values of any type, with nulls and empty containers at every depth. */
 final class NestedValues {
-    private static final List<String> TEXTS = List.of("", "a", "a b ", "\"\\\n", "\u00e9\ud83d\ude00", "null");
-    private static final List<String> DAYS =
-        List.of("0001-01-03", "1500-03-01", "1677-01-01", "1969-12-31", "2024-02-29", "2300-07-01", "9999-12-30");
+    private static final List<String> TEXTS =
+        List.of("", "a", "a b ", "\"\\\n", "\u00e9\ud83d\ude00", "null");
+    private static final List<String> DAYS = List.of("0001-01-03", "1500-03-01", "1677-01-01", "1969-12-31",
+                                                     "2024-02-29", "2300-07-01", "9999-12-30");
     private static final List<Double> REALS =
         List.of(0.1, -0.0, 1e21, -2.5e-9, Double.NaN, Double.NEGATIVE_INFINITY);
 
@@ -59,8 +60,9 @@ final class NestedValues {
         case ROW:
             return GenericRow.of(((RowType)type).getFieldTypes().stream().map(this::of).toArray());
         case ARRAY:
-            return new GenericArray(
-                Stream.generate(() -> of(((ArrayType)type).getElementType())).limit(random.nextInt(4)).toArray());
+            return new GenericArray(Stream.generate(() -> of(((ArrayType)type).getElementType()))
+                                        .limit(random.nextInt(4))
+                                        .toArray());
         case MAP:
             return map(((MapType)type).getKeyType(), ((MapType)type).getValueType());
         case MULTISET:
@@ -92,7 +94,8 @@ final class NestedValues {
             return Values.parse(type, pick(DAYS) + "T23:59:58.987654321");
         } else if (type.is(DataTypeRoot.DECIMAL)) {
             DecimalType decimal = (DecimalType)type;
-            return Values.parse(type, "-" + "9".repeat(decimal.getPrecision()) + "e-" + decimal.getScale());
+            return Values.parse(type, "-"
+                                          + "9".repeat(decimal.getPrecision()) + "e-" + decimal.getScale());
         }
         return Values.nth(type, type.is(DataTypeFamily.NUMERIC) ? random.nextInt() : 0);
     }
@@ -115,8 +118,8 @@ final class NestedValues {
             for (int member = 14; depth > 0 && member >= 0; member--) {
                 if (random.nextBoolean()) {
                     String key = member == 14 ? "\u00e9\"" : "k" + member;
-                    members.add(
-                        new GenericVariantBuilder.FieldEntry(key, builder.addKey(key), builder.getWritePos() - start));
+                    members.add(new GenericVariantBuilder.FieldEntry(key, builder.addKey(key),
+                                                                     builder.getWritePos() - start));
                     variant(builder, random.nextInt(8) == 0 ? random.nextInt(15) : member, depth - 1);
                 }
             }
@@ -135,18 +138,30 @@ final class NestedValues {
 
     private List<Runnable> scalars(GenericVariantBuilder builder) {
         long micros = pick(List.of(0L, -1L, 1_719_835_200_120_000L, 300_000_000_000_000_001L));
-        return List.of(() -> builder.appendLong(random.nextLong() >> random.nextInt(64)),
-                       () -> builder.appendString(pick(TEXTS).repeat(random.nextInt(30))),
-                       () -> builder.appendDouble(pick(REALS)),
-                       () -> builder.appendBoolean(random.nextBoolean()),
-                       () -> builder.appendDecimal(new BigDecimal(pick(List.of(
-                           "1.50", "100.00", "0.00", "-12345678901.25", "1234567890123456789012345678.9")))),
-                       () -> builder.appendDate((int)LocalDate.parse(pick(DAYS)).toEpochDay()),
-                       () -> builder.appendTimestamp(micros),
-                       () -> builder.appendTimestampNtz(micros),
-                       () -> builder.appendFloat(pick(REALS).floatValue()),
-                       () -> builder.appendBinary(new byte[random.nextInt(5)]),
-                       () -> builder.appendUuid(new UUID(random.nextLong(), random.nextLong())),
-                       builder::appendNull, builder::appendNull);
+        return List.of(
+            ()
+                -> builder.appendLong(random.nextLong() >> random.nextInt(64)),
+            ()
+                -> builder.appendString(pick(TEXTS).repeat(random.nextInt(30))),
+            ()
+                -> builder.appendDouble(pick(REALS)),
+            ()
+                -> builder.appendBoolean(random.nextBoolean()),
+            ()
+                -> builder.appendDecimal(new BigDecimal(pick(
+                    List.of("1.50", "100.00", "0.00", "-12345678901.25", "1234567890123456789012345678.9")))),
+            ()
+                -> builder.appendDate((int)LocalDate.parse(pick(DAYS)).toEpochDay()),
+            ()
+                -> builder.appendTimestamp(micros),
+            ()
+                -> builder.appendTimestampNtz(micros),
+            ()
+                -> builder.appendFloat(pick(REALS).floatValue()),
+            ()
+                -> builder.appendBinary(new byte[random.nextInt(5)]),
+            ()
+                -> builder.appendUuid(new UUID(random.nextLong(), random.nextLong())),
+            builder::appendNull, builder::appendNull);
     }
 }

@@ -1,0 +1,24 @@
+/* One file index: what a bloom filter, a bitmap, a bit-slice or a range index says of a column of a data
+ * file. */
+#pragma once
+
+#include "meta/base/positions.h"
+#include "meta/types/value.h"
+
+typedef struct MetaFileIndex MetaFileIndex;
+
+/* Whether indexes of that name are read, on a column of that type. */
+gboolean meta_file_index_is_known(const char *kind, const MetaType *type);
+
+/* For a known kind. Borrows `type`, which is the one that was written. `row_count` is the data file's. */
+MetaFileIndex *meta_file_index_parse(const char *kind, const MetaType *type, gint64 row_count, GBytes *bytes,
+                                     GError **error);
+void meta_file_index_free(MetaFileIndex *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFileIndex, meta_file_index_free)
+
+/* Both return a new set that has at least the records of which it is so; NULL if there is no telling. */
+MetaPositions *meta_file_index_find(const MetaFileIndex *index, MetaRelations relations, MetaValue value);
+MetaPositions *meta_file_index_find_nulls(const MetaFileIndex *index, gboolean are_null);
+
+/* Writes members into the JSON object that is open; docs/records.md has them. */
+gboolean meta_file_index_describe(const MetaFileIndex *index, GString *out, GError **error);
