@@ -1,5 +1,8 @@
 # Everything but FUSE and the main()s, so that paimonctl runs where libfuse is not installed.
 fs_sources = files(
+  'base/error-log.c',
+  'base/options.c',
+
   'commands/drop-statistics.c',
   'commands/analyze.c',
   'commands/check.c',
@@ -8,23 +11,22 @@ fs_sources = files(
   'jobs/arguments.c',
   'jobs/child.c',
   'jobs/command.c',
-  'jobs/execute.c',
   'jobs/input.c',
   'jobs/jobs.c',
-  'jobs/progress-bar.c',
   'jobs/record.c',
   'jobs/usage.c',
 
   'programs/browse.c',
+  'programs/execute.c',
   'programs/program.c',
+  'programs/progress-bar.c',
   'programs/render.c',
 
+  'tree/backup-log.c',
   'tree/content.c',
-  'tree/error-log.c',
   'tree/listing.c',
   'tree/mount.c',
   'tree/node.c',
-  'tree/options.c',
   'tree/output.c',
   'tree/renderers.c',
 )

@@ -1,23 +1,27 @@
-"""rows/ against pypaimon-rust: a lookup by key, a full merge into Parquet, and `limit 10`."""
+"""rows/ against pypaimon-rust: a lookup by key, a full merge into Parquet, and `limit 10`; and how
+often a file is opened."""
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
-from report import faster, heading, in_turns, output, run, within
+from report import faster, heading, in_turns, output, row, run, seconds, within
 from tables import RUNS, table_of
 
 MEMORY_LIMIT = 150e6
 # How much longer a lookup may take in five times the records, and still be called flat.
 FLAT = 1.25
 QUICK_ROUNDS = 9
+COMMITS = 1000
 
 
 def cat(table: Path, name: str) -> list[str | Path]:
@@ -52,9 +56,9 @@ def measure_export(table: Path, scratch: Path) -> None:
         with files[0].open("wb") as file:
             start = time.perf_counter()
             subprocess.run(["time", "-f", "%M", "-o", scratch / "peak", *cat(table, "all.parquet")], stdout=file, check=True)
-            seconds = time.perf_counter() - start
+            took = time.perf_counter() - start
         peaks.append(1024 * int((scratch / "peak").read_text()))
-        return seconds
+        return took
 
     ours, theirs = in_turns(export, lambda: peer(table, "export", files[1])["seconds"], rounds=3)
     found, expected = (pq.read_table(file).sort_by("id") for file in files)
@@ -70,6 +74,22 @@ def measure_limit(data: Path, records: int) -> None:
     within("`limit 10`", ours, "in 20,000 records", in_small, 2)
 
 
+def measure_opens(data: Path) -> None:
+    table, key = table_of(data, 500, COMMITS)
+    heading(f"{COMMITS:,} commits, each a run of 100 out of 250 keys")
+    for work, words in [
+        ("`log/` of one key", ["cat", f"log/id={key}.jsonl"]),
+        ("`rows/all.jsonl`", ["cat", "latest/rows/all.jsonl"]),
+        ("`analyze`", ["analyze", "--dry-run"]),
+    ]:
+        with tempfile.NamedTemporaryFile("r") as trace:
+            run("strace", "-f", "-s", "999", "-e", "openat2", "-o", trace.name, "paimonctl", table, *words)
+            opens = Counter(re.findall(r"data-[^/]*\.parquet", trace.read()))
+        took = seconds(run("paimonctl", table, *words))
+        most = max(opens.values())
+        row(work, took, f"{len(opens):,} files", f"{most}", "each opened at most once", met=most == 1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench rows", description=__doc__)
     parser.add_argument("--records", type=int, default=20_000_000, help="stored in the table; 500000 is a quick run")
@@ -81,6 +101,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         measure_export(table, Path(scratch))
     measure_limit(data, records)
+    measure_opens(data)
 
 
 main()

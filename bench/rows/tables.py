@@ -1,6 +1,7 @@
 """A primary-key table of 4 buckets, each with 5 sorted runs that overlap throughout. pypaimon writes it."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -37,16 +38,15 @@ def random_run(random: np.random.Generator, number: int, records: int) -> pa.Tab
     return pa.table(columns, schema=COLUMNS)
 
 
-def write(warehouse: Path, records: int) -> int:
-    """Returns a key from the middle of the table."""
+def write(warehouse: Path, runs: Iterable[pa.Table]) -> int:
+    """Makes a commit of each run. Returns a key from the middle of the last."""
     catalog = pypaimon.CatalogFactory.create({"warehouse": str(warehouse)})
     catalog.create_database("db", False)
-    catalog.create_table("db.t", pypaimon.Schema.from_pyarrow_schema(COLUMNS, primary_keys=["id"], options=OPTIONS), False)
+    schema = pypaimon.Schema.from_pyarrow_schema(COLUMNS, primary_keys=["id"], options=OPTIONS)
+    catalog.create_table("db.t", schema, False)
     # Its writer in Python would take minutes.
     table = catalog.get_table("db.t").copy({"write.native.enabled": "true"})
-    random = np.random.default_rng(1)
-    for number in range(RUNS):
-        rows = random_run(random, number, records)
+    for rows in runs:
         builder = table.new_batch_write_builder()
         writer, committer = builder.new_write(), builder.new_commit()
         writer.write_arrow(rows)
@@ -56,11 +56,12 @@ def write(warehouse: Path, records: int) -> int:
     return rows["id"][rows.num_rows // 2].as_py()
 
 
-def table_of(data: Path, records: int) -> tuple[Path, int]:
-    """The table with so many stored records, which is kept for the next run, and one of its keys."""
-    warehouse = data / f"rows-{records}"
+def table_of(data: Path, records: int, commits: int = RUNS) -> tuple[Path, int]:
+    """A table that is kept for the next run, and one of its keys. Each commit has a fifth of `records`."""
+    warehouse = data / f"rows-{records}-{commits}"
     key = warehouse / "key"
     if not key.exists():
         shutil.rmtree(warehouse, ignore_errors=True)
-        key.write_text(str(write(warehouse, records)))
+        random = np.random.default_rng(1)
+        key.write_text(str(write(warehouse, (random_run(random, number, records) for number in range(commits)))))
     return warehouse / "db.db/t", int(key.read_text())

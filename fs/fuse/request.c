@@ -1,7 +1,7 @@
 #include "fs/fuse/request.h"
 
+#include "fs/base/error-log.h"
 #include "fs/fuse/copies.h"
-#include "fs/tree/error-log.h"
 
 const FsInode *fs_request_inode(fuse_req_t request, fuse_ino_t id)
 {

@@ -1,7 +1,7 @@
 #include "fs/fuse/sharing.h"
 
+#include "fs/base/error-log.h"
 #include "fs/fuse/interrupt.h"
-#include "fs/tree/error-log.h"
 #include "meta/storage/local-access.h"
 
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* Understanding one use of a command. Whatever is wrong with it is EINVAL. */
 #pragma once
 
+#include "fs/base/options.h"
 #include "fs/jobs/command.h"
-#include "fs/tree/options.h"
 
 /* In bytes. It stays below what Linux lets one argument of a child be. */
 #define FS_MAX_COMMAND_LENGTH ((gsize)120 << 10)

@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "fs/base/options.h"
 #include "fs/jobs/record.h"
-#include "fs/tree/options.h"
 #include "meta/base/process.h"
 
 /* Set in the environment of a child. */

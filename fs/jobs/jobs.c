@@ -2,7 +2,6 @@
 
 #include "fs/jobs/arguments.h"
 #include "fs/jobs/child.h"
-#include "fs/tree/error-log.h"
 #include "meta/base/limits.h"
 
 #define MAX_RECORDS 1000
@@ -21,7 +20,8 @@ typedef struct {
 } Job;
 
 struct FsJobs {
-    FsTable *table;
+    MetaTable *table;
+    FsErrorLog *errors;
     const FsOptions *options;
 
     GMutex lock;   /* guards the rest */
@@ -47,10 +47,11 @@ static void job_unref(Job *job)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)
 
-FsJobs *fs_jobs_new(FsTable *table, const FsOptions *options)
+FsJobs *fs_jobs_new(MetaTable *table, FsErrorLog *errors, const FsOptions *options)
 {
     FsJobs *jobs = g_new0(FsJobs, 1);
     jobs->table = table;
+    jobs->errors = errors;
     jobs->options = options;
     g_mutex_init(&jobs->lock);
     g_cond_init(&jobs->changed);
@@ -110,7 +111,7 @@ static void finish_job(FsJobs *jobs, Job *job, char *result, GError *error)
     g_clear_pointer(&job->argv, g_strfreev);
     if (job->record.state == FS_JOB_FAILED) {
         g_autofree char *path = g_strdup_printf("jobs/%s.json", job->record.id);
-        fs_error_log_add(jobs->table->errors, path, error);
+        fs_error_log_add(jobs->errors, path, error);
     }
     g_cond_broadcast(&jobs->changed);
 }
@@ -146,7 +147,7 @@ static gpointer run_queue(gpointer data)
         GError *error = NULL;
         fs_child_run(job->argv, job->cancellable, &job->record.progress, &result, &error);
         /* Before anyone learns that the job has ended; and after a failure too, which may follow a commit. */
-        meta_cache_expire(jobs->table->meta->config->cache);
+        meta_cache_expire(jobs->table->config->cache);
 
         g_mutex_lock(&jobs->lock);
         finish_job(jobs, job, result, error);
@@ -162,7 +163,7 @@ static gboolean queue_job(FsJobs *jobs, Job *job, char **words, GError **error)
         jobs->runner = g_thread_try_new("jobs", run_queue, jobs, error);
     if (jobs->runner == NULL)
         return FALSE;
-    job->argv = fs_child_argv(jobs->options, jobs->table->meta->storage->location, words);
+    job->argv = fs_child_argv(jobs->options, jobs->table->storage->location, words);
     g_queue_push_tail(&jobs->queued, job);
     g_cond_broadcast(&jobs->changed);
     return TRUE;

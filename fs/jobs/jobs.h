@@ -1,14 +1,16 @@
 /* The commands of one mount: their queue and their records. One job runs at a time. Thread-safe. */
 #pragma once
 
-#include "fs/tree/mount.h"
+#include "fs/base/error-log.h"
+#include "fs/base/options.h"
 #include "meta/base/name.h"
 #include "meta/base/out.h"
+#include "meta/table/table.h"
 
 typedef struct FsJobs FsJobs;
 
-/* `table` and `options` must outlive it. Starts no thread, so the daemon can still fork afterwards. */
-FsJobs *fs_jobs_new(FsTable *table, const FsOptions *options);
+/* Its arguments must outlive it. Starts no thread, so the daemon can still fork afterwards. */
+FsJobs *fs_jobs_new(MetaTable *table, FsErrorLog *errors, const FsOptions *options);
 /* Cancels every job, and waits for the child. Nobody may be inside fs_jobs_submit(). */
 void fs_jobs_free(FsJobs *jobs);
 

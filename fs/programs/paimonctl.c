@@ -1,6 +1,6 @@
-#include "fs/jobs/execute.h"
 #include "fs/jobs/usage.h"
 #include "fs/programs/browse.h"
+#include "fs/programs/execute.h"
 #include "fs/programs/program.h"
 #include "fs/programs/render.h"
 

@@ -1,7 +1,7 @@
 /* What the two main()s share. */
 #pragma once
 
-#include "fs/tree/options.h"
+#include "fs/base/options.h"
 
 /* Names the program, sends GLib's log to standard error, and ignores SIGXFSZ. */
 void fs_program_init(const char *name);

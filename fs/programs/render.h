@@ -1,7 +1,7 @@
 /* paimonctl as the daemon's child, rendering one file for it. tree/renderers.h is the daemon's side. */
 #pragma once
 
-#include "fs/tree/options.h"
+#include "fs/base/options.h"
 
 gboolean fs_render_is_asked(char **words);
 

@@ -2,6 +2,7 @@
 
 #include "fs/tree/output.h"
 #include "meta/base/parallel.h"
+#include "meta/base/spool.h"
 
 #include <unistd.h>
 
@@ -46,7 +47,7 @@ static gboolean write_to_disk(FsInOrder *order, MetaSlice bytes, gint64 *offset)
 {
     if (order->disk_end + (gint64)bytes.size > order->disk_size)
         return FALSE;
-    int fd = order->fd = order->fd >= 0 ? order->fd : fs_spill_open(NULL);
+    int fd = order->fd = order->fd >= 0 ? order->fd : meta_temporary_file(NULL);
     *offset = order->disk_end;
     order->disk_end += (gint64)bytes.size;
     order->on_disk++;

@@ -1,9 +1,9 @@
 #include "fs/tree/mount.h"
 
+#include "fs/base/error-log.h"
 #include "fs/jobs/jobs.h"
-#include "fs/tree/error-log.h"
+#include "fs/tree/backup-log.h"
 #include "fs/tree/renderers.h"
-#include "fs/views/backup-log.h"
 
 /* The storage does not know which path in the mount is waiting. */
 static void log_retry(gpointer errors, const GError *failure)
@@ -16,7 +16,7 @@ static FsTable *table_new(const FsMount *mount, MetaTable *meta)
 {
     FsTable *table = g_new(FsTable, 1);
     *table = (FsTable){.meta = meta, .errors = fs_error_log_new(), .backups = fs_backup_log_new()};
-    table->jobs = fs_jobs_new(table, mount->options);
+    table->jobs = fs_jobs_new(meta, table->errors, mount->options);
     meta->storage->on_retry = log_retry;
     meta->storage->listener = table->errors;
     return table;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "fs/tree/options.h"
+#include "fs/base/options.h"
 #include "meta/table/table.h"
 
 /* The parts of cache_size. The rest is for what the process gains between two measurements. */

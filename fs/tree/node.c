@@ -1,6 +1,5 @@
 #include "fs/tree/node.h"
 
-#include "fs/views/views.h"
 #include "meta/base/name.h"
 
 gboolean fs_no_such_name(GError **error)

@@ -59,6 +59,10 @@ struct FsSpec {
     MetaFile *(*open)(const FsNode *node, GError **error);
 };
 
+/* The two roots, which fs/views defines. */
+extern const FsSpec fs_warehouse_root;
+extern const FsSpec fs_table_root;
+
 /* Immutable once bound. The node owns a reference to, or a copy of, all but `spec`, `mount` and `table`. */
 struct FsNode {
     const FsSpec *spec;

@@ -1,8 +1,7 @@
 #include "fs/tree/output.h"
 
 #include "meta/base/descriptor.h"
-
-#include <glib/gstdio.h>
+#include "meta/base/spool.h"
 
 FsOutput fs_output_new(int fd)
 {
@@ -14,18 +13,6 @@ void fs_output_clear(FsOutput *out)
     g_string_free(out->text, TRUE);
     if (out->owns_fd)
         close(out->fd);
-}
-
-int fs_spill_open(GError **error)
-{
-    g_autofree char *path = NULL;
-    g_autoptr(GError) failure = NULL;
-    int fd = g_file_open_tmp("paimonfs-XXXXXX", &path, &failure);
-    if (fd >= 0)
-        g_unlink(path);
-    else
-        meta_fail(error, EIO, "%s; set TMPDIR to a directory with room for large views", failure->message);
-    return fd;
 }
 
 gboolean fs_output_check_size(const FsOutput *out, double size, GError **error)
@@ -46,7 +33,7 @@ static gboolean write_all(FsOutput *out, MetaSlice bytes, GError **error)
     if (!fs_output_check_size(out, (double)out->written, error))
         return FALSE;
     if (out->fd < 0) {
-        out->fd = fs_spill_open(error);
+        out->fd = meta_temporary_file(error);
         out->owns_fd = out->fd >= 0;
         if (!out->owns_fd)
             return FALSE;

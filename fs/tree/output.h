@@ -37,9 +37,6 @@ gboolean fs_output_flush(FsOutput *out, GError **error);
 /* EFBIG, with what to do about it, if the whole output cannot have this size, which may be an estimate. */
 gboolean fs_output_check_size(const FsOutput *out, double size, GError **error);
 
-/* An unlinked file in the temporary directory, or -1. */
-int fs_spill_open(GError **error);
-
 /* All that was written to an output that was given no descriptor. Errors in reading it blame `path`. */
 MetaFile *fs_output_finish(FsOutput *out, const char *path, GError **error);
 

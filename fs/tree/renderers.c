@@ -2,6 +2,7 @@
 
 #include "fs/jobs/child.h"
 #include "meta/base/parallel.h"
+#include "meta/base/spool.h"
 
 #include <unistd.h>
 
@@ -108,7 +109,7 @@ static MetaFile *run_child(const FsNode *node, GError **error)
     g_autofree char *version = is_pinned ? meta_hash_key("", node->version) : NULL;
     g_auto(GStrv) argv = fs_child_argv(mount->options, mount->top->meta->storage->location,
                                        (char *[]){FS_RENDER_WORD, path, version, NULL});
-    int fd = fs_spill_open(error);
+    int fd = meta_temporary_file(error);
     if (fd < 0)
         return NULL;
     gboolean ok = fs_child_run_into(argv, fd, error);

@@ -1,6 +1,6 @@
 /* backup/: a snapshot or a tag as a whole table. Below one, a node's `item` is its path in the copy. */
 #include "meta/backup/backup.h"
-#include "fs/views/backup-log.h"
+#include "fs/tree/backup-log.h"
 #include "fs/views/views.h"
 #include "meta/base/name.h"
 #include "meta/table/rejections.h"

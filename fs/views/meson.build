@@ -1,6 +1,5 @@
 fs_sources += files(
   'audit.c',
-  'backup-log.c',
   'backup.c',
   'branch.c',
   'diff-rows.c',

@@ -1,6 +1,6 @@
 /* The root of a table's tree. */
-#include "fs/tree/error-log.h"
-#include "fs/views/backup-log.h"
+#include "fs/base/error-log.h"
+#include "fs/tree/backup-log.h"
 #include "fs/views/views.h"
 #include "meta/table/branch-search.h"
 
@@ -10,6 +10,7 @@ static const char readme[] =
     "  table.json, schemas/       keys, options and columns\n"
     "  snapshots.jsonl            a line for each commit\n"
     "  snapshots/ID/, latest/     a snapshot: its files, totals, statistics and sketches\n"
+    "  latest/rows/, log/         the rows that a query gives, and who changed them (see each README)\n"
     "  tags/, changelogs/         the same for tags and decoupled changelogs\n"
     "  branches/NAME/             the same for a branch; table.json says which one is shown here\n"
     "  manifests/                 every manifest, decoded\n"
@@ -22,6 +23,7 @@ static const char readme[] =
     "From this directory, try:\n"
     "\n"
     "  cat latest/summary.json\n"
+    "  cat 'latest/rows/limit 10.jsonl'\n"
     "  jq -r '[.id, .commitKind, .commitTime] | @tsv' snapshots.jsonl\n"
     "  jq -r 'select(.level == 0) | .path' latest/files.jsonl\n"
     "  jq .columns latest/column-sequences.jsonl\n"
@@ -30,7 +32,7 @@ static const char readme[] =
 
 gboolean fs_render_errors(const FsNode *node, FsOutput *out, GError **error G_GNUC_UNUSED)
 {
-    fs_error_log_render(node->table->errors, out);
+    fs_output_depends_on(out, fs_error_log_write(node->table->errors, out->text));
     return TRUE;
 }
 

@@ -3,8 +3,6 @@
 
 #include "fs/tree/node.h"
 
-extern const FsSpec fs_warehouse_root;       /* warehouse.c */
-extern const FsSpec fs_table_root;           /* root.c */
 extern const FsSpec fs_table_rows[];         /* root.c */
 extern const FsSpec fs_branch_rows[];        /* branch.c */
 extern const FsSpec fs_latest_rows[];        /* latest.c */

@@ -1,9 +1,9 @@
 #include "meta/audit/history.h"
 
-#include "meta/audit/listing.h"
 #include "meta/audit/survey.h"
 #include "meta/audit/walk-steps.h"
 #include "meta/base/name.h"
+#include "meta/storage/listing.h"
 
 /* What one root's own commit did to the file. */
 typedef struct {

@@ -2,7 +2,6 @@ meta_sources += files(
   'blob-refs.c',
   'cleanup.c',
   'history.c',
-  'listing.c',
   'losses.c',
   'outage.c',
   'own-files.c',

@@ -1,9 +1,9 @@
 #include "meta/audit/survey.h"
 
-#include "meta/audit/listing.h"
 #include "meta/audit/own-files.h"
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"
+#include "meta/storage/listing.h"
 
 #define MAX_ATTEMPTS 10
 #define IDLE_PATIENCE (2 * G_TIME_SPAN_SECOND)

@@ -1,8 +1,8 @@
-#include "meta/audit/listing.h"
 #include "meta/audit/walk-steps.h"
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/base/out.h"
+#include "meta/storage/listing.h"
 
 /* Lists are read once each, so this serves little but schemas. */
 #define CACHE_SIZE (8 * META_MIB)

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "meta/base/columnar-format.h"
 #include "meta/base/error.h"
 #include "meta/base/slice.h"
-#include "meta/data/arrow/interface.h"
 
 #define META_CONVERTER_PROGRAM "paimonfs-convert"
 

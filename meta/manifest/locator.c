@@ -6,8 +6,8 @@
  */
 #include "meta/manifest/locator.h"
 
-#include "meta/audit/listing.h"
 #include "meta/base/name.h"
+#include "meta/storage/listing.h"
 
 #define MAX_VERDICTS 16384
 

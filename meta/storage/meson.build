@@ -1,5 +1,6 @@
 meta_sources += files(
   'file.c',
+  'listing.c',
   'local-access.c',
   'local-write.c',
   'local.c',

@@ -91,6 +91,8 @@ def write(table, files, keyed):
     schema = json.loads((table / "schema/schema-0").read_text())
     fields = [{"id": i, "name": name, "type": kind} for i, (name, kind, _) in enumerate(COLUMNS)]
     schema |= {"partitionKeys": ["part"], "primaryKeys": [f["name"] for f in fields[: KEY.stop] if keyed]}
+    # The rows are in any bucket, as they are in dynamic ones.
+    schema["options"]["bucket"] = "-1"
     for number, some in enumerate([fields[:-1], fields]):
         changes = {"id": number, "fields": some, "highestFieldId": some[-1]["id"]}
         (table / f"schema/schema-{number}").write_text(json.dumps(schema | changes))

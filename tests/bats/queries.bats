@@ -87,9 +87,10 @@ refused() {
 @test "where/ uses the whole least and greatest key where each column's bounds would keep the file" {
     read_fixture pk-deduplicate
     # Two files: keys (30, n0) to (35, n2), and (32, n2) to (39, n0); in both, names run from n0 to n2.
-    finds 2 'region=west,id=33,name=n0'
-    finds 1 'region=west,id=32,name=n0'
-    finds 1 'region=west,id=39,name=n0'
+    finds 2 'region=west,id=33,name<n1'
+    finds 1 'region=west,id=32,name<n1'
+    finds 1 'region=west,id=39,name<n1'
+    finds 1 'region=west,id=33,name=n0' # they are in different buckets
     finds 0 'region=west,id=39,name>n0'
 }
 

@@ -23,6 +23,10 @@ FuzzHarness fuzz_vector;
 FuzzHarness fuzz_sketch;
 /* FUNCTION: the body is two of its inputs. */
 FuzzHarness fuzz_aggregate;
+/* KIND TYPE ROWS: the body is one index. */
+FuzzHarness fuzz_file_index;
+/* The body is the size of the metadata in a byte, the metadata, and the value. */
+FuzzHarness fuzz_variant;
 FuzzHarness fuzz_command;
 FuzzHarness fuzz_control;
 FuzzHarness fuzz_options;

@@ -18,6 +18,8 @@ static const struct {
     {"vector", fuzz_vector},
     {"sketch", fuzz_sketch},
     {"aggregate", fuzz_aggregate},
+    {"file-index", fuzz_file_index},
+    {"variant", fuzz_variant},
     {"command", fuzz_command},
     {"control", fuzz_control},
     {"options", fuzz_options},

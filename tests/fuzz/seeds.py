@@ -7,6 +7,7 @@ DIRECTORY/tables. harness.h describes an input.
 
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -177,6 +178,37 @@ def seed_aggregates():
         ("theta_sketch", updatable, bytes.fromhex("01040308011acc93 03 050607")),
     ]:
         seed("values", ["aggregate", function], bytes([len(first)]) + first + second)
+
+
+def seed_indexes():
+    table = copy("file-indexes")
+    types = {"id": "BIGINT", "state": "STRING", "change": "INT", "price": "DOUBLE", "name": "STRING"}
+    condition = "state!=paid and (change<9 or price>=5.5 or id=3) and name is not null"
+    for path in sorted(table.glob("bucket-0/*.index")):
+        seed_file("indexes", path, table, ["snapshots/3/file-indexes.jsonl", f"snapshots/3/where/{condition}.jsonl"])
+        content = path.read_bytes()
+        for column, kind, place in re.findall(rb"\0.([a-z]+)\0\0\0\1\0.([a-z-]+)(.{8})", content, re.DOTALL):
+            start, size = struct.unpack(">ii", place)
+            for column_type in [types[column.decode()], *["TIMESTAMP(6)"] * (column in (b"change", b"price"))]:
+                seed("indexes", ["file-index", kind.decode(), column_type, 10], content[start : start + size])
+
+
+def seed_variants():
+    """An object with two keys, around each primitive type and inside an array."""
+    metadata = b"\1\2\0\1\2ab"
+    for kind, size in enumerate([0, 0, 0, 1, 2, 4, 8, 8, 5, 9, 17, 4, 8, 8, 4, 6, 6, 8, 8, 8, 16]):
+        primitive = bytes([kind << 2]) + b"\2\0\0\0hi".ljust(size, b"\1")[:size]
+        members = bytes([2, 2, 0, 1, 0, 2, 2 + len(primitive)]) + b"\5x" + primitive
+        seed("variants", ["variant"], bytes([len(metadata)]) + metadata + bytes([3, 1, 0, len(members)]) + members)
+
+
+def seed_queries():
+    table = copy("pk-avro")
+    number = latest(table)["id"]
+    for query in ["all", "limit 3", "select *", "select id,`name` where id in (1,2) or name>='v2' limit 5", "id=7"]:
+        for directory in [f"snapshots/{number}/rows", f"snapshots/{number}/records", "log"]:
+            seed("queries", ["path", table], f"{directory}/{query}.jsonl".encode())
+    seed("queries", ["path", table], b"diff/rows/1..latest.jsonl")
 
 
 def seed_statistics():
@@ -387,6 +419,9 @@ seed_json()
 seed_vectors()
 seed_sketches()
 seed_aggregates()
+seed_indexes()
+seed_variants()
+seed_queries()
 seed_statistics()
 seed_text()
 seed_s3()

@@ -4,6 +4,7 @@
 #include "fs/tree/listing.h"
 #include "meta/avro/container.h"
 #include "meta/base/name.h"
+#include "meta/base/spool.h"
 #include "tests/fuzz/harness.h"
 
 /* The table's storage, but for one file. It has no operation that writes. */
@@ -35,6 +36,18 @@ static gboolean read_child(gpointer user, const FsEntry *entry)
     return --descent->children_left > 0;
 }
 
+/* What the daemon leaves to a child must run here, to be seen by the fuzzer. */
+static MetaFile *open_content(const FsNode *node, GError **error)
+{
+    if (!(node->spec->flags & FS_READS_ROWS))
+        return fs_content_open(node, node->version, error);
+    int fd = meta_temporary_file(error);
+    if (fs_content_stream(node, fd, G_MAXINT64, error))
+        return meta_file_new_from_fd(node->path, fd, error);
+    close(fd);
+    return NULL;
+}
+
 static void read_path(FsMount *mount, const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -44,7 +57,7 @@ static void read_path(FsMount *mount, const char *path)
         if (listing != NULL)
             fs_listing_read(listing, 0, read_child, &(Descent){node, 2}, &error);
     } else if (node != NULL && node->spec->kind == FS_FILE) {
-        g_autoptr(MetaFile) file = fs_content_open(node, node->version, &error);
+        g_autoptr(MetaFile) file = open_content(node, &error);
         g_autoptr(GBytes) text = file != NULL ? meta_file_read_bytes(file, 0, file->stat.size, &error) : NULL;
         g_assert_true((text == NULL) == (error != NULL));
         if (text != NULL && g_str_has_suffix(path, ".jsonl"))

@@ -1,7 +1,7 @@
 /* Rows, deletion vectors, sketches, commands and options, which need no table. */
+#include "fs/base/options.h"
 #include "fs/jobs/arguments.h"
 #include "fs/jobs/input.h"
-#include "fs/tree/options.h"
 #include "meta/deletion/vector.h"
 #include "meta/types/row.h"
 #include "sketch/theta/sketch.h"

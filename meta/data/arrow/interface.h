@@ -1,13 +1,13 @@
 /* What the module that links Apache Arrow offers to C. It knows nothing of GLib or of Paimon. */
 #pragma once
 
+#include "meta/base/columnar-format.h"
 #include "meta/data/arrow/c-data.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
 /* NOLINTBEGIN(modernize-*, performance-enum-size): C++ includes this too. */
-typedef enum { META_PARQUET, META_ORC } MetaColumnarFormat;
 
 /* The only way to a file's bytes. It is called on the thread that called the module. */
 typedef struct {

@@ -3,10 +3,10 @@
 #include "meta/base/descriptor.h"
 #include "meta/base/limits.h"
 #include "meta/base/out.h"
+#include "meta/base/spool.h"
 #include "meta/types/nested.h"
 
 #include <fcntl.h>
-#include <glib/gstdio.h>
 
 /* For one block of every run together. A block has at least one record, since a key can have one in each. */
 #define BLOCKS_MEMORY (16 * META_MIB)
@@ -83,13 +83,8 @@ static gboolean fail_on_disk(const char *cause, GError **error)
 
 static gboolean flush(MetaSpill *spill, GError **error)
 {
-    if (spill->fd < 0) {
-        g_autofree char *path = g_build_filename(g_get_tmp_dir(), "paimonfs-XXXXXX", NULL);
-        spill->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-        if (spill->fd < 0)
-            return fail_on_disk(g_strerror(errno), error);
-        g_unlink(path);
-    }
+    if (spill->fd < 0 && (spill->fd = meta_temporary_file(error)) < 0)
+        return FALSE;
     if (!meta_write_all(spill->fd, meta_slice_of_text(spill->pending)))
         return fail_on_disk(g_strerror(errno), error);
     spill->written += (gint64)spill->pending->len;

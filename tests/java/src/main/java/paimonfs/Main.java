@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.disk.IOManager;
 import paimonfs.fixtures.Fixtures;
+import paimonfs.live.BucketCases;
 import paimonfs.live.Edges;
 import paimonfs.live.FoldCases;
 import paimonfs.live.Histories;
@@ -50,8 +51,9 @@ public final class Main {
         new Tool("edges", "DIRECTORY RELEASE", Edges::write),
         new Tool("fold-cases", "DIRECTORY [NAME...] [--seed N]", FoldCases::run),
         new Tool("nested-cases", "DIRECTORY [NAME...]", NestedCases::run),
-        new Tool("index-cases", "DIRECTORY [NAME...]", IndexCases::run),
-        new Tool("row-history-cases", "DIRECTORY [NAME...]", RowHistoryCases::run),
+        new Tool("index-cases", "DIRECTORY", IndexCases::run),
+        new Tool("bucket-cases", "DIRECTORY", BucketCases::run),
+        new Tool("row-history-cases", "DIRECTORY", RowHistoryCases::run),
         new Tool("reading-cases", "DIRECTORY", ReadingCases::write),
         new Tool("scope-cases", "DIRECTORY", ScopeCases::run),
         new Tool("read-verdicts", "WAREHOUSE", ReadVerdicts::run),

@@ -83,7 +83,10 @@ public final class NestedCases {
         Failures failures = new Failures();
         tasks.forEach((name, task) -> {
             if (chosen.isEmpty() || chosen.stream().anyMatch(name::contains)) {
-                failures.attempt(name, task);
+                failures.attempt(name, () -> {
+                    task.run();
+                    System.out.println(name + ": right");
+                });
             }
         });
         failures.finish();

@@ -24,88 +24,31 @@ import paimonfs.table.TestTable;
 
 /** A migrated Parquet file with lists and maps in the layouts of Hive, Spark 1, Avro, Thrift and Protobuf. */
 final class OldLists {
-    private static final String LAYOUTS = "" "
-        message old {
-        optional group two_levels(LIST) {
-            repeated int32 array;
-        }
-        optional group hive(LIST) {
-            repeated group bag {
-                optional int32 array_element;
-            }
-        }
-        repeated int32 bare;
-        optional group one_member(LIST) {
-            repeated group array {
-                optional int32 a;
-            }
-        }
-        optional group thrift(LIST) {
-            repeated group thrift_tuple {
-                optional group r {
-                    optional int32 a;
-                }
-            }
-        }
-        optional group two_members(LIST) {
-            repeated group element {
-                optional int32 b;
-                optional int32 a;
-            }
-        }
-        optional group lists(LIST) {
-            repeated group array(LIST) {
-                repeated int32 array;
-            }
-        }
-        repeated group bare_rows {
-            optional int32 a;
-            repeated int32 b;
-        }
-        optional group pairs(MAP) {
-            repeated group map(MAP_KEY_VALUE) {
-                required int32 key;
-                optional int32 value;
-            }
-        }
-    }""";
+    private static final String LAYOUTS = String.join(
+        " ", "message old {", "optional group two_levels (LIST) { repeated int32 array; }",
+        "optional group hive (LIST) { repeated group bag { optional int32 array_element; } }",
+        "repeated int32 bare;",
+        "optional group one_member (LIST) { repeated group array { optional int32 a; } }",
+        "optional group thrift (LIST) { repeated group thrift_tuple { optional group r { optional int32 a; } } }",
+        "optional group two_members (LIST) { repeated group element { optional int32 b; optional int32 a; } }",
+        "optional group lists (LIST) { repeated group array (LIST) { repeated int32 array; } }",
+        "repeated group bare_rows { optional int32 a; repeated int32 b; }", "optional group pairs (MAP) {",
+        "repeated group map (MAP_KEY_VALUE) { required int32 key; optional int32 value; }", "}", "}");
 
-    private static final List<String> ROWS = List.of("""
-        {
-        "two_levels" : [ 1, 2 ],
-                       "hive" : [ 3, null ],
-                                "bare" : [ 4, 5 ],
-                                         "one_member" : [ {"a" : 6}, {"a" : null} ],
-                                                        "thrift" : [ {"r" : {"a" : 7}} ],
-                                                                   "two_members" : [ {"a" : 9, "b" : 8} ],
-                                                                                   "lists"
-            : [ [ 10, 11 ], [] ],
-              "bare_rows" : [ {"a" : 12, "b" : [ 13, 14 ]}, {"a" : null, "b" : []} ],
-                            "pairs" : {
-            "15" : 16, "17" : null
-        }}""", """
-        {
-        "two_levels" : null,
-                       "hive" : null,
-                                "bare" : [],
-                                         "one_member" : null,
-                                                        "thrift" : null,
-                                                                   "two_members" : null,
-                                                                                   "lists" : null,
-                                                                                             "bare_rows"
-            : [],
-              "pairs" : null}""", """
-        {
-        "two_levels" : [],
-                       "hive" : [],
-                                "bare" : [],
-                                         "one_member" : [],
-                                                        "thrift" : [],
-                                                                   "two_members" : [],
-                                                                                   "lists" : [],
-                                                                                             "bare_rows"
-            : [],
-              "pairs" : {}}""");
+    private static final List<String> ROWS = List.of(
+        String.join(
+            " ",
+            "{\"two_levels\":[1,2],\"hive\":[3,null],\"bare\":[4,5],\"one_member\":[{\"a\":6},{\"a\":null}],",
+            "\"thrift\":[{\"r\":{\"a\":7}}],\"two_members\":[{\"a\":9,\"b\":8}],\"lists\":[[10,11],[]],",
+            "\"bare_rows\":[{\"a\":12,\"b\":[13,14]},{\"a\":null,\"b\":[]}],\"pairs\":{\"15\":16,\"17\":null}}"),
+        String.join(
+            " ",
+            "{\"two_levels\":null,\"hive\":null,\"bare\":[],\"one_member\":null,\"thrift\":null,\"two_members\":null,",
+            "\"lists\":null,\"bare_rows\":[],\"pairs\":null}"),
+        String.join(
+            " ",
+            "{\"two_levels\":[],\"hive\":[],\"bare\":[],\"one_member\":[],\"thrift\":[],\"two_members\":[],\"lists\":[],",
+            "\"bare_rows\":[],\"pairs\":{}}"));
 
     /** Java Paimon reads only some of these, so the rows are held to what Parquet's own library was given. */
     static void check(Path directory) throws Exception {

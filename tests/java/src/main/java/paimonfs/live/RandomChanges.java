@@ -147,8 +147,18 @@ final class RandomChanges {
         if (group.isEmpty()) {
             return null;
         }
+        // Java cannot write a file without the columns that have a file index.
+        Stream<String> indexed = table.paimon()
+                                     .coreOptions()
+                                     .indexColumnsOptions()
+                                     .entrySet()
+                                     .stream()
+                                     .map(index -> index.getKey().getColumnName())
+                                     .sorted();
         List<String> columns =
-            Stream.of("part", pickColumn().name(), pickColumn().name()).distinct().toList();
+            Stream.concat(Stream.of("part", pickColumn().name(), pickColumn().name()), indexed)
+                .distinct()
+                .toList();
         RowType type = table.paimon().rowType().project(columns);
         DataFileMeta file = group.get(0).file();
         table.updateColumns(

@@ -11,6 +11,8 @@ import paimonfs.table.TestTable;
 
 /** Changes a table at random, and holds rows/, its history and analyze against Java as it goes. */
 public final class RandomWalk {
+    private static final int HISTORY_INTERVAL = 6;
+
     public static void run(Arguments arguments) throws Exception {
         Path directory = Files.createDirectories(arguments.path(0));
         long seed = arguments.number("--seed");
@@ -33,6 +35,7 @@ public final class RandomWalk {
         TestTable table = changes.table;
         AnalyzeCheck check = new AnalyzeCheck(table);
         long matches = 0;
+        long changeCount = 0;
         System.err.printf("%s: %s %s%n", kind, table.paimon().rowType(), table.paimon().options());
         for (int step = 1; step <= steps; step++) {
             System.err.printf("%s, step %d: %s%n", kind, step, changes.next());
@@ -46,10 +49,14 @@ public final class RandomWalk {
                     new RandomQueries(table, "snapshots/" + id, RowsCheck.at(table.paimon(), id), random)
                         .checkQuery();
             }
+            if (step % HISTORY_INTERVAL == 0) {
+                HistoryCheck history = new HistoryCheck(table);
+                changeCount += history.checkLog(random, 4) + history.checkRandomDiff(random);
+            }
             check.run(random.nextInt(4) == 0);
         }
         System.out.printf(
-            "%s: %d sketches stayed fresh; read %d files, full runs %d; queries matched %d rows%n", kind,
-            check.freshSketches, check.filesRead, check.filesReadInFull, matches);
+            "%s: %d sketches stayed fresh; read %d files, full runs %d; queries matched %d rows and %d changes%n",
+            kind, check.freshSketches, check.filesRead, check.filesReadInFull, matches, changeCount);
     }
 }

@@ -79,6 +79,13 @@ public final class RowsCheck {
         expectSame(path, shownRows(table, path), want);
     }
 
+    public static void checkPrunedAndNot(TestTable table, String path, List<String> want) throws Exception {
+        check(table, path, want);
+        String unpruned =
+            Shell.run("env", "PAIMONFS_NO_PRUNING=1", "paimonctl", table.directory(), "cat", path);
+        expectSame(path + " without pruning", unpruned.lines().map(RowText::normalize).toList(), want);
+    }
+
     public static List<String> javaRows(Table table) throws IOException {
         return javaRows(table, row -> true);
     }

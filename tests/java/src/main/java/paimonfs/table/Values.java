@@ -25,6 +25,7 @@ import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.MultisetType;
 import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.InternalRowUtils;
 
 /** Makes values in Paimon's internal form. */
 public final class Values {
@@ -120,6 +121,12 @@ public final class Values {
         default:
             throw new IllegalArgumentException("no values for " + type);
         }
+    }
+
+    /** Paimon's order of scalars. */
+    public static int compare(Object a, Object b, DataType type) {
+        return a instanceof Boolean ? ((Boolean)a).compareTo((Boolean)b)
+                                    : InternalRowUtils.compare(a, b, type.getTypeRoot());
     }
 
     public static GenericRow nthRow(RowType type, int n) {

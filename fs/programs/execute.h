@@ -1,7 +1,7 @@
 /* Running a command in this process, for a user or for the daemon that started it. */
 #pragma once
 
-#include "fs/tree/options.h"
+#include "fs/base/options.h"
 
 #define FS_EXIT_PROBLEMS 3
 

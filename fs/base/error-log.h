@@ -1,7 +1,7 @@
 /* The latest failures of a table, for errors.jsonl. Thread-safe. */
 #pragma once
 
-#include "fs/tree/output.h"
+#include "meta/base/error.h"
 
 typedef struct FsErrorLog FsErrorLog;
 
@@ -11,4 +11,5 @@ void fs_error_log_free(FsErrorLog *log);
 /* `path` is what failed, in the mount. The message also goes to GLib's log. */
 void fs_error_log_add(FsErrorLog *log, const char *path, const GError *error);
 
-void fs_error_log_render(FsErrorLog *log, FsOutput *out);
+/* Appends its lines, and returns the time of the last in µs. */
+gint64 fs_error_log_write(FsErrorLog *log, GString *text);

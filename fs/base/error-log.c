@@ -1,4 +1,6 @@
-#include "fs/tree/error-log.h"
+#include "fs/base/error-log.h"
+
+#include "meta/base/out.h"
 
 #define MAX_LINES 1000
 
@@ -40,10 +42,10 @@ void fs_error_log_add(FsErrorLog *log, const char *path, const GError *error)
     log->last_time = now;
 }
 
-void fs_error_log_render(FsErrorLog *log, FsOutput *out)
+gint64 fs_error_log_write(FsErrorLog *log, GString *text)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&log->lock);
     for (const GList *line = log->lines.head; line != NULL; line = line->next)
-        g_string_append(out->text, line->data);
-    fs_output_depends_on(out, log->last_time);
+        g_string_append(text, line->data);
+    return log->last_time;
 }

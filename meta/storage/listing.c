@@ -1,4 +1,4 @@
-#include "meta/audit/listing.h"
+#include "meta/storage/listing.h"
 
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"

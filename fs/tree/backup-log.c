@@ -1,4 +1,4 @@
-#include "fs/views/backup-log.h"
+#include "fs/tree/backup-log.h"
 
 /* A backup that nobody has asked for in this long goes back to the schemas that it needs. */
 #define QUIET_TIME (5 * G_TIME_SPAN_MINUTE)

@@ -1,9 +1,9 @@
 /* The command has a thread of its own, while the main one shows its progress and waits for signals. */
-#include "fs/jobs/execute.h"
+#include "fs/programs/execute.h"
 
 #include "fs/jobs/arguments.h"
 #include "fs/jobs/child.h"
-#include "fs/jobs/progress-bar.h"
+#include "fs/programs/progress-bar.h"
 #include "fs/tree/mount.h"
 
 #include <stdio.h>

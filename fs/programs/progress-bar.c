@@ -1,4 +1,4 @@
-#include "fs/jobs/progress-bar.h"
+#include "fs/programs/progress-bar.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>

@@ -1,4 +1,4 @@
-#include "fs/tree/options.h"
+#include "fs/base/options.h"
 
 #include "meta/table/schema.h"
 
