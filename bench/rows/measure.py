@@ -77,17 +77,18 @@ def measure_limit(data: Path, records: int) -> None:
 def measure_opens(data: Path) -> None:
     table, key = table_of(data, 500, COMMITS)
     heading(f"{COMMITS:,} commits, each a run of 100 out of 250 keys")
-    for work, words in [
-        ("`log/` of one key", ["cat", f"log/id={key}.jsonl"]),
-        ("`rows/all.jsonl`", ["cat", "latest/rows/all.jsonl"]),
-        ("`analyze`", ["analyze", "--dry-run"]),
+    # analyze merges the keys, and then counts each file column by column.
+    for work, words, limit in [
+        ("`log/` of one key", ["cat", f"log/id={key}.jsonl"], 1),
+        ("`rows/all.jsonl`", ["cat", "latest/rows/all.jsonl"], 1),
+        ("`analyze`", ["analyze", "--dry-run"], 2),
     ]:
         with tempfile.NamedTemporaryFile("r") as trace:
             run("strace", "-f", "-s", "999", "-e", "openat2", "-o", trace.name, "paimonctl", table, *words)
             opens = Counter(re.findall(r"data-[^/]*\.parquet", trace.read()))
         took = seconds(run("paimonctl", table, *words))
         most = max(opens.values())
-        row(work, took, f"{len(opens):,} files", f"{most}", "each opened at most once", met=most == 1)
+        row(work, took, f"{len(opens):,} files", f"{most} opens of a file", f"at most {limit}", met=most <= limit)
 
 
 def main() -> None:

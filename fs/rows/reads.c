@@ -1,5 +1,6 @@
 #include "fs/rows/reads.h"
 
+#include "meta/data/arrow/interface.h"
 #include "meta/rows/narrow.h"
 
 static MetaScope *open_scope(const FsNode *node, GError **error)
@@ -44,7 +45,9 @@ static gboolean add_read(FsReads *reads, const char *text, const MetaScan *scan,
     for (guint i = 0; i < query->fields->len; i++)
         query->fields->pdata[i] =
             scan->schema->fields->pdata[((const MetaField *)query->fields->pdata[i])->position];
-    MetaReadPlan *plan = meta_read_plan_narrow(scan, query->condition, error);
+    MetaScan hinted = *scan;
+    hinted.glances = query->condition == NULL && query->limit <= META_GLANCE_ROWS;
+    MetaReadPlan *plan = meta_read_plan_narrow(&hinted, query->condition, error);
     if (plan == NULL)
         return FALSE;
     g_ptr_array_add(reads->plans, plan);

@@ -4,7 +4,8 @@
 #include "meta/data/reader.h"
 
 /* Each sets `ops`, `group_starts` and `stored_names`. `request_size` is 0 for a local file. */
-MetaDataReader *meta_parquet_data_open(MetaFile *file, gsize request_size, GError **error);
+MetaDataReader *meta_parquet_data_open(MetaFile *file, const MetaDataOptions *options, gsize request_size,
+                                       GError **error);
 MetaDataReader *meta_orc_data_open(MetaFile *file, const MetaDataOptions *options, gsize request_size,
                                    GError **error);
 /* An Avro file does not say how many rows it has: they are counted against `row_count` as they are read. */

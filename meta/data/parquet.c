@@ -18,6 +18,7 @@ typedef struct {
     Column *columns;
     guint column_count;
     gint64 group_start;
+    gboolean glances;
 } Parquet;
 
 /* Arrow takes the stored levels for the count of values, and does not tell if fewer values follow. */
@@ -153,7 +154,7 @@ static gboolean parquet_enter(MetaDataReader *reader, guint group, GError **erro
             continue;
         }
         if (!columnar->arrow->chunk_open(columnar->reader.handle, (int)group, numbers[i], META_BATCH_SIZE,
-                                         &column->chunk))
+                                         parquet->glances && group == 0, &column->chunk))
             return meta_columnar_fail(columnar, error);
         take_statistics(columnar->arrow->chunk_statistics(column->chunk), reader->fields[i],
                         &reader->statistics[i]);
@@ -169,7 +170,8 @@ static void parquet_clear(MetaDataReader *reader)
 
 static const MetaDataReaderOps ops = {parquet_enter, parquet_next, parquet_clear};
 
-MetaDataReader *meta_parquet_data_open(MetaFile *file, gsize request_size, GError **error)
+MetaDataReader *meta_parquet_data_open(MetaFile *file, const MetaDataOptions *options, gsize request_size,
+                                       GError **error)
 {
     MetaColumnar *columnar = meta_columnar_open(file, META_PARQUET, META_ORC_SECONDS, request_size, error);
     if (columnar == NULL)
@@ -178,7 +180,8 @@ MetaDataReader *meta_parquet_data_open(MetaFile *file, gsize request_size, GErro
     *parquet = (Parquet){{.ops = &ops,
                           .group_starts = g_array_ref(columnar->group_starts),
                           .stored_names = meta_columnar_names(columnar)},
-                         .columnar = columnar};
+                         .columnar = columnar,
+                         .glances = options->glances};
     return &parquet->reader;
 }
 

@@ -76,7 +76,7 @@ static MetaDataReader *open_format(MetaFile *stored, const MetaDataOptions *opti
     }
     switch (meta_data_file_format(file)) {
     case META_FORMAT_PARQUET:
-        return meta_parquet_data_open(stored, request_size, error);
+        return meta_parquet_data_open(stored, options, request_size, error);
     case META_FORMAT_ORC:
         return meta_orc_data_open(stored, options, request_size, error);
     case META_FORMAT_AVRO:

@@ -55,10 +55,11 @@ struct MetaDataReader {
     gint64 group_end;
 };
 
-/* The table options that decide how stored values are read. */
+/* How stored values are read. The first two are table options. */
 typedef struct {
     gboolean legacy_orc_instants;
     gboolean proleptic_orc;
+    gboolean glances; /* only the first rows of a file are likely to be wanted */
 } MetaDataOptions;
 
 /* Whether it is a Parquet, ORC, Avro or blob file. */

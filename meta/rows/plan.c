@@ -90,6 +90,7 @@ MetaReadPlan *meta_read_plan_some(const MetaScan *scan, MetaFileChoice choose, g
     if (files == NULL)
         return NULL;
     g_autoptr(MetaReadPlan) plan = plan_new(scan->snapshot->branch->table, files);
+    plan->rules.data.glances = scan->glances;
     if (scan->on_behalf_of != NULL)
         meta_read_rules_leave_postponed(&plan->rules, plan->schema);
     if ((plan->rules.deletion_vectors &&

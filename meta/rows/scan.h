@@ -16,6 +16,8 @@ typedef struct MetaScan {
         *preferred; /* of another branch: partitions in which that reads a file are left out */
     /* NULL, or the schema of the branch whose read this one fills in. It has the same types by position. */
     const MetaSchema *on_behalf_of;
+
+    gboolean glances; /* as in MetaDataOptions */
 } MetaScan;
 
 /* `choose`, which may be NULL, sees only the entries that the scan takes. */

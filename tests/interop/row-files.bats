@@ -22,6 +22,10 @@ agree() {
     agree bucket-cases ': right$' 6
 }
 
+@test "a limit gives Java's first rows, also where they need the end of a dictionary" {
+    agree limit-cases ': right$' 3
+}
+
 @test "log/ and diff/rows/ follow equal rows, keys that move between buckets, and a fast-forward" {
     agree row-history-cases ': [1-9][0-9]+ changes are right$' 5
 }

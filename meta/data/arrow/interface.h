@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define META_GLANCE_ROWS 256
+
 /* NOLINTBEGIN(modernize-*, performance-enum-size): C++ includes this too. */
 
 /* The only way to a file's bytes. It is called on the thread that called the module. */
@@ -95,7 +97,10 @@ typedef struct {
      * leaves INT96 timestamps their whole range.
      */
     bool (*chunk_range)(MetaArrowFile *file, int group, int column, MetaByteRange *range);
-    bool (*chunk_open)(MetaArrowFile *file, int group, int column, int batch_rows, MetaArrowChunk **chunk);
+    /* `glances`, for a column without repetition, makes the first META_GLANCE_ROWS cheap and the next dear.
+     */
+    bool (*chunk_open)(MetaArrowFile *file, int group, int column, int batch_rows, bool glances,
+                       MetaArrowChunk **chunk);
     const MetaParquetStatistics *(*chunk_statistics)(const MetaArrowChunk *chunk);
     /* No rows at the end. */
     bool (*chunk_read)(MetaArrowChunk *chunk, MetaParquetRows *rows);

@@ -6,11 +6,13 @@
 
 struct MetaArrowChunk {
     MetaArrowFile *file;
+    int column;
     std::shared_ptr<parquet::RowGroupReader> group;
     std::unique_ptr<parquet::ColumnChunkMetaData> stored;
     std::shared_ptr<parquet::ColumnReader> reader;
     ChunkPages *pages; // the reader's
     int64_t next_row;
+    bool glances; // for the first batch, whose rows then come as values
     bool has_dictionary;
     MetaParquetRows rows;
     ChunkStatistics statistics;
@@ -29,7 +31,20 @@ inline bool all_pages_use_dictionary(const parquet::ColumnChunkMetaData &chunk)
                        [](const auto &kind) { return ChunkPages::uses_dictionary(kind.encoding); });
 }
 
-inline bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, MetaArrowChunk **opened)
+inline void start_reader(MetaArrowChunk &chunk, bool glances)
+{
+    const parquet::ColumnDescriptor *described =
+        chunk.file->parquet->metadata()->schema()->Column(chunk.column);
+    auto pages = std::make_unique<ChunkPages>(*chunk.file, *chunk.stored, *described,
+                                              chunk.group->GetColumnPageReader(chunk.column), glances);
+    chunk.pages = pages.get();
+    chunk.reader = parquet::ColumnReader::Make(described, std::move(pages), &chunk.file->pool);
+    chunk.next_row = 0;
+    chunk.glances = glances;
+}
+
+inline bool chunk_open(MetaArrowFile *file, int group, int column, int batch_rows, bool glances,
+                       MetaArrowChunk **opened)
 {
     return guarded([&] {
         auto chunk = std::make_unique<MetaArrowChunk>();
@@ -39,10 +54,8 @@ inline bool chunk_open(MetaArrowFile *file, int group, int column, int batch_row
         const parquet::ColumnDescriptor *described = file->parquet->metadata()->schema()->Column(column);
         if (chunk->stored->type() != described->physical_type())
             throw std::runtime_error("its footer gives a column two types");
-        auto pages = std::make_unique<ChunkPages>(*file, *chunk->stored, *described,
-                                                  chunk->group->GetColumnPageReader(column));
-        chunk->pages = pages.get();
-        chunk->reader = parquet::ColumnReader::Make(described, std::move(pages), &file->pool);
+        chunk->column = column;
+        start_reader(*chunk, glances);
         chunk->has_dictionary = all_pages_use_dictionary(*chunk->stored);
         chunk->rows = describe(*described);
         chunk->statistics.read(file->parquet->metadata()->writer_version(), *chunk->stored, chunk->rows);
@@ -84,11 +97,12 @@ template <typename Type> void read_rows(MetaArrowChunk &chunk, parquet::TypedCol
     using Value = typename Type::c_type;
     static_assert(sizeof(Value) <= sizeof(MetaParquetBytes));
     MetaParquetRows &rows = chunk.rows;
-    auto room = static_cast<int64_t>(chunk.levels.size());
+    auto room =
+        std::min(static_cast<int64_t>(chunk.levels.size()), chunk.glances ? META_GLANCE_ROWS : INT64_MAX);
     void *buffer = chunk.values.data();
     rows.present = chunk.levels.data();
     rows.repeats = chunk.repeats.data();
-    if (!chunk.has_dictionary) {
+    if (!chunk.has_dictionary || chunk.glances) {
         rows.values = buffer;
         rows.rows = reader.ReadBatch(room, chunk.levels.data(), chunk.repeats.data(),
                                      static_cast<Value *>(buffer), &rows.count);
@@ -102,11 +116,32 @@ template <typename Type> void read_rows(MetaArrowChunk &chunk, parquet::TypedCol
     rows.values = dictionary;
 }
 
+inline void skip_to(MetaArrowChunk &chunk, int64_t row)
+{
+    with_reader(chunk, [&](auto &reader) { chunk.next_row += reader.Skip(row - chunk.next_row); });
+    if (chunk.next_row != row)
+        throw std::runtime_error("a column has fewer values than the footer says");
+}
+
+inline void end_glance(MetaArrowChunk &chunk)
+{
+    int64_t row = chunk.next_row;
+    if (!chunk.glances)
+        return;
+    start_reader(chunk, false);
+    skip_to(chunk, row);
+}
+
 inline bool chunk_read(MetaArrowChunk *chunk, MetaParquetRows *rows)
 {
     static_assert(offsetof(parquet::ByteArray, ptr) == offsetof(MetaParquetBytes, data));
     return guarded([&] {
-        with_reader(*chunk, [&](auto &reader) { read_rows(*chunk, reader); });
+        auto read = [&] { with_reader(*chunk, [&](auto &reader) { read_rows(*chunk, reader); }); };
+        // A glance fails if a row needs an entry that was cut off.
+        if (!chunk->glances || chunk->next_row > 0 || !guarded(read)) {
+            end_glance(*chunk);
+            read();
+        }
         chunk->next_row += chunk->rows.rows;
         *rows = chunk->rows;
     });
@@ -139,16 +174,10 @@ inline bool chunk_page_statistics(MetaArrowChunk *chunk, size_t page,
     });
 }
 
-inline void skip_to(MetaArrowChunk &chunk, int64_t row)
-{
-    with_reader(chunk, [&](auto &reader) { chunk.next_row += reader.Skip(row - chunk.next_row); });
-    if (chunk.next_row != row)
-        throw std::runtime_error("a column has fewer values than the footer says");
-}
-
 inline bool chunk_seek(MetaArrowChunk *chunk, int64_t row)
 {
     return guarded([&] {
+        end_glance(*chunk);
         if (row < chunk->next_row || row > chunk->pages->next_row()) {
             // Arrow drops the rest of a page without decoding it.
             skip_to(*chunk, chunk->pages->next_row());

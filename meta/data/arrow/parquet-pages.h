@@ -5,6 +5,7 @@
 #include <parquet/column_reader.h>
 #include <parquet/page_index.h>
 
+#include "meta/data/arrow/dictionary-start.h"
 #include "meta/data/arrow/hadoop-lz4.h"
 #include "meta/data/arrow/module.h"
 #include "meta/data/arrow/page-headers.h"
@@ -24,6 +25,17 @@ inline std::shared_ptr<arrow::Buffer> read_index(MetaArrowFile &file,
         place->offset > take(file.input->GetSize()) - place->length)
         return nullptr;
     return take(file.input->ReadAt(place->offset, place->length));
+}
+
+inline std::optional<PageHeader> read_header(MetaArrowFile &file, int64_t offset, int64_t room)
+{
+    // A header can quote two values of kilobytes.
+    for (int64_t size : {256, 16 << 10}) {
+        auto bytes = take(file.input->ReadAt(offset, std::min(size, room)));
+        if (auto header = PageHeaderParser::parse({bytes->data(), static_cast<size_t>(bytes->size())}))
+            return header;
+    }
+    return std::nullopt;
 }
 
 // Of a column without repetition, whose values are its rows. If they cannot be found, all count as one page.
@@ -61,17 +73,6 @@ struct PageStarts {
         return !rows.empty();
     }
 
-    static std::optional<PageHeader> read_header(MetaArrowFile &file, int64_t offset, int64_t room)
-    {
-        // A header can quote two values of kilobytes.
-        for (int64_t size : {256, 16 << 10}) {
-            auto bytes = take(file.input->ReadAt(offset, std::min(size, room)));
-            if (auto header = PageHeaderParser::parse({bytes->data(), static_cast<size_t>(bytes->size())}))
-                return header;
-        }
-        return std::nullopt;
-    }
-
     bool find_by_headers(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
     {
         rows.clear();
@@ -93,14 +94,16 @@ struct PageStarts {
     }
 };
 
-// Hands pages to Arrow's column reader. After a jump the dictionary is read only if a page needs it.
+// Hands pages to Arrow's column reader. A large dictionary is read only once a page needs it, as is any after
+// a jump.
 class ChunkPages final : public parquet::PageReader
 {
   public:
-    // `pages` are the chunk's from its start.
+    // `pages` are the chunk's from its start. With `glances`, a large dictionary can be cut short.
     ChunkPages(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk,
-               const parquet::ColumnDescriptor &column, std::unique_ptr<parquet::PageReader> pages)
-        : file(file), chunk(chunk), column(column), pages(std::move(pages))
+               const parquet::ColumnDescriptor &column, std::unique_ptr<parquet::PageReader> pages,
+               bool glances)
+        : file(file), chunk(chunk), column(column), pages(std::move(pages)), glances(glances)
     {
         if (chunk.compression() == arrow::Compression::LZ4_HADOOP)
             this->pages = open(range_of(chunk).offset, 0);
@@ -111,13 +114,15 @@ class ChunkPages final : public parquet::PageReader
     }
     std::shared_ptr<parquet::Page> NextPage() override
     {
+        if (!std::exchange(has_started, true) && !has_jumped)
+            pass_large_dictionary();
         auto page = waiting != nullptr ? std::exchange(waiting, nullptr) : pages->NextPage();
         if (is_dictionary(page) && std::exchange(gave_dictionary, true) && has_jumped)
             page = pages->NextPage();
         auto data = std::dynamic_pointer_cast<parquet::DataPage>(page);
         if (data == nullptr)
             return page;
-        if (has_jumped && !gave_dictionary && uses_dictionary(data->encoding())) {
+        if (!gave_dictionary && uses_dictionary(data->encoding())) {
             waiting = page;
             return read_dictionary();
         }
@@ -161,15 +166,28 @@ class ChunkPages final : public parquet::PageReader
     {
         return page != nullptr && page->type() == parquet::PageType::DICTIONARY_PAGE;
     }
+    // A reader keeps buffers as large as its largest page, so this one is left to a reader of its own.
+    void pass_large_dictionary()
+    {
+        MetaByteRange range = range_of(chunk);
+        auto header = range.size > read_size ? read_header(file, range.offset, range.size) : std::nullopt;
+        if (!header || header->values > 0 || header->stored_size < dictionary_start_size ||
+            header->size + header->stored_size >= range.size)
+            return;
+        pages = open(range.offset + header->size + header->stored_size, 0);
+        cuts_dictionary = glances && inflates_in_part(chunk.compression());
+    }
     std::shared_ptr<parquet::Page> read_dictionary()
     {
-        auto page = open(range_of(chunk).offset, 0)->NextPage();
+        auto page = open(range_of(chunk).offset, 0, !cuts_dictionary)->NextPage();
         if (!is_dictionary(page))
             throw std::runtime_error("a page needs a dictionary, and there is none");
         gave_dictionary = true;
-        return page;
+        return cuts_dictionary ? start_of_dictionary(static_cast<parquet::DictionaryPage &>(*page),
+                                                     chunk.compression(), column, &file.pool)
+                               : page;
     }
-    std::unique_ptr<parquet::PageReader> open(int64_t offset, int64_t row)
+    std::unique_ptr<parquet::PageReader> open(int64_t offset, int64_t row, bool inflates = true)
     {
         parquet::ReaderProperties properties = reader_properties(file);
         MetaByteRange range = range_of(chunk);
@@ -179,8 +197,9 @@ class ChunkPages final : public parquet::PageReader
             parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());
         auto stored = parquet::PageReader::Open(
             properties.GetStream(file.input, offset, range.size - (offset - range.offset)),
-            chunk.num_values() - row, is_lz4 ? arrow::Compression::UNCOMPRESSED : chunk.compression(),
-            properties, column, is_always_compressed);
+            chunk.num_values() - row,
+            is_lz4 || !inflates ? arrow::Compression::UNCOMPRESSED : chunk.compression(), properties, column,
+            is_always_compressed);
         if (is_lz4)
             return std::make_unique<HadoopLz4Pages>(std::move(stored), &file.pool);
         return stored;
@@ -190,9 +209,12 @@ class ChunkPages final : public parquet::PageReader
     const parquet::ColumnChunkMetaData &chunk;
     const parquet::ColumnDescriptor &column;
     std::unique_ptr<parquet::PageReader> pages;
+    bool glances;
     std::optional<PageStarts> found;
     std::shared_ptr<parquet::Page> waiting; // until its dictionary has been taken
     int64_t end_row = 0;
+    bool has_started = false;
     bool has_jumped = false;
+    bool cuts_dictionary = false;
     bool gave_dictionary = false;
 };

@@ -218,7 +218,7 @@ MetaParquetNested *meta_parquet_nested_new(MetaColumnar *columnar, guint group, 
         leaf->form = meta_value_form(part->stored);
         leaf->defined = part->defined;
         if (!columnar->arrow->chunk_open(columnar->reader.handle, (int)group,
-                                         g_array_index(shape->columns, int, i), ENTRIES_AT_ONCE,
+                                         g_array_index(shape->columns, int, i), ENTRIES_AT_ONCE, FALSE,
                                          &leaf->chunk)) {
             meta_columnar_fail(columnar, error);
             return NULL;

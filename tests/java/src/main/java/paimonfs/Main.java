@@ -10,6 +10,7 @@ import paimonfs.live.FoldCases;
 import paimonfs.live.Histories;
 import paimonfs.live.IndexCases;
 import paimonfs.live.Lifecycles;
+import paimonfs.live.LimitCases;
 import paimonfs.live.NestedCases;
 import paimonfs.live.RandomWalk;
 import paimonfs.live.ReadVerdicts;
@@ -53,6 +54,7 @@ public final class Main {
         new Tool("nested-cases", "DIRECTORY [NAME...]", NestedCases::run),
         new Tool("index-cases", "DIRECTORY", IndexCases::run),
         new Tool("bucket-cases", "DIRECTORY", BucketCases::run),
+        new Tool("limit-cases", "DIRECTORY", LimitCases::run),
         new Tool("row-history-cases", "DIRECTORY", RowHistoryCases::run),
         new Tool("reading-cases", "DIRECTORY", ReadingCases::write),
         new Tool("scope-cases", "DIRECTORY", ScopeCases::run),
