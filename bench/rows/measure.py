@@ -55,7 +55,11 @@ def measure_export(table: Path, scratch: Path) -> None:
     def export() -> float:
         with files[0].open("wb") as file:
             start = time.perf_counter()
-            subprocess.run(["time", "-f", "%M", "-o", scratch / "peak", *cat(table, "all.parquet")], stdout=file, check=True)
+            subprocess.run(
+                ["time", "-f", "%M", "-o", scratch / "peak", *cat(table, "all.parquet")],
+                stdout=file,
+                check=True,
+            )
             took = time.perf_counter() - start
         peaks.append(1024 * int((scratch / "peak").read_text()))
         return took
@@ -88,12 +92,21 @@ def measure_opens(data: Path) -> None:
             opens = Counter(re.findall(r"data-[^/]*\.parquet", trace.read()))
         took = seconds(run("paimonctl", table, *words))
         most = max(opens.values())
-        row(work, took, f"{len(opens):,} files", f"{most} opens of a file", f"at most {limit}", met=most <= limit)
+        row(
+            work,
+            took,
+            f"{len(opens):,} files",
+            f"{most} opens of a file",
+            f"at most {limit}",
+            met=most <= limit,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench rows", description=__doc__)
-    parser.add_argument("--records", type=int, default=20_000_000, help="stored in the table; 500000 is a quick run")
+    parser.add_argument(
+        "--records", type=int, default=20_000_000, help="stored in the table; 500000 is a quick run"
+    )
     records = parser.parse_args().records
     data = Path(os.environ["PAIMONFS_BENCH_DATA"]).resolve()
     table, _ = table_of(data, records)

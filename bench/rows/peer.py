@@ -43,7 +43,9 @@ def groups(batches: Iterable[pa.RecordBatch]) -> Iterable[pa.Table]:
 def export(location: Path, file: str) -> None:
     writer = None
     for group in groups(read(location)):
-        writer = writer or pq.ParquetWriter(file, group.schema, compression="zstd", compression_level=1, use_dictionary=False)
+        writer = writer or pq.ParquetWriter(
+            file, group.schema, compression="zstd", compression_level=1, use_dictionary=False
+        )
         writer.write_table(group)
     if writer:
         writer.close()

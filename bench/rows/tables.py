@@ -63,5 +63,7 @@ def table_of(data: Path, records: int, commits: int = RUNS) -> tuple[Path, int]:
     if not key.exists():
         shutil.rmtree(warehouse, ignore_errors=True)
         random = np.random.default_rng(1)
-        key.write_text(str(write(warehouse, (random_run(random, number, records) for number in range(commits)))))
+        key.write_text(
+            str(write(warehouse, (random_run(random, number, records) for number in range(commits))))
+        )
     return warehouse / "db.db/t", int(key.read_text())

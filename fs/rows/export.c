@@ -2,6 +2,7 @@
 
 #include "fs/rows/in-order.h"
 #include "fs/rows/size-bound.h"
+#include "meta/base/heap.h"
 #include "meta/base/parallel.h"
 #include "meta/rows/rows.h"
 
@@ -118,6 +119,7 @@ static gboolean take_piece(MetaSlice piece, gpointer user, GError **error)
 
 gboolean fs_export_rows(const FsNode *node, FsRowFormat format, FsOutput *out, GError **error)
 {
+    meta_heap_return_pages();
     g_autoptr(FsReads) reads = fs_reads_new(node, error);
     FsRowFile *file = reads != NULL ? format(reads->query->fields, out, error) : NULL;
     if (file == NULL)

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#define MEMORY_SIZE (8 * META_MIB)
+#define MEMORY_SIZE (2 * META_MIB)
 #define CANCEL_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "meta/data/arrow/loader.h"
 
 /* Before compression. A thread holds one group, and hands Arrow a batch at a time. */
-#define GROUP_SIZE (8 * META_MIB)
+#define GROUP_SIZE (4 * META_MIB)
 #define BATCH_SIZE (256 << 10)
 /* With fewer rows, a batch of a wide table costs more in calls than in values. */
 #define MIN_BATCH_ROWS 256

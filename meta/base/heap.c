@@ -11,6 +11,12 @@ void meta_heap_keep_tight(void)
     mallopt(M_TRIM_THRESHOLD, 8 * MMAP_THRESHOLD);
 }
 
+void meta_heap_return_pages(void)
+{
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD / 2);
+    mallopt(M_TRIM_THRESHOLD, 8 * MMAP_THRESHOLD);
+}
+
 void meta_heap_trim(void)
 {
     malloc_trim(0);

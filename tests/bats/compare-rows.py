@@ -33,7 +33,9 @@ def freeze(value):
 def outline(line, left_out):
     """Equal for equal rows."""
     row = json.loads(line)
-    return frozenset(value for name, value in row.items() if isinstance(value, (str, int, float)) and name not in left_out)
+    return frozenset(
+        value for name, value in row.items() if isinstance(value, (str, int, float)) and name not in left_out
+    )
 
 
 def compare(table, kept, directory, kept_directory, left_out):

@@ -167,7 +167,12 @@ def seed_aggregates():
         for place, key in enumerate(keys):
             tree += b"\4\0\0\0" + key.to_bytes(6, "big") + struct.pack("<Q", place)
         places = struct.pack("<IBI", 1, 0xFE, len(keys)) + struct.pack("<BBIH", 1, 2, 1, 7) * len(keys)
-        return struct.pack("<BQ", 1, len(keys)) + tree + places + struct.pack("<QII", len(keys), 0, len(keys) - 1)
+        return (
+            struct.pack("<BQ", 1, len(keys))
+            + tree
+            + places
+            + struct.pack("<QII", len(keys), 0, len(keys) - 1)
+        )
 
     runs = struct.pack("<HHB5H", 12347, 0, 1, 0, 4, 1, 2, 4)
     array = struct.pack("<IIHHI2H", 12346, 1, 0, 1, 16, 1, 9)
@@ -185,11 +190,16 @@ def seed_indexes():
     types = {"id": "BIGINT", "state": "STRING", "change": "INT", "price": "DOUBLE", "name": "STRING"}
     condition = "state!=paid and (change<9 or price>=5.5 or id=3) and name is not null"
     for path in sorted(table.glob("bucket-0/*.index")):
-        seed_file("indexes", path, table, ["snapshots/3/file-indexes.jsonl", f"snapshots/3/where/{condition}.jsonl"])
+        seed_file(
+            "indexes", path, table, ["snapshots/3/file-indexes.jsonl", f"snapshots/3/where/{condition}.jsonl"]
+        )
         content = path.read_bytes()
         for column, kind, place in re.findall(rb"\0.([a-z]+)\0\0\0\1\0.([a-z-]+)(.{8})", content, re.DOTALL):
             start, size = struct.unpack(">ii", place)
-            for column_type in [types[column.decode()], *["TIMESTAMP(6)"] * (column in (b"change", b"price"))]:
+            for column_type in [
+                types[column.decode()],
+                *["TIMESTAMP(6)"] * (column in (b"change", b"price")),
+            ]:
                 seed("indexes", ["file-index", kind.decode(), column_type, 10], content[start : start + size])
 
 
@@ -199,13 +209,23 @@ def seed_variants():
     for kind, size in enumerate([0, 0, 0, 1, 2, 4, 8, 8, 5, 9, 17, 4, 8, 8, 4, 6, 6, 8, 8, 8, 16]):
         primitive = bytes([kind << 2]) + b"\2\0\0\0hi".ljust(size, b"\1")[:size]
         members = bytes([2, 2, 0, 1, 0, 2, 2 + len(primitive)]) + b"\5x" + primitive
-        seed("variants", ["variant"], bytes([len(metadata)]) + metadata + bytes([3, 1, 0, len(members)]) + members)
+        seed(
+            "variants",
+            ["variant"],
+            bytes([len(metadata)]) + metadata + bytes([3, 1, 0, len(members)]) + members,
+        )
 
 
 def seed_queries():
     table = copy("pk-avro")
     number = latest(table)["id"]
-    for query in ["all", "limit 3", "select *", "select id,`name` where id in (1,2) or name>='v2' limit 5", "id=7"]:
+    for query in [
+        "all",
+        "limit 3",
+        "select *",
+        "select id,`name` where id in (1,2) or name>='v2' limit 5",
+        "id=7",
+    ]:
         for directory in [f"snapshots/{number}/rows", f"snapshots/{number}/records", "log"]:
             seed("queries", ["path", table], f"{directory}/{query}.jsonl".encode())
     seed("queries", ["path", table], b"diff/rows/1..latest.jsonl")

@@ -43,7 +43,9 @@ def from_json(value, kind):
     if pa.types.is_struct(kind):
         return [from_json(value.get(field.name), field.type) for field in kind]
     if pa.types.is_map(kind):
-        return [(from_key(key, kind.key_type), from_json(item, kind.item_type)) for key, item in value.items()]
+        return [
+            (from_key(key, kind.key_type), from_json(item, kind.item_type)) for key, item in value.items()
+        ]
     if pa.types.is_list(kind):
         return [from_json(item, kind.value_type) for item in value]
     if pa.types.is_timestamp(kind):
@@ -97,7 +99,9 @@ def compare(reader, table, lines, query):
     for name, column in zip(lines[0] if lines else [], table.columns, strict=bool(lines)):
         for line, scalar in zip(lines, column, strict=True):
             expected = from_json(line[name], column.type)
-            assert is_same(stored(scalar), expected), f"{query}: {name}: {reader} has {stored(scalar)}, not {expected}"
+            assert is_same(stored(scalar), expected), (
+                f"{query}: {name}: {reader} has {stored(scalar)}, not {expected}"
+            )
 
 
 def check_storage(file):

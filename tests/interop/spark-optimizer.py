@@ -97,7 +97,11 @@ def check_table(session, directory):
     before = answer(session, table, fields)
     assert paimonctl(directory, "analyze")["result"]["committed"]
     session.sql(f"REFRESH TABLE {table}")
-    known = estimate(session, f"SELECT {', '.join(each.name for each in fields)} FROM {table}").attributeStats().size()
+    known = (
+        estimate(session, f"SELECT {', '.join(each.name for each in fields)} FROM {table}")
+        .attributeStats()
+        .size()
+    )
     assert known == len(paimonctl(directory, "cat", "latest/statistics.json")["colStats"]) > 0, known
     failed = unplannable(session, table, fields)
     assert not failed, json.dumps(failed, indent=2)
@@ -112,7 +116,9 @@ def check_that_withholding_is_needed(session, original):
     name = paimonctl(directory, "cat", "latest/snapshot.json")["statistics"]
     figures = paimonctl(directory, "cat", "latest/analysis.json")
     (directory / "statistics" / name).write_text(json.dumps(figures))
-    failed = unplannable(session, "whole", [each for each in session.table("whole").schema if each.name in withheld])
+    failed = unplannable(
+        session, "whole", [each for each in session.table("whole").schema if each.name in withheld]
+    )
     assert failed.keys() == withheld.keys() and len(failed) == 9, (failed, withheld)
 
 
@@ -121,7 +127,9 @@ def check_orphan_cleaning(session, directory):
         sketch = paimonctl(directory, "cat", "latest/sketches/c3.json")
         for path in directory.rglob("*"):
             os.utime(path, (time.time() - 3 * 86400,) * 2)
-        session.sql(f"CALL sys.remove_orphan_files(table => 'default.{directory.name}', mode => '{mode}')").collect()
+        session.sql(
+            f"CALL sys.remove_orphan_files(table => 'default.{directory.name}', mode => '{mode}')"
+        ).collect()
         assert not list(directory.glob("statistics/stat-sidecar-*")), "Spark left the published sidecar"
         assert paimonctl(directory, "cat", "latest/sketches/c3.json") == sketch
         assert paimonctl(directory, "analyze")["result"]["filesRead"] == 0

@@ -31,14 +31,25 @@ inline bool all_pages_use_dictionary(const parquet::ColumnChunkMetaData &chunk)
                        [](const auto &kind) { return ChunkPages::uses_dictionary(kind.encoding); });
 }
 
+inline const parquet::ColumnDescriptor &column_of(const MetaArrowChunk &chunk)
+{
+    return *chunk.file->parquet->metadata()->schema()->Column(chunk.column);
+}
+
+// False without `pages`.
+inline bool read_from(MetaArrowChunk &chunk, std::unique_ptr<ChunkPages> pages)
+{
+    if (pages == nullptr)
+        return false;
+    chunk.pages = pages.get();
+    chunk.reader = parquet::ColumnReader::Make(&column_of(chunk), std::move(pages), &chunk.file->pool);
+    return true;
+}
+
 inline void start_reader(MetaArrowChunk &chunk, bool glances)
 {
-    const parquet::ColumnDescriptor *described =
-        chunk.file->parquet->metadata()->schema()->Column(chunk.column);
-    auto pages = std::make_unique<ChunkPages>(*chunk.file, *chunk.stored, *described,
-                                              chunk.group->GetColumnPageReader(chunk.column), glances);
-    chunk.pages = pages.get();
-    chunk.reader = parquet::ColumnReader::Make(described, std::move(pages), &chunk.file->pool);
+    read_from(chunk, std::make_unique<ChunkPages>(*chunk.file, *chunk.stored, column_of(chunk),
+                                                  chunk.group->GetColumnPageReader(chunk.column), glances));
     chunk.next_row = 0;
     chunk.glances = glances;
 }
@@ -118,7 +129,9 @@ template <typename Type> void read_rows(MetaArrowChunk &chunk, parquet::TypedCol
 
 inline void skip_to(MetaArrowChunk &chunk, int64_t row)
 {
-    with_reader(chunk, [&](auto &reader) { chunk.next_row += reader.Skip(row - chunk.next_row); });
+    do
+        with_reader(chunk, [&](auto &reader) { chunk.next_row += reader.Skip(row - chunk.next_row); });
+    while (chunk.next_row < row && read_from(chunk, chunk.pages->take_rest()));
     if (chunk.next_row != row)
         throw std::runtime_error("a column has fewer values than the footer says");
 }
@@ -136,7 +149,11 @@ inline bool chunk_read(MetaArrowChunk *chunk, MetaParquetRows *rows)
 {
     static_assert(offsetof(parquet::ByteArray, ptr) == offsetof(MetaParquetBytes, data));
     return guarded([&] {
-        auto read = [&] { with_reader(*chunk, [&](auto &reader) { read_rows(*chunk, reader); }); };
+        auto read = [&] {
+            do
+                with_reader(*chunk, [&](auto &reader) { read_rows(*chunk, reader); });
+            while (chunk->rows.rows == 0 && read_from(*chunk, chunk->pages->take_rest()));
+        };
         // A glance fails if a row needs an entry that was cut off.
         if (!chunk->glances || chunk->next_row > 0 || !guarded(read)) {
             end_glance(*chunk);

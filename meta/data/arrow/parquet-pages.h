@@ -126,11 +126,25 @@ class ChunkPages final : public parquet::PageReader
             waiting = page;
             return read_dictionary();
         }
+        if (gave_dictionary && has_large_dictionary && !uses_dictionary(data->encoding())) {
+            waiting = page;
+            return nullptr;
+        }
         end_row += data->num_values();
         if (has_jumped && found->are_known && end_row != chunk.num_values() &&
             !std::ranges::binary_search(found->rows, end_row))
             throw std::runtime_error("a page has other rows than its page index says");
         return page;
+    }
+
+    // Arrow's reader would keep a dictionary to the end. So the pages seem to end where a large one is no
+    // longer used, and a new reader goes on with these.
+    std::unique_ptr<ChunkPages> take_rest()
+    {
+        if (waiting == nullptr)
+            return nullptr;
+        gave_dictionary = false;
+        return std::make_unique<ChunkPages>(std::move(*this));
     }
 
     static bool uses_dictionary(parquet::Encoding::type encoding)
@@ -175,10 +189,11 @@ class ChunkPages final : public parquet::PageReader
             header->size + header->stored_size >= range.size)
             return;
         pages = open(range.offset + header->size + header->stored_size, 0);
-        cuts_dictionary = glances && inflates_in_part(chunk.compression());
+        has_large_dictionary = true;
     }
     std::shared_ptr<parquet::Page> read_dictionary()
     {
+        bool cuts_dictionary = glances && has_large_dictionary && inflates_in_part(chunk.compression());
         auto page = open(range_of(chunk).offset, 0, !cuts_dictionary)->NextPage();
         if (!is_dictionary(page))
             throw std::runtime_error("a page needs a dictionary, and there is none");
@@ -211,10 +226,10 @@ class ChunkPages final : public parquet::PageReader
     std::unique_ptr<parquet::PageReader> pages;
     bool glances;
     std::optional<PageStarts> found;
-    std::shared_ptr<parquet::Page> waiting; // until its dictionary has been taken
+    std::shared_ptr<parquet::Page> waiting; // until its dictionary has been taken, or dropped
     int64_t end_row = 0;
     bool has_started = false;
     bool has_jumped = false;
-    bool cuts_dictionary = false;
+    bool has_large_dictionary = false;
     bool gave_dictionary = false;
 };
