@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What an incremental analyze reads. A fixture's history is replayed: its snapshots are put back a few at a
 # time. tests/interop has Java itself.
+# shellcheck disable=SC2034,SC2153 # analyze.bash reads and sets variables
 
 load helpers
 load analyze

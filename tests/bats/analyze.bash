@@ -35,6 +35,7 @@ sidecar_name() {
 }
 
 # figures [SNAPSHOT-DIRECTORY]: the newest analysis with all its blobs, but for the sidecar's name.
+# shellcheck disable=SC2120 # the tests pass arguments
 figures() {
     local sidecar analysis
     analysis=$(show "${1:-latest}/analysis.json")

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # log/ and diff/rows/: against Java's rows of the fixtures, and as files.
+# shellcheck disable=SC2030,SC2031 # each test sets its own TABLE
 
 load helpers
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # rows/ and records/ as files: queries, sizes, failures, and the children that render them.
+# shellcheck disable=SC2016,SC2030,SC2031 # queries have backticks, and each test sets its own TABLE
 
 load helpers
 load jobs
@@ -50,10 +51,10 @@ find_held_child() {
     CHILD=$(pgrep -P "$DAEMON_PID" -r T)
 }
 
-# Starts to read a path into `read`. Sets READER, and CHILD, which goes on after a SIGCONT.
+# Starts to read a path into `received`. Sets READER, and CHILD, which goes on after a SIGCONT.
 start_held_reader() {
     echo "${1##*/}" >hold
-    env --default-signal cat "$MNT/$1" >read 2>&1 3>&- &
+    env --default-signal cat "$MNT/$1" >received 2>&1 3>&- &
     READER=$!
     wait_until find_held_child
     : >hold
@@ -212,7 +213,7 @@ CASES
     echo check >"$MNT/control"
     kill -KILL "$CHILD"
     reap "$READER"
-    [[ $status == 1 && $(<read) == *"Input/output error" ]]
+    [[ $status == 1 && $(<received) == *"Input/output error" ]]
     tail -1 "$MNT/errors.jsonl" | jq -e '.message | contains("signal 9")'
     [ "$(wc -l <"$MNT/latest/rows/all.jsonl")" = 9000 ]
 }
@@ -240,13 +241,13 @@ CASES
     jq '.id = 7' "$TABLE/snapshot/snapshot-1" >"$TABLE/snapshot/snapshot-7"
     kill -CONT "$CHILD"
     reap "$READER"
-    cmp read before
+    cmp received before
 
     start_held_reader 'snapshots/6/rows/select order_id.jsonl'
     jq '.id = 6' "$TABLE/snapshot/snapshot-1" >"$TABLE/snapshot/snapshot-6"
     kill -CONT "$CHILD"
     reap "$READER"
-    paimonctl "$TABLE" cat 'snapshots/1/rows/select order_id.jsonl' | cmp - read
+    paimonctl "$TABLE" cat 'snapshots/1/rows/select order_id.jsonl' | cmp - received
     cmp "$TABLE/snapshot/snapshot-6" "$MNT/snapshots/6/snapshot.json"
 }
 

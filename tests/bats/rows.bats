@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Which rows a read returns: Java's on every fixture, the options that change them, what is refused,
 # and data files that are not as listed.
+# shellcheck disable=SC2030,SC2031 # each test sets its own TABLE
 
 load helpers
 load analyze

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Real Spark: examples/spark-analyze.py with two executor processes, and its optimizer on our statistics.
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load ../bats/helpers
 load ../bats/analyze
