@@ -234,7 +234,8 @@ restarts_because() {
         REPLAYED=
         replay_to 1
         manifest=$(show latest/files.jsonl | jq -rs '.[0].manifest')
-        TABLE=$TABLE "$PROJECT/tests/bats/patch-manifest.py" "$TABLE" "$manifest" 'import os, pathlib
+        export TABLE
+        "$PROJECT/tests/bats/patch-manifest.py" "$TABLE" "$manifest" 'import os, pathlib
 first = records[0]
 stored = next(pathlib.Path(os.environ["TABLE"]).rglob(first["_FILE"]["_FILE_NAME"]))
 for n in range(9000):
