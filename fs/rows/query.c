@@ -33,7 +33,7 @@ static gboolean take_limit(char *text, gint64 *limit, GError **error)
 static const char *find_column_end(MetaWords ahead)
 {
     const char *at = meta_words_rest(&ahead);
-    char quote = *at == '"' || *at == '`' ? *at : '\0';
+    int quote = *at == '"' || *at == '`' ? *at : '\0';
     for (gboolean is_quoted = FALSE; *at != '\0' && (is_quoted || *at != ','); at++) {
         is_quoted ^= *at == quote;
         ahead.at = at + 1;

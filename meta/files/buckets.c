@@ -177,9 +177,9 @@ static gboolean is_misplaced(const Hashing *hashing, const MetaEntry *entry, con
                              MetaSlice quoted)
 {
     MetaRow row;
-    if (layout->keys->len == 0 || !meta_row_open(&row, quoted, layout->keys->len, "", NULL))
-        return FALSE;
     guint width = hashing->fields->len;
+    if (width == 0 || layout->keys->len == 0 || !meta_row_open(&row, quoted, layout->keys->len, "", NULL))
+        return FALSE;
     MetaValue *key = g_newa(MetaValue, width);
     for (guint i = 0; i < width; i++) {
         guint place = 0;

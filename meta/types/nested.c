@@ -50,7 +50,7 @@ static const guint8 *take(MetaSlice *rest, gsize size)
 gboolean meta_nested_next(MetaNestedIter *iter, MetaValue *item)
 {
     const MetaType *type = iter->type;
-    if (iter->rest.size == 0)
+    if (iter->rest.size == 0 || type->members == NULL)
         return FALSE;
     iter->member = iter->member == NULL || iter->member == &type->members[type->member_count - 1]
                        ? type->members
@@ -89,8 +89,9 @@ static void sort_entries(GString *out, const MetaType *type, gsize start)
     g_autofree guint8 *bytes = g_memdup2(out->str + start, size);
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     MetaNestedIter iter = {.type = type, .rest = {bytes, size}};
-    MetaValue item;
-    for (gsize at = 0; meta_nested_next(&iter, &item) && meta_nested_next(&iter, &item);
+    MetaValue key;
+    MetaValue value;
+    for (gsize at = 0; meta_nested_next(&iter, &key) && meta_nested_next(&iter, &value);
          at = size - iter.rest.size)
         g_array_append_vals(entries, &(Entry){at, size - iter.rest.size - at}, 1);
     g_array_sort_with_data(entries, compare_entries, bytes);

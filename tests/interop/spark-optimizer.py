@@ -59,10 +59,12 @@ def queries(table, field):
     values = {"c": name, "v": f"TRY_CAST('{zero}' AS {kind})", "w": f"TRY_CAST('{one}' AS {kind})"}
     for condition in FILTERS:
         yield f"SELECT {name} FROM {table} WHERE {condition.format(**values)}"
-    yield f"SELECT a.{name} FROM {table} a JOIN {table} b ON a.{name} = b.{name} WHERE a.{name} > {values['v']}"
+    joined = f"{table} a JOIN {table} b ON a.{name} = b.{name}"
+    yield f"SELECT a.{name} FROM {joined} WHERE a.{name} > {values['v']}"
     yield f"SELECT a.{name} FROM {table} a LEFT JOIN {table} b ON a.{name} <= b.{name}"
     yield f"SELECT {name}, count(*) FROM {table} GROUP BY 1 HAVING max({name}) > {values['v']}"
-    yield f"SELECT * FROM (SELECT {name} FROM {table} UNION ALL SELECT {name} FROM {table}) WHERE {name} < {values['w']}"
+    doubled = f"SELECT {name} FROM {table} UNION ALL SELECT {name} FROM {table}"
+    yield f"SELECT * FROM ({doubled}) WHERE {name} < {values['w']}"
 
 
 def estimate(session, query):

@@ -189,7 +189,7 @@ static gboolean add_leaves(MetaColumnar *columnar, const MetaParquetNode *node, 
     if (node->column >= 0)
         g_array_append_val(columns, node->column);
     for (int i = 0; i < node->child_count; i++) {
-        MetaParquetNode child;
+        MetaParquetNode child = {0};
         if (!columnar->arrow->nested->parquet_node(columnar->reader.handle, node, i, &child))
             return meta_columnar_fail(columnar, error);
         if (!add_leaves(columnar, &child, columns, error))
@@ -202,7 +202,7 @@ static gboolean add_leaves(MetaColumnar *columnar, const MetaParquetNode *node, 
 static gboolean find_field(MetaColumnar *columnar, const MetaField *field, int *number, GArray *columns,
                            GError **error)
 {
-    MetaParquetNode node;
+    MetaParquetNode node = {0};
     *number = columnar->arrow->find_column(columnar->reader.handle, field->name);
     if (columnar->orc == NULL && !meta_type_is_scalar(&field->type))
         return meta_columnar_find_node(columnar, field, &node, error) &&

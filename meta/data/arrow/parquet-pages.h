@@ -43,56 +43,56 @@ struct PageStarts {
     std::vector<int64_t> rows;
     std::vector<int64_t> offsets;
     bool are_known = true;
-
-    PageStarts(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
-    {
-        if (find_in_index(file, chunk) || find_by_headers(file, chunk))
-            return;
-        rows = {0};
-        offsets = {range_of(chunk).offset};
-        are_known = false;
-    }
-
-  private:
-    bool find_in_index(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
-    {
-        auto bytes = read_index(file, chunk.GetOffsetIndexLocation());
-        if (bytes == nullptr)
-            return false;
-        auto index = parquet::OffsetIndex::Make(bytes->data(), bytes->size(), reader_properties(file));
-        MetaByteRange range = range_of(chunk);
-        for (const parquet::PageLocation &page : index->page_locations()) {
-            bool follows = rows.empty() ? page.first_row_index == 0 && page.offset >= range.offset
-                                        : page.first_row_index > rows.back() && page.offset > offsets.back();
-            if (!follows || page.first_row_index >= chunk.num_values() ||
-                page.offset - range.offset >= range.size)
-                return false;
-            rows.push_back(page.first_row_index);
-            offsets.push_back(page.offset);
-        }
-        return !rows.empty();
-    }
-
-    bool find_by_headers(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
-    {
-        rows.clear();
-        offsets.clear();
-        MetaByteRange range = range_of(chunk);
-        int64_t row = 0;
-        for (int64_t done = 0; done < range.size && row < chunk.num_values();) {
-            auto header = read_header(file, range.offset + done, range.size - done);
-            if (!header)
-                return false;
-            if (header->values > 0) {
-                rows.push_back(row);
-                offsets.push_back(range.offset + done);
-            }
-            row += header->values;
-            done += header->size + header->stored_size;
-        }
-        return row == chunk.num_values() && row > 0;
-    }
 };
+
+inline std::optional<PageStarts> find_in_index(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
+{
+    auto bytes = read_index(file, chunk.GetOffsetIndexLocation());
+    if (bytes == nullptr)
+        return std::nullopt;
+    auto index = parquet::OffsetIndex::Make(bytes->data(), bytes->size(), reader_properties(file));
+    MetaByteRange range = range_of(chunk);
+    PageStarts starts;
+    for (const parquet::PageLocation &page : index->page_locations()) {
+        bool follows = starts.rows.empty()
+                           ? page.first_row_index == 0 && page.offset >= range.offset
+                           : page.first_row_index > starts.rows.back() && page.offset > starts.offsets.back();
+        if (!follows || page.first_row_index >= chunk.num_values() ||
+            page.offset - range.offset >= range.size)
+            return std::nullopt;
+        starts.rows.push_back(page.first_row_index);
+        starts.offsets.push_back(page.offset);
+    }
+    return starts.rows.empty() ? std::nullopt : std::optional(std::move(starts));
+}
+
+inline std::optional<PageStarts> find_by_headers(MetaArrowFile &file,
+                                                 const parquet::ColumnChunkMetaData &chunk)
+{
+    PageStarts starts;
+    MetaByteRange range = range_of(chunk);
+    int64_t row = 0;
+    for (int64_t done = 0; done < range.size && row < chunk.num_values();) {
+        auto header = read_header(file, range.offset + done, range.size - done);
+        if (!header)
+            return std::nullopt;
+        if (header->values > 0) {
+            starts.rows.push_back(row);
+            starts.offsets.push_back(range.offset + done);
+        }
+        row += header->values;
+        done += header->size + header->stored_size;
+    }
+    return row == chunk.num_values() && row > 0 ? std::optional(std::move(starts)) : std::nullopt;
+}
+
+inline PageStarts find_page_starts(MetaArrowFile &file, const parquet::ColumnChunkMetaData &chunk)
+{
+    auto starts = find_in_index(file, chunk);
+    if (!starts)
+        starts = find_by_headers(file, chunk);
+    return std::move(starts).value_or(PageStarts{{0}, {range_of(chunk).offset}, false});
+}
 
 // Hands pages to Arrow's column reader. A large dictionary is read only once a page needs it, as is any after
 // a jump.
@@ -155,7 +155,7 @@ class ChunkPages final : public parquet::PageReader
     const PageStarts &starts()
     {
         if (!found)
-            found.emplace(file, chunk);
+            found = find_page_starts(file, chunk);
         return *found;
     }
     // The first row of the next page.

@@ -47,7 +47,7 @@ static gboolean bind_part(MetaOrcNested *nested, const struct ArrowSchema *schem
     if (meta_type_is_map(stored))
         schema = schema->children[0];
 
-    g_autofree guint64 *numbers = g_new(guint64, schema->n_children);
+    g_autofree guint64 *numbers = g_new0(guint64, schema->n_children);
     for (gint64 i = 0; i < schema->n_children; i++)
         numbers[i] = i == 0 ? number + 1 : meta_orc_layout_type_end(nested->layout, numbers[i - 1]);
     part->members = g_new0(Part, stored->member_count);

@@ -61,7 +61,7 @@ static gboolean find_repeated(const Binder *binder, const Place *list, Place *re
  */
 static gboolean find_element(const Binder *binder, const Place *list, gboolean is_row, Place *element)
 {
-    Place child;
+    Place child = {0};
     if (!find_repeated(binder, list, element))
         return FALSE;
     element->node.is_repeated = FALSE;
@@ -109,7 +109,7 @@ static gboolean describe(const Binder *binder, const Place *place, guint depth, 
     MetaMember *members = allocate(binder, count, sizeof *members);
     *type = (MetaType){.kind = is_list ? META_ARRAY : META_ROW, .members = members, .member_count = count};
     for (guint i = 0; i < count; i++) {
-        Place child;
+        Place child = {0};
         if (!(is_list ? find_element(binder, place, TRUE, &child)
                       : child_at(binder, place, (int)i, &child)) ||
             !describe(binder, &child, depth + 1, &members[i].type))
@@ -141,7 +141,7 @@ static gboolean locate_member(const Binder *binder, const Place *place, const Me
     }
     if (!meta_type_is_map(type))
         return find_member(binder, place, type, index, member);
-    Place entry;
+    Place entry = {0};
     return find_repeated(binder, place, &entry) && child_at(binder, &entry, (int)index, member);
 }
 
@@ -172,7 +172,7 @@ static gboolean bind_part(const Binder *binder, const Place *place, const MetaTy
         return TRUE;
     }
     for (guint i = 0; i < stored->member_count; i++) {
-        Place member;
+        Place member = {0};
         if (!locate_member(binder, place, stored, i, &member) ||
             !bind_part(binder, &member, &stored->members[i].type, &part->members[i]))
             return FALSE;

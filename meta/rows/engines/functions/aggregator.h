@@ -12,20 +12,19 @@ const char *meta_aggregator_function(const MetaSchema *schema, const MetaField *
 /* Fails if Java would not accept the function for this column, or if its result is not reproduced. */
 MetaAggregator *meta_aggregator_new(const MetaSchema *schema, const MetaField *field, const char *function,
                                     GError **error);
-void meta_aggregator_free(MetaAggregator *aggregator);
+void meta_aggregator_free(MetaAggregator *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaAggregator, meta_aggregator_free)
 
 /* Appends all that decides its results. */
-void meta_aggregator_describe(const MetaAggregator *aggregator, GString *text);
+void meta_aggregator_describe(const MetaAggregator *self, GString *text);
 
 /* Before each key. */
-void meta_aggregator_reset(MetaAggregator *aggregator);
+void meta_aggregator_reset(MetaAggregator *self);
 
 /* Each changes `total`, whose bytes are then those of an input, or the aggregator's until its next call. */
-gboolean meta_aggregator_add(MetaAggregator *aggregator, MetaValue *total, const MetaValue *input,
-                             GError **error);
+gboolean meta_aggregator_add(MetaAggregator *self, MetaValue *total, const MetaValue *input, GError **error);
 /* For an input that a sequence group puts before those in `total`. */
-gboolean meta_aggregator_add_older(MetaAggregator *aggregator, MetaValue *total, const MetaValue *input,
+gboolean meta_aggregator_add_older(MetaAggregator *self, MetaValue *total, const MetaValue *input,
                                    GError **error);
-gboolean meta_aggregator_retract(MetaAggregator *aggregator, MetaValue *total, const MetaValue *input,
+gboolean meta_aggregator_retract(MetaAggregator *self, MetaValue *total, const MetaValue *input,
                                  GError **error);
