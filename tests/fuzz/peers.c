@@ -3,6 +3,7 @@
 #include "fs/jobs/child.h"
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
+#include "meta/base/process.h"
 #include "meta/storage/s3/sign.h"
 #include "meta/storage/s3/xml.h"
 #include "meta/storage/storage.h"
@@ -21,16 +22,12 @@ static int descriptor_of(MetaSlice bytes)
     return fd;
 }
 
-FUZZ_REPLACEMENT(g_spawn_async_with_pipes, replay_process);
-gboolean replay_process(const char *directory G_GNUC_UNUSED, char **argv G_GNUC_UNUSED,
-                        char **environment G_GNUC_UNUSED, GSpawnFlags flags G_GNUC_UNUSED,
-                        GSpawnChildSetupFunc setup G_GNUC_UNUSED, gpointer user G_GNUC_UNUSED, GPid *pid,
-                        int *in G_GNUC_UNUSED, int *out, int *err G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+FUZZ_REPLACEMENT(meta_process_run, replay_process);
+gboolean replay_process(const MetaLaunch *launch G_GNUC_UNUSED, const MetaListener *listener, int *status,
+                        GError **error)
 {
-    /* No process has this id, so it counts as ended. */
-    *pid = G_MAXINT;
-    *out = descriptor_of(script);
-    return TRUE;
+    *status = 0;
+    return listener->take(script, listener->user, error);
 }
 
 /* An answer is its status, its Content-Range and its region, a line each, then its body up to a form feed. */
