@@ -59,11 +59,8 @@ static gboolean retract(MetaAggregator *self, MetaValue *total, const MetaValue 
     const MetaType *type = element_type(self);
     g_autoptr(MetaJavaMap) counts = meta_java_map_new();
     MetaValue element;
-    for (MetaNestedIter items = meta_aggregator_items(self, input); meta_nested_next(&items, &element);) {
-        /* Without `distinct`, Java compares byte arrays by their address, so it finds none. */
-        if (self->distinct || element.is_null || !is_byte_array(type))
-            meta_java_map_put(counts, meta_java_key(type, &element))->value.integer++;
-    }
+    for (MetaNestedIter items = meta_aggregator_items(self, input); meta_nested_next(&items, &element);)
+        meta_java_map_put(counts, meta_java_key(type, &element))->value.integer++;
     GString *packed = meta_aggregator_begin(self);
     for (MetaNestedIter items = meta_aggregator_items(self, total); meta_nested_next(&items, &element);) {
         MetaJavaEntry *count = meta_java_map_get(counts, meta_java_key(type, &element));
