@@ -6,5 +6,5 @@ load java
 
 @test "every aggregate function and sequence groups give Java's rows, and fail where Java does" {
     run -0 java_tool fold-cases "$BATS_TEST_TMPDIR" --seed "${FOLD_SEED:-1}"
-    [ "$(grep -c ' agrees$' <<<"$output")" -eq 12 ]
+    [ "$(grep -c ' agrees$' <<<"$output")" -eq 14 ]
 }

@@ -20,15 +20,14 @@ static MetaGroupAge age_of(const MetaFold *fold, const MetaFoldGroup *group, Met
     return !is_set ? META_GROUP_UNSET : order < 0 ? META_GROUP_OLDER : META_GROUP_CURRENT;
 }
 
-/* Returns the position of the first field by which the record removes the row, or NO_REMOVAL. */
+/* Returns the position of the first field by which the record can remove the row or bring it back. */
 static guint compare_groups(MetaFold *fold, MetaRecord record)
 {
     guint removal = NO_REMOVAL;
     for (guint i = 0; i < fold->groups->len; i++) {
         MetaFoldGroup *group = fold->groups->pdata[i];
         group->age = age_of(fold, group, record);
-        if (group->options->removes_row && group->age == META_GROUP_CURRENT &&
-            meta_record_kind(record) == META_RECORD_DELETE)
+        if (group->options->removes_row && group->age == META_GROUP_CURRENT)
             removal = MIN(removal, group->options->first_position);
     }
     return removal;
@@ -54,9 +53,10 @@ static gboolean has_groups(const MetaFold *fold)
     return fold->table_groups->all->len > 0;
 }
 
-static gboolean add(MetaFold *fold, MetaRecord record, GError **error)
+static gboolean add(MetaFold *fold, MetaRecord record, gboolean *is_removed, GError **error)
 {
-    compare_groups(fold, record);
+    if (compare_groups(fold, record) != NO_REMOVAL || !has_groups(fold))
+        *is_removed = FALSE;
     for (guint i = 0; i < fold->column_count; i++) {
         const MetaFoldColumn *column = &fold->columns[i];
         const MetaValue *input = meta_record_value(record, i);
@@ -76,7 +76,10 @@ static gboolean retract(MetaFold *fold, MetaRecord record, gboolean *is_removed,
 {
     if (!has_groups(fold) && !fold->removes_on_delete)
         return meta_fold_refuse_retract(record, "partial-update", error);
+    gboolean deletes = meta_record_kind(record) == META_RECORD_DELETE;
     guint removal = compare_groups(fold, record);
+    if (!deletes)
+        removal = NO_REMOVAL;
     /* Java goes through the columns in order, so a function before the removal can still fail. */
     for (guint i = 0; i < fold->column_count; i++) {
         const MetaFoldColumn *column = &fold->columns[i];
@@ -84,9 +87,10 @@ static gboolean retract(MetaFold *fold, MetaRecord record, gboolean *is_removed,
             !update_in_group(column, &fold->values[i], meta_record_value(record, i), TRUE, error))
             return meta_fold_blame_column(fold, record, i, error);
     }
-    *is_removed =
-        removal != NO_REMOVAL || (fold->removes_on_delete && meta_record_kind(record) == META_RECORD_DELETE);
-    return !*is_removed || meta_fold_start_from(fold, record, error);
+    if (removal == NO_REMOVAL && !(fold->removes_on_delete && deletes))
+        return TRUE;
+    *is_removed = TRUE;
+    return meta_fold_start_from(fold, record, error);
 }
 
 gboolean meta_fold_partial_update(MetaFold *fold, const MetaKeyGroup *group, MetaFoldedRow *row,
@@ -102,8 +106,7 @@ gboolean meta_fold_partial_update(MetaFold *fold, const MetaKeyGroup *group, Met
     for (const MetaRecord *record = group->records; record < group->records + group->count; record++) {
         gboolean adds = !meta_kind_retracts(meta_record_kind(*record));
         was_added |= adds;
-        is_removed = FALSE;
-        if (adds ? !add(fold, *record, error)
+        if (adds ? !add(fold, *record, &is_removed, error)
                  : !fold->rules->ignores_retracts && !retract(fold, *record, &is_removed, error))
             return FALSE;
     }

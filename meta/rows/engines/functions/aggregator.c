@@ -52,9 +52,9 @@ static const MetaAggregateFunction *function_named(const char *name)
     return NULL;
 }
 
-static gboolean is_set(const MetaSchema *schema, const MetaField *field, const char *name)
+gboolean meta_aggregator_flag(const MetaAggregator *self, const MetaSchema *schema, const char *name)
 {
-    return g_ascii_strcasecmp(field_option(schema, field, name, ""), "true") == 0;
+    return g_ascii_strcasecmp(meta_aggregator_option(self, schema, name, ""), "true") == 0;
 }
 
 MetaAggregator *meta_aggregator_new(const MetaSchema *schema, const MetaField *field, const char *function,
@@ -63,13 +63,13 @@ MetaAggregator *meta_aggregator_new(const MetaSchema *schema, const MetaField *f
     g_autoptr(MetaAggregator) self = g_new(MetaAggregator, 1);
     *self = (MetaAggregator){.function = function_named(function),
                              .field = field,
-                             .ignores_retracts = is_set(schema, field, "ignore-retract"),
-                             .distinct = is_set(schema, field, "distinct"),
                              .delimiter = "",
                              .key_members = g_array_new(FALSE, FALSE, sizeof(guint)),
                              .order_members = g_array_new(FALSE, FALSE, sizeof(guint)),
                              .made = g_string_new(NULL),
                              .spare = g_string_new(NULL)};
+    self->ignores_retracts = meta_aggregator_flag(self, schema, "ignore-retract");
+    self->distinct = meta_aggregator_flag(self, schema, "distinct");
     if (self->function == NULL)
         meta_error_set(error, ENOTSUP, "the aggregate function \"%s\" is not reproduced", function);
     else if (self->ignores_retracts && meta_schema_flag(schema, "aggregation.remove-record-on-delete", FALSE))
@@ -97,9 +97,9 @@ static void describe_members(const GArray *members, const char *role, GString *t
 
 void meta_aggregator_describe(const MetaAggregator *self, GString *text)
 {
-    g_string_append_printf(text, " %s ignore=%d distinct=%d limit=%" G_GINT64_FORMAT " null-keys=%d",
-                           self->function->name, self->ignores_retracts, self->distinct, self->count_limit,
-                           self->null_keys);
+    g_string_append_printf(text, " %s ignore=%d distinct=%d exact=%d limit=%" G_GINT64_FORMAT " null-keys=%d",
+                           self->function->name, self->ignores_retracts, self->distinct,
+                           self->fails_on_overflow, self->count_limit, self->null_keys);
     describe_members(self->key_members, "key", text);
     describe_members(self->order_members, "order", text);
     g_string_append_printf(text, " delimiter=%zu:%s", strlen(self->delimiter), self->delimiter);

@@ -1,4 +1,4 @@
-/* sum and product. As in Java, an integer that overflows is an error, and a decimal becomes null. */
+/* sum and product. As in Java, an integer that overflows wraps around, and a decimal becomes null. */
 #include "meta/rows/engines/functions/function.h"
 
 /* Java keeps a decimal of up to so many digits in a long. */
@@ -13,8 +13,9 @@ static gboolean set_integer(const MetaAggregator *self, MetaValue *total, MetaIn
                                       [META_INT] = G_MAXINT32,
                                       [META_BIGINT] = G_MAXINT64};
     gint64 limit = greatest[self->field->type.kind];
-    total->integer = (gint64)result;
-    return (result <= limit && result >= -limit - 1) ||
+    guint64 bits = (guint64)result;
+    total->integer = (gint64)((bits & ((guint64)limit + 1)) != 0 ? bits | ~(guint64)limit : bits & limit);
+    return total->integer == result || !self->fails_on_overflow ||
            meta_fail(error, EINVAL, "the %s overflows %s, which fails Java's read too", self->function->name,
                      self->field->type_name);
 }
@@ -153,13 +154,15 @@ static gboolean divide(MetaAggregator *self, MetaValue *total, const MetaValue *
     return TRUE;
 }
 
-static gboolean expect_number(MetaAggregator *self, const MetaSchema *schema G_GNUC_UNUSED, GError **error)
+static gboolean prepare(MetaAggregator *self, const MetaSchema *schema, GError **error)
 {
+    g_autofree char *option = g_strconcat(self->function->name, ".fail-on-overflow", NULL);
+    self->fails_on_overflow = meta_aggregator_flag(self, schema, option);
     MetaTypeKind kind = self->field->type.kind;
     return meta_aggregator_expect(self, kind >= META_TINYINT && kind <= META_DECIMAL, "numbers", error);
 }
 
 const MetaAggregateFunction meta_function_sum = {
-    .name = "sum", .prepare = expect_number, .add = add, .retract = subtract, .skips_nulls = TRUE};
+    .name = "sum", .prepare = prepare, .add = add, .retract = subtract, .skips_nulls = TRUE};
 const MetaAggregateFunction meta_function_product = {
-    .name = "product", .prepare = expect_number, .add = multiply, .retract = divide, .skips_nulls = TRUE};
+    .name = "product", .prepare = prepare, .add = multiply, .retract = divide, .skips_nulls = TRUE};

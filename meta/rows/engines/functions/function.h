@@ -33,6 +33,7 @@ struct MetaAggregator {
 
     gboolean ignores_retracts;
     gboolean distinct;
+    gboolean fails_on_overflow;
     const char *delimiter;
     gint64 count_limit;
     MetaNullKeys null_keys;
@@ -48,6 +49,7 @@ struct MetaAggregator {
 /* The option fields.COLUMN.`name`. */
 const char *meta_aggregator_option(const MetaAggregator *self, const MetaSchema *schema, const char *name,
                                    const char *fallback);
+gboolean meta_aggregator_flag(const MetaAggregator *self, const MetaSchema *schema, const char *name);
 
 /* Fails unless `fits`, with the type that the function takes. */
 gboolean meta_aggregator_expect(const MetaAggregator *self, gboolean fits, const char *type, GError **error);

@@ -2,10 +2,18 @@
 #include "meta/rows/engines/functions/function.h"
 #include "meta/theta/theta.h"
 
+/* Java's union passes over whatever is too short to hold a hash. */
+static MetaTheta *parse(MetaSlice bytes, GError **error)
+{
+    static const guint8 empty[] = {1, 3, 3, 0, 0, 0x1e, 0, 0};
+    return meta_theta_parse_any(bytes.size < 2 * sizeof(guint64) ? (MetaSlice){empty, sizeof empty} : bytes,
+                                error);
+}
+
 static gboolean add(MetaAggregator *self, MetaValue *total, const MetaValue *input, GError **error)
 {
-    g_autoptr(MetaTheta) a = meta_theta_parse_any(total->bytes, error);
-    g_autoptr(MetaTheta) b = a != NULL ? meta_theta_parse_any(input->bytes, error) : NULL;
+    g_autoptr(MetaTheta) a = parse(total->bytes, error);
+    g_autoptr(MetaTheta) b = a != NULL ? parse(input->bytes, error) : NULL;
     if (b == NULL) {
         g_prefix_error(error, "its value, or an earlier one of this key: ");
         return FALSE;

@@ -59,7 +59,9 @@ public final class FoldCases {
         cases.put("removes", FoldCases::removes);
         cases.put("default-function", FoldCases::defaultFunction);
         cases.put("long-sums", FoldCases::longSums);
+        cases.put("overflows", FoldCases::overflows);
         cases.put("looks-up", FoldCases::looksUp);
+        cases.put("update-removes", FoldCases::updateRemoves);
         cases.put("group-adds", FoldCases::groupAdds);
         cases.put("group-retracts", FoldCases::groupRetracts);
         cases.put("group-removes", FoldCases::groupRemoves);
@@ -151,6 +153,29 @@ public final class FoldCases {
         check(table);
     }
 
+    private void overflows() throws Exception {
+        TestTable table = TestTable.create(
+            directory,
+            TestTable
+                .schema("id INT", "a TINYINT", "b SMALLINT", "c INT", "d BIGINT", "e INT", "f BIGINT",
+                        "bucket=1", AGGREGATION, "write-only=true", "fields.default-aggregate-function=sum",
+                        "fields.e.aggregate-function=product", "fields.f.aggregate-function=product")
+                .primaryKey("id"));
+        for (int commit = 0; commit < 4; commit++) {
+            table.write(TestTable.rows(commit, 4,
+                                       id
+                                       -> TestTable.row(id, 127, -32768, Integer.MAX_VALUE,
+                                                        Long.MIN_VALUE + id, 100003, Long.MAX_VALUE / 3)));
+        }
+        check(table);
+    }
+
+    private void updateRemoves() throws Exception {
+        FoldTable table = new FoldTable(seed, PARTIAL_UPDATE, "partial-update.remove-record-on-delete=true");
+        table.add(List.of(Column.of("", "STRING"), Column.of("", "INT")));
+        check(write(table, ALL_KINDS));
+    }
+
     /** Compaction leaves records in several levels, of which a read takes one. */
     private void looksUp() throws Exception {
         FoldTable table =
@@ -235,8 +260,6 @@ public final class FoldCases {
         }
         failures.finish();
 
-        // Java's own projection can miss the group that removes a row, so these too are held to its full
-        // read.
         List<String> names = new ArrayList<>(type.getFieldNames());
         Collections.shuffle(names, new Random(seed));
         for (String name : names.subList(0, Math.min(PROJECTIONS, names.size()))) {

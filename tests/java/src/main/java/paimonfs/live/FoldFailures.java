@@ -31,27 +31,33 @@ final class FoldFailures {
         GenericArray nullKey = new GenericArray(new Object[] {GenericRow.of(null, 1)});
         byte[] bitmap = RoaringBitmap64.bitmapOf(1, 1L << 40).serialize();
         check(directory.resolve("adds"), INSERT,
-              new Fault(Column.of("sum", "TINYINT"), 127, 1, "overflows TINYINT"),
-              new Fault(Column.of("sum", "BIGINT"), Long.MIN_VALUE, -1, "overflows BIGINT"),
-              new Fault(Column.of("product", "SMALLINT"), 256, 128, "overflows SMALLINT"),
-              new Fault(Column.of("product", "BIGINT"), 1L << 32, 1L << 32, "overflows BIGINT"),
+              new Fault(exact("sum", "TINYINT"), 127, 1, "overflows TINYINT"),
+              new Fault(exact("sum", "BIGINT"), Long.MIN_VALUE, -1, "overflows BIGINT"),
+              new Fault(exact("product", "SMALLINT"), 256, 128, "overflows SMALLINT"),
+              new Fault(exact("product", "BIGINT"), 1L << 32, 1L << 32, "overflows BIGINT"),
               new Fault(Column.of("rbm32", "BYTES"), "3a30000000000000", "3a30000001000000",
                         "no 32-bit Roaring"),
               new Fault(Column.of("rbm64", "BYTES"), bitmap, HexFormat.of().formatHex(bitmap, 0, 50),
                         "no 64-bit Roaring"),
-              new Fault(Column.of("theta_sketch", "BYTES"), ThetaSketch.sketchOf(1), "0102", "cut short"),
+              new Fault(Column.of("theta_sketch", "BYTES"), ThetaSketch.sketchOf(1),
+                        HexFormat.of().formatHex(ThetaSketch.sketchOf(1, 2, 3), 0, 24), "Theta"),
               new Fault(Column.of("nested_update", DataTypes.ARRAY(FoldTable.rowOf("INT", "INT")),
                                   "nested-key=f0", "nested-key-null-strategy=error"),
                         null, nullKey, "nested key has a null"));
         check(directory.resolve("retracts"), DELETE,
-              new Fault(Column.of("sum", "INT"), null, Integer.MIN_VALUE, "overflows INT"),
+              new Fault(exact("sum", "INT"), null, Integer.MIN_VALUE, "overflows INT"),
               new Fault(Column.of("product", "INT"), 1, 0, "retracts 0"),
-              new Fault(Column.of("product", "BIGINT"), Long.MIN_VALUE, -1, "overflows BIGINT"),
+              new Fault(exact("product", "BIGINT"), Long.MIN_VALUE, -1, "overflows BIGINT"),
               new Fault(Column.of("product", "DECIMAL(9, 2)"), 1, 3, "endless digits"),
               new Fault(Column.of("max", "INT"), 1, null, "ignore-retract"),
               new Fault(Column.of("first_value", "INT"), 1, 1, "ignore-retract"),
               new Fault(Column.of("listagg", "STRING"), "a", "a", "ignore-retract"));
+        checkShortSketch(directory.resolve("short"));
         checkRefusedColumn(directory.resolve("hll"));
+    }
+
+    private static Column exact(String function, String type) {
+        return Column.of(function, TestTable.type(type), function + ".fail-on-overflow=true");
     }
 
     private static void check(Path directory, RowKind secondKind, Fault... faults) throws Exception {
@@ -103,6 +109,15 @@ final class FoldFailures {
         for (String word : words) {
             Failures.expectEqual("\"" + word + "\" is in " + output, output.contains(word), true);
         }
+    }
+
+    private static void checkShortSketch(Path directory) throws Exception {
+        FoldTable columns = new FoldTable(0, "merge-engine=aggregation", "write-only=true");
+        columns.add(Column.of("theta_sketch", "BYTES"));
+        TestTable table = columns.create(directory);
+        table.write(TestTable.row(1, ThetaSketch.sketchOf(1, 2)), TestTable.row(2, ""));
+        table.write(TestTable.row(1, "0102"), TestTable.row(2, "0102"));
+        RowsCheck.check(table);
     }
 
     private static void checkRefusedColumn(Path directory) throws Exception {
