@@ -30,20 +30,20 @@ final class FoldFailures {
     static void check(Path directory) throws Exception {
         GenericArray nullKey = new GenericArray(new Object[] {GenericRow.of(null, 1)});
         byte[] bitmap = RoaringBitmap64.bitmapOf(1, 1L << 40).serialize();
-        check(directory.resolve("adds"), INSERT,
-              new Fault(exact("sum", "TINYINT"), 127, 1, "overflows TINYINT"),
-              new Fault(exact("sum", "BIGINT"), Long.MIN_VALUE, -1, "overflows BIGINT"),
-              new Fault(exact("product", "SMALLINT"), 256, 128, "overflows SMALLINT"),
-              new Fault(exact("product", "BIGINT"), 1L << 32, 1L << 32, "overflows BIGINT"),
-              new Fault(Column.of("rbm32", "BYTES"), "3a30000000000000", "3a30000001000000",
-                        "no 32-bit Roaring"),
-              new Fault(Column.of("rbm64", "BYTES"), bitmap, HexFormat.of().formatHex(bitmap, 0, 50),
-                        "no 64-bit Roaring"),
-              new Fault(Column.of("theta_sketch", "BYTES"), ThetaSketch.sketchOf(1),
-                        HexFormat.of().formatHex(ThetaSketch.sketchOf(1, 2, 3), 0, 24), "Theta"),
-              new Fault(Column.of("nested_update", DataTypes.ARRAY(FoldTable.rowOf("INT", "INT")),
-                                  "nested-key=f0", "nested-key-null-strategy=error"),
-                        null, nullKey, "nested key has a null"));
+        check(
+            directory.resolve("adds"), INSERT,
+            new Fault(exact("sum", "TINYINT"), 127, 1, "overflows TINYINT"),
+            new Fault(exact("sum", "BIGINT"), Long.MIN_VALUE, -1, "overflows BIGINT"),
+            new Fault(exact("product", "SMALLINT"), 256, 128, "overflows SMALLINT"),
+            new Fault(exact("product", "BIGINT"), 1L << 32, 1L << 32, "overflows BIGINT"),
+            new Fault(Column.of("rbm32", "BYTES"), "3a30000000000000", "3a30000001000000",
+                      "no 32-bit Roaring"),
+            new Fault(Column.of("rbm64", "BYTES"), bitmap, HexFormat.of().formatHex(bitmap, 0, 50),
+                      "no 64-bit Roaring"),
+            new Fault(Column.of("theta_sketch", "BYTES"), ThetaSketch.sketchOf(1), "07".repeat(24), "Theta"),
+            new Fault(Column.of("nested_update", DataTypes.ARRAY(FoldTable.rowOf("INT", "INT")),
+                                "nested-key=f0", "nested-key-null-strategy=error"),
+                      null, nullKey, "nested key has a null"));
         check(directory.resolve("retracts"), DELETE,
               new Fault(exact("sum", "INT"), null, Integer.MIN_VALUE, "overflows INT"),
               new Fault(Column.of("product", "INT"), 1, 0, "retracts 0"),
