@@ -3,9 +3,26 @@
 #include "meta/data/arrow/interface.h"
 #include "meta/rows/narrow.h"
 
+static gboolean reads_table(const FsNode *node, gboolean *answer, GError **error)
+{
+    *answer = node->reading == FS_READS_TABLE;
+    if (node->reading != FS_READS_TABLE_IF_LATEST)
+        return TRUE;
+    gint64 latest_id = 0;
+    gboolean leaves = FALSE;
+    if (!meta_branch_latest_id(node->branch, META_SNAPSHOTS, &latest_id, error) ||
+        !meta_scope_may_leave_tip(node->branch, &leaves, error))
+        return FALSE;
+    *answer = latest_id == node->snapshot->id && !leaves;
+    return TRUE;
+}
+
 static MetaScope *open_scope(const FsNode *node, GError **error)
 {
-    MetaScope *scope = (node->is_current ? meta_scope_latest : meta_scope_at)(node->snapshot, error);
+    gboolean is_table = FALSE;
+    MetaScope *scope = reads_table(node, &is_table, error)
+                           ? (is_table ? meta_scope_latest : meta_scope_at)(node->snapshot, error)
+                           : NULL;
     if (scope == NULL)
         fs_fail_as_damage(error);
     return scope;
@@ -20,7 +37,7 @@ gboolean fs_bind_query(FsNode *node, const char *stem, GError **error)
     if (scope == NULL)
         return FALSE;
     node->version = scope->version;
-    node->follows_tip = node->is_current && scope->redirection != NULL;
+    node->follows_tip = scope->stored_schema != NULL && scope->redirection != NULL;
     g_autoptr(FsQuery) query = fs_query_parse(stem, scope->schema, error);
     return query != NULL;
 }

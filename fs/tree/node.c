@@ -67,7 +67,7 @@ FsNode *fs_node_bind_child(const FsNode *parent, const FsSpec *spec, const char 
                      .stored = acquire(parent->stored),
                      .snapshot = acquire(parent->snapshot),
                      .schema = acquire(parent->schema),
-                     .is_current = parent->is_current,
+                     .reading = parent->reading,
                      .last_schema_id = parent->last_schema_id,
                      .failure = parent->failure != NULL ? g_error_copy(parent->failure) : NULL};
     return spec->bind == NULL || spec->bind(node, stem, error) ? g_steal_pointer(&node) : NULL;

@@ -63,6 +63,13 @@ struct FsSpec {
 extern const FsSpec fs_warehouse_root;
 extern const FsSpec fs_table_root;
 
+/* Whose rows a snapshot directory has. */
+typedef enum {
+    FS_READS_SNAPSHOT,
+    FS_READS_TABLE,           /* those of a read that names no snapshot */
+    FS_READS_TABLE_IF_LATEST, /* the same while `latest` leads there */
+} FsReading;
+
 /* Immutable once bound. The node owns a reference to, or a copy of, all but `spec`, `mount` and `table`. */
 struct FsNode {
     const FsSpec *spec;
@@ -85,7 +92,7 @@ struct FsNode {
     MetaSnapshot *snapshot;
     MetaSchema *schema;
     GError *failure;
-    gboolean is_current; /* it was reached as the table's present state, and not as one of its snapshots */
+    FsReading reading;
 
     gint64 last_schema_id; /* in a backup: it has the schemas up to this one at least */
 };

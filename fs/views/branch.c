@@ -82,6 +82,12 @@ gboolean fs_bind_snapshot_id(FsNode *node, const char *stem, GError **error)
     return check_is_id(stem, error) && fs_bind_snapshot(node, META_SNAPSHOTS, stem, error);
 }
 
+static gboolean bind_listed_snapshot(FsNode *node, const char *stem, GError **error)
+{
+    node->reading = FS_READS_TABLE_IF_LATEST;
+    return fs_bind_snapshot_id(node, stem, error);
+}
+
 static gboolean bind_changelog(FsNode *node, const char *stem, GError **error)
 {
     return check_is_id(stem, error) && fs_bind_snapshot(node, META_CHANGELOGS, stem, error);
@@ -152,7 +158,7 @@ static const FsSpec snapshots_rows[] = {
     {.suffix = "",
      .kind = FS_DIRECTORY,
      .list = list_snapshots,
-     .bind = fs_bind_snapshot_id,
+     .bind = bind_listed_snapshot,
      .children = fs_snapshot_rows},
     {0},
 };

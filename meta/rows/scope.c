@@ -6,6 +6,15 @@
 #include "meta/table/rejections.h"
 #include "meta/table/rules/review.h"
 
+static const char *const plain_modes[] = {"default", "latest", "latest-full", "full", NULL};
+static const char *const incremental_keys[] = {"incremental-between", "incremental-between-timestamp",
+                                               "incremental-to-auto-tag"};
+
+static gboolean are_stored_alike(gconstpointer a, gconstpointer b)
+{
+    return meta_hash_equal(((const MetaSchema *)a)->stored->hash, ((const MetaSchema *)b)->stored->hash);
+}
+
 /* Both take the reference, which may be NULL. */
 static MetaSnapshot *hold_snapshot(MetaScope *scope, MetaSnapshot *snapshot)
 {
@@ -18,10 +27,12 @@ static MetaSnapshot *hold_snapshot(MetaScope *scope, MetaSnapshot *snapshot)
 
 static MetaSchema *hold_schema(MetaScope *scope, MetaSchema *schema)
 {
-    if (schema != NULL) {
-        g_ptr_array_add(scope->schemas, schema);
+    if (schema == NULL)
+        return NULL;
+    /* Each counts once, so that a snapshot mostly keeps its version when it is no longer the latest. */
+    if (!g_ptr_array_find_with_equal_func(scope->schemas, schema, are_stored_alike, NULL))
         scope->version = meta_hash_extend(scope->version, meta_slice_of_bytes(schema->stored->bytes));
-    }
+    g_ptr_array_add(scope->schemas, schema);
     return schema;
 }
 
@@ -70,17 +81,24 @@ static gboolean start_at_compaction(MetaScope *scope, MetaScan *scan, const char
     return TRUE;
 }
 
+static const char *mode_key_of(const MetaSchema *schema)
+{
+    return has_option(schema, "scan.mode") ? "scan.mode" : "log.scan";
+}
+
+static char *mode_of(const MetaSchema *schema)
+{
+    return g_strstrip(g_ascii_strdown(meta_schema_option(schema, mode_key_of(schema), "default"), -1));
+}
+
 /* Follows scan.mode, which by default follows the options that are set. `named` is what time travel found. */
 static gboolean apply_mode(MetaScope *scope, MetaScan *scan, const MetaSnapshot *named, GError **error)
 {
-    static const char *const plain[] = {"default", "latest", "latest-full", "full", NULL};
     static const char *const travelling[] = {"default", "from-snapshot", "from-snapshot-full",
                                              "from-timestamp", NULL};
-    static const char *const incremental[] = {"incremental-between", "incremental-between-timestamp",
-                                              "incremental-to-auto-tag"};
     const MetaSchema *schema = scan->schema;
-    const char *key = has_option(schema, "scan.mode") ? "scan.mode" : "log.scan";
-    g_autofree char *mode = g_strstrip(g_ascii_strdown(meta_schema_option(schema, key, "default"), -1));
+    const char *key = mode_key_of(schema);
+    g_autofree char *mode = mode_of(schema);
     gboolean is_default = g_str_equal(mode, "default");
     if (meta_schema_option_is(schema, "stream-scan-mode", "file-monitor"))
         return TRUE;
@@ -96,9 +114,9 @@ static gboolean apply_mode(MetaScope *scope, MetaScan *scan, const MetaSnapshot 
         return start_at_creation_time(scope, scan, error);
     if (g_str_equal(mode, "compacted-full"))
         return start_at_compaction(scope, scan, key, error);
-    const char *culprit = g_strv_contains(plain, mode) ? NULL : key;
-    for (gsize i = 0; i < G_N_ELEMENTS(incremental); i++)
-        culprit = has_option(schema, incremental[i]) ? incremental[i] : culprit;
+    const char *culprit = g_strv_contains(plain_modes, mode) ? NULL : key;
+    for (gsize i = 0; i < G_N_ELEMENTS(incremental_keys); i++)
+        culprit = has_option(schema, incremental_keys[i]) ? incremental_keys[i] : culprit;
     return culprit == NULL ||
            refuse_option(schema, culprit, "returns changes and not rows; give that option to the job", error);
 }
@@ -243,6 +261,22 @@ static MetaScope *scope_new(MetaSnapshot *snapshot)
                          .schemas = g_ptr_array_new_with_free_func((GDestroyNotify)meta_schema_unref)};
     hold_snapshot(scope, g_atomic_rc_box_acquire(snapshot));
     return scope;
+}
+
+gboolean meta_scope_may_leave_tip(MetaBranch *branch, gboolean *leaves, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(MetaSchema) newest = meta_reader_schema_latest(branch, &failure);
+    *leaves = FALSE;
+    if (newest == NULL)
+        return meta_forgive_loss(failure, error);
+    g_autofree char *mode = mode_of(newest);
+    *leaves = meta_travel_option(newest) != NULL || !g_strv_contains(plain_modes, mode) ||
+              has_option(newest, "scan.file-creation-time-millis") ||
+              has_option(newest, "scan.creation-time-millis");
+    for (gsize i = 0; i < G_N_ELEMENTS(incremental_keys); i++)
+        *leaves |= has_option(newest, incremental_keys[i]);
+    return TRUE;
 }
 
 MetaScope *meta_scope_latest(MetaSnapshot *tip, GError **error)

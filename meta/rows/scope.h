@@ -24,6 +24,9 @@ typedef struct {
     GPtrArray *schemas;
 } MetaScope;
 
+/* Whether a stored option can send a read that names no snapshot to another than the whole latest. */
+gboolean meta_scope_may_leave_tip(MetaBranch *branch, gboolean *leaves, GError **error);
+
 /* A read that names no snapshot, while `tip` is its branch's latest. ENOTSUP where it is not reproduced. */
 MetaScope *meta_scope_latest(MetaSnapshot *tip, GError **error);
 /* A read that names this snapshot or tag: its own columns, under the newest options that fit them. */

@@ -36,6 +36,7 @@ MetaCastKind meta_cast_kind(const MetaType *from, const MetaType *to)
         {INTEGERS, KIND(META_BOOLEAN)},
         {STRINGS, STRINGS | BINARIES | NUMBERS | KIND(META_BOOLEAN) | CLOCKS},
         {BINARIES, BINARIES},
+        {CLOCKS, STRINGS},
         {CLOCKS | SECONDS, KIND(META_TIMESTAMP)},
         {KIND(META_TIMESTAMP), CLOCKS | SECONDS},
         {KIND(META_TIMESTAMP_LTZ), KIND(META_TIMESTAMP_LTZ) | SECONDS},
@@ -49,8 +50,6 @@ MetaCastKind meta_cast_kind(const MetaType *from, const MetaType *to)
     for (gsize i = 0; i < G_N_ELEMENTS(reproduced); i++)
         if (is(from, reproduced[i].from) && is(to, reproduced[i].to))
             return META_CAST_CONVERT;
-    if (is(from, CLOCKS) && to->kind == META_VARCHAR && to->precision == G_MAXINT)
-        return META_CAST_CONVERT;
     return from->kind == META_TIMESTAMP_LTZ || to->kind == META_TIMESTAMP_LTZ ? META_CAST_ZONED
                                                                               : META_CAST_UNKNOWN;
 }
@@ -166,7 +165,7 @@ static gboolean to_integer(const MetaType *from, const MetaType *to, MetaValue *
     } else if (from->kind == META_DECIMAL) {
         integer = (gint64)(value->unscaled / power_of_ten(from->scale));
     } else if (meta_type_is_timestamp(from)) {
-        integer = value->timestamp.millis / 1000;
+        integer = meta_floor_div(value->timestamp.millis, 1000);
     }
     value->integer = wrap(integer, to);
     return TRUE;

@@ -46,7 +46,8 @@ def compare(table, kept, directory, kept_directory, left_out):
     query = "all"
     if left_out:
         query = "select " + ",".join(name for name in json.loads(wanted[0][1]) if name not in left_out)
-    path = f"{directory}/rows/{query}.jsonl"
+    # What is kept for a snapshot is Java's time travel to it.
+    path = f"{directory.replace('snapshots/', 'as-of/')}/rows/{query}.jsonl"
     shown = subprocess.run(["paimonctl", table, "cat", path], stdout=subprocess.PIPE, check=True).stdout
     rows = shown.decode().split("\n")[:-1]
     assert len(rows) == counts[kept_directory], f"{path}: {len(rows)} rows, not {counts[kept_directory]}"

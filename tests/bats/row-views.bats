@@ -143,21 +143,32 @@ CASES
         "$(jq .analyze.backfill.mergedRecordCount "$FIXTURES/expected/orders.json")" ]
 }
 
-@test "latest has the newest schema and a snapshot its own, also in a copy" {
+@test "latest has the newest schema, and a snapshot of the past its own" {
     use_table schema-columns
     mount_table refresh=0
     columns() { jq -c keys_unsorted "$1/rows/limit 1.jsonl"; }
     newest=$(find "$TABLE/schema" -name 'schema-*' | sort -V | tail -1)
+    [ "$(readlink "$MNT/latest")" = snapshots/4 ]
     [ "$(columns "$MNT/latest")" = "$(jq -c '[.fields[].name]' "$newest")" ]
-    for id in 1 4; do
-        [ "$(columns "$MNT/snapshots/$id")" = "$(jq -c '[.fields[].name]' "$MNT/snapshots/$id/schema.json")" ]
+    for directory in snapshots/1 as-of/1 as-of/4; do
+        [ "$(columns "$MNT/$directory")" = "$(jq -c '[.fields[].name]' "$MNT/$directory/schema.json")" ]
     done
-    [ "$(columns "$MNT/latest")" != "$(columns "$MNT/snapshots/4")" ]
+    [ "$(columns "$MNT/latest")" != "$(columns "$MNT/as-of/4")" ]
+    jq '.id = 5' "$TABLE/snapshot/snapshot-4" >"$TABLE/snapshot/snapshot-5"
+    [ "$(columns "$MNT/snapshots/4")" = "$(columns "$MNT/as-of/4")" ]
+    run -1 grep -xE 'current|as-of' <(ls "$MNT")
+}
+
+@test "under an option that names a snapshot, latest leads to a directory that a copy has too" {
+    use_table schema-columns
+    newest=$(find "$TABLE/schema" -name 'schema-*' | sort -V | tail -1)
+    jq '.options["scan.snapshot-id"] = "1"' "$newest" >altered && mv altered "$newest"
+    mount_table
+    [ "$(readlink "$MNT/latest")" = current/4 ]
+    cmp "$MNT"/{latest,snapshots/1}/rows/all.jsonl
+    cmp "$MNT"/{snapshots,as-of}/4/rows/all.jsonl
     cp -r "$MNT" copy
     cmp copy/{latest,snapshots/4}/files.jsonl
-    rm "$newest"
-    [ "$(readlink "$MNT/latest")" = snapshots/4 ]
-    run -1 grep -x current <(ls "$MNT")
 }
 
 @test "a column that cannot be read fails only the queries that need it" {

@@ -99,12 +99,13 @@ def check_table(session, directory):
     before = answer(session, table, fields)
     assert paimonctl(directory, "analyze")["result"]["committed"]
     session.sql(f"REFRESH TABLE {table}")
-    known = (
-        estimate(session, f"SELECT {', '.join(each.name for each in fields)} FROM {table}")
-        .attributeStats()
-        .size()
-    )
-    assert known == len(paimonctl(directory, "cat", "latest/statistics.json")["colStats"]) > 0, known
+    published = paimonctl(directory, "cat", "latest/statistics.json")["colStats"]
+    unknown = [
+        name
+        for name in published
+        if estimate(session, f"SELECT `{name}` FROM {table}").attributeStats().isEmpty()
+    ]
+    assert published and not unknown, (table, unknown)
     failed = unplannable(session, table, fields)
     assert not failed, json.dumps(failed, indent=2)
     assert answer(session, table, fields) == before

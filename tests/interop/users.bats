@@ -54,7 +54,7 @@ privately() {
 }
 
 mount_as_user() {
-    as 65534 ./paimonfs table mnt
+    as 65534 ./paimonfs -o direct_commit table mnt
     as 65534 cmp mnt/snapshots/1/snapshot.json table/snapshot/snapshot-1
     as 65534 sh -c 'echo analyze >mnt/control'
     [[ $(as 65534 jq -r .commitKind mnt/latest/snapshot.json) == ANALYZE ]]

@@ -45,9 +45,8 @@ public final class RandomWalk {
             if (random.nextInt(4) == 0) {
                 List<Long> ids = table.paimon().snapshotManager().snapshotIdStream().sorted().toList();
                 long id = ids.get(random.nextInt(ids.size()));
-                matches +=
-                    new RandomQueries(table, "snapshots/" + id, RowsCheck.at(table.paimon(), id), random)
-                        .checkQuery();
+                matches += new RandomQueries(table, "as-of/" + id, RowsCheck.at(table.paimon(), id), random)
+                               .checkQuery();
             }
             if (step % HISTORY_INTERVAL == 0) {
                 HistoryCheck history = new HistoryCheck(table);

@@ -73,11 +73,8 @@ public final class StatisticsCheck {
         Stored published = Stored.readPublished(table);
         Stored stored = Stored.read(table);
         RowSummary rows = new RowSummary(table);
-        Statistics computed = rows.statistics();
-        // As Java would read back its own: parsing cuts a timestamp that has more digits than its type.
-        computed.serializeFieldsToString(table.paimon().schema());
-        Statistics want = parse(table, computed.toJson());
-        Statistics got = parse(table, stored.json.toString());
+        Statistics want = readBack(table, rows.statistics());
+        Statistics got = readBack(table, parse(table, stored.json.toString()));
         checkTotals(got, want);
         if (everyColumn) {
             Failures.expectEqual("columns", got.colStats().keySet(), want.colStats().keySet());
@@ -102,6 +99,12 @@ public final class StatisticsCheck {
             }));
         failures.finish();
         return stored;
+    }
+
+    /** Java's text of a timestamp has four digits of the year, and no finer fraction than its type. */
+    private static Statistics readBack(TestTable table, Statistics statistics) {
+        statistics.serializeFieldsToString(table.paimon().schema());
+        return parse(table, statistics.toJson());
     }
 
     private static Statistics parse(TestTable table, String json) {

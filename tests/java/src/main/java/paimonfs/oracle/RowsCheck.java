@@ -34,8 +34,11 @@ public final class RowsCheck {
         Failures failures = new Failures();
         everyRead(table).forEach(
             (directory, read)
-                -> failures.attempt(table.directory().getFileName().toString(),
-                                    () -> check(table, directory + "/rows/all.jsonl", javaRows(read))));
+                -> failures.attempt(
+                    table.directory().getFileName().toString(),
+                    ()
+                        -> check(table, directory.replace("snapshots/", "as-of/") + "/rows/all.jsonl",
+                                 javaRows(read))));
         failures.finish();
     }
 
