@@ -32,7 +32,7 @@ agree_on() {
 @test "every cast that is not skipped" {
     agree_on casts 1 --some-columns
     run -0 paimonctl "${TABLES[0]}" analyze --dry-run
-    [ "$(jq '.result.ndv | length' <<<"$output")" -eq 123 ] # or a cast has come to be skipped
+    [ "$(jq '.result.ndv | length' <<<"$output")" -eq 139 ] # or a cast has come to be skipped
 }
 
 @test "ORC timestamps are read in their writer's zone, whatever ours is" {

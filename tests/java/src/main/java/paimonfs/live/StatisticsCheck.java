@@ -5,7 +5,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.apache.datasketches.memory.Memory;
 import org.apache.datasketches.theta.CompactSketch;
@@ -103,8 +105,24 @@ public final class StatisticsCheck {
 
     /** Java's text of a timestamp has four digits of the year, and no finer fraction than its type. */
     private static Statistics readBack(TestTable table, Statistics statistics) {
-        statistics.serializeFieldsToString(table.paimon().schema());
-        return parse(table, statistics.toJson());
+        Map<String, ColStats<?>> columns = new HashMap<>();
+        statistics.colStats().forEach((name, figures) -> columns.put(name, withoutText(figures)));
+        Statistics copy = new Statistics(statistics.snapshotId(), statistics.schemaId(),
+                                         statistics.mergedRecordCount().orElseThrow(),
+                                         statistics.mergedRecordSize().orElseThrow(), columns);
+        copy.serializeFieldsToString(table.paimon().schema());
+        return parse(table, copy.toJson());
+    }
+
+    private static <T> ColStats<T> withoutText(ColStats<T> figures) {
+        return ColStats.newColStats(figures.colId(), boxed(figures.distinctCount()),
+                                    figures.min().orElse(null), figures.max().orElse(null),
+                                    boxed(figures.nullCount()), boxed(figures.avgLen()),
+                                    boxed(figures.maxLen()));
+    }
+
+    private static Long boxed(OptionalLong number) {
+        return number.isPresent() ? number.getAsLong() : null;
     }
 
     private static Statistics parse(TestTable table, String json) {

@@ -3,10 +3,12 @@ package paimonfs.oracle;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
-import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
 import java.util.LongSummaryStatistics;
 import java.util.TreeSet;
@@ -59,7 +61,7 @@ public final class ColumnSummary {
         }
         Object value =
             given instanceof Timestamp time
-                ? Timestamp.fromLocalDateTime(time.toLocalDateTime().truncatedTo(ChronoUnit.MICROS))
+                ? Timestamp.fromEpochMillis(time.getMillisecond(), time.getNanoOfMillisecond() / 1000 * 1000)
                 : InternalRowUtils.copy(given, type);
         values.add(value);
         lengths.accept(length(value));
@@ -84,14 +86,21 @@ public final class ColumnSummary {
             sketch.update((byte[])value);
             break;
         case TIMESTAMP_WITHOUT_TIME_ZONE:
-            sketch.update(((Timestamp)value).toLocalDateTime().toString());
+            sketch.update(dateTime((Timestamp)value).toString());
             break;
         case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
-            sketch.update(((Timestamp)value).toLocalDateTime().format(SQL_TIMESTAMP));
+            sketch.update(dateTime((Timestamp)value).format(SQL_TIMESTAMP));
             break;
         default:
             sketch.update(Spelling.value(value, type).toString());
         }
+    }
+
+    /** Paimon's own conversion counts days in an int, which a cast from BIGINT can overflow. */
+    private static LocalDateTime dateTime(Timestamp time) {
+        return LocalDateTime.ofInstant(
+            Instant.ofEpochMilli(time.getMillisecond()).plusNanos(time.getNanoOfMillisecond()),
+            ZoneOffset.UTC);
     }
 
     private boolean hasFixedWidth() {
