@@ -53,6 +53,11 @@ static const MetaField *take_column(MetaWords *words, GError **error)
         strchr(typed, '%') == NULL ? meta_schema_field_named(words->schema, typed) : NULL;
     if (field != NULL)
         return field;
+    if (strpbrk(typed, "\"`") == NULL &&
+        g_regex_match_simple("\\sFROM\\s", typed, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+        meta_fail(error, EINVAL, "leave out from: the directory names the table");
+        return NULL;
+    }
     MetaWords name = {.at = typed, .schema = words->schema};
     field = meta_words_column(&name, error);
     if (field == NULL || *meta_words_rest(&name) == '\0')
@@ -118,6 +123,10 @@ static gboolean starts_with_column(const char *text, const MetaSchema *schema)
 static gboolean parse(FsQuery *query, const char *text, const MetaSchema *schema, GError **error)
 {
     g_autofree char *body = g_strstrip(g_strdup(text));
+    if (g_str_has_suffix(body, ";")) {
+        body[strlen(body) - 1] = '\0';
+        g_strchomp(body);
+    }
     const char *condition = body;
     gboolean is_valid =
         *body != '\0' || meta_fail(error, EINVAL, "the query is empty; write all for every row");

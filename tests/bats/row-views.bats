@@ -62,6 +62,8 @@ start_held_reader() {
 
 @test "a query has columns, a condition and a limit, each optional and in any case" {
     gives 'limit 3' '.[:3][]'
+    gives 'select * limit 3 ;' '.[:3][]'
+    gives 'user_id=1361;' '.[] | select(.user_id == 1361)'
     gives ' ALL  Limit 3 ' '.[:3][]'
     gives 'select*limit 2500' '.[:2500][]'
     gives 'limit 9223372036854775807' '.[]'
@@ -97,6 +99,7 @@ select price|no column "price"
 select order_id,|expected a column
 select dt,DT|selected twice
 select count(*)|no functions
+select dt FROM orders|leave out from
 select * from orders|expected where or limit
 select dt where|expected a condition
 limit ten|one whole number
