@@ -5,7 +5,7 @@
 #include "fs/base/options.h"
 #include "meta/table/table.h"
 
-/* The parts of cache_size. The rest is for what the process gains between two measurements. */
+/* The parts of cache_size. The rest is for the program, its inodes and the readers at work. */
 #define FS_METADATA_MEMORY(options) ((options)->cache_size / 4 * 3)
 #define FS_CONTENT_MEMORY(options) ((options)->cache_size / 16)
 /* The limit of the cache of rendered files, in which one costs its share of their memory, or of spill_size.
