@@ -129,8 +129,13 @@ final class RandomSchema {
             perhaps(4, "changelog-producer=lookup");
             break;
         case "aggregation":
-            List.of("c0", "c1", "c2", "c3", "c4").forEach(this::aggregate);
-            perhaps(3, "aggregation.remove-record-on-delete=true");
+            if (random.nextInt(3) == 0) {
+                // Java allows no ignore-retract beside it.
+                set("aggregation.remove-record-on-delete=true");
+                set("fields.c2.aggregate-function=" + types.pick(RETRACTING));
+            } else {
+                List.of("c0", "c1", "c2", "c3", "c4").forEach(this::aggregate);
+            }
             return;
         case "sequence-groups":
             set(random.nextBoolean() ? "fields.c0.sequence-group=c1,c2,c4"
