@@ -5,9 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.apache.datasketches.memory.Memory;
 import org.apache.datasketches.theta.CompactSketch;
@@ -75,8 +73,11 @@ public final class StatisticsCheck {
         Stored published = Stored.readPublished(table);
         Stored stored = Stored.read(table);
         RowSummary rows = new RowSummary(table);
-        Statistics want = readBack(table, rows.statistics());
-        Statistics got = readBack(table, parse(table, stored.json.toString()));
+        Statistics computed = rows.statistics();
+        // As Java would read back its own: parsing cuts a timestamp that has more digits than its type.
+        computed.serializeFieldsToString(table.paimon().schema());
+        Statistics want = parse(table, computed.toJson());
+        Statistics got = parse(table, stored.json.toString());
         checkTotals(got, want);
         if (everyColumn) {
             Failures.expectEqual("columns", got.colStats().keySet(), want.colStats().keySet());
@@ -87,7 +88,10 @@ public final class StatisticsCheck {
         Failures failures = new Failures();
         got.colStats().forEach(
             (name, figures) -> failures.attempt(table.directory().getFileName() + ", column " + name, () -> {
-                checkFigures(figures, want.colStats().get(name));
+                // Java writes only four digits of a year, so a greater bound is held to the value itself.
+                ColStats<?> exact = computed.colStats().get(name);
+                boolean isExact = figures.min().equals(exact.min()) && figures.max().equals(exact.max());
+                checkFigures(figures, isExact ? exact : want.colStats().get(name));
                 checkPublished(loaded.colStats().get(name), figures,
                                table.paimon().rowType().getField(name).type());
                 byte[] bytes = stored.sketches.get(figures.colId());
@@ -101,28 +105,6 @@ public final class StatisticsCheck {
             }));
         failures.finish();
         return stored;
-    }
-
-    /** Java's text of a timestamp has four digits of the year, and no finer fraction than its type. */
-    private static Statistics readBack(TestTable table, Statistics statistics) {
-        Map<String, ColStats<?>> columns = new HashMap<>();
-        statistics.colStats().forEach((name, figures) -> columns.put(name, withoutText(figures)));
-        Statistics copy = new Statistics(statistics.snapshotId(), statistics.schemaId(),
-                                         statistics.mergedRecordCount().orElseThrow(),
-                                         statistics.mergedRecordSize().orElseThrow(), columns);
-        copy.serializeFieldsToString(table.paimon().schema());
-        return parse(table, copy.toJson());
-    }
-
-    private static <T> ColStats<T> withoutText(ColStats<T> figures) {
-        return ColStats.newColStats(figures.colId(), boxed(figures.distinctCount()),
-                                    figures.min().orElse(null), figures.max().orElse(null),
-                                    boxed(figures.nullCount()), boxed(figures.avgLen()),
-                                    boxed(figures.maxLen()));
-    }
-
-    private static Long boxed(OptionalLong number) {
-        return number.isPresent() ? number.getAsLong() : null;
     }
 
     private static Statistics parse(TestTable table, String json) {
