@@ -11,7 +11,7 @@ static gboolean reads_table(const FsNode *node, gboolean *answer, GError **error
     gint64 latest_id = 0;
     gboolean leaves = FALSE;
     if (!meta_branch_latest_id(node->branch, META_SNAPSHOTS, &latest_id, error) ||
-        !meta_scope_may_leave_tip(node->branch, &leaves, error))
+        (latest_id == node->snapshot->id && !meta_scope_may_leave_tip(node->branch, &leaves, error)))
         return FALSE;
     *answer = latest_id == node->snapshot->id && !leaves;
     return TRUE;

@@ -6,10 +6,6 @@
 #include "meta/table/rejections.h"
 #include "meta/table/rules/review.h"
 
-static const char *const plain_modes[] = {"default", "latest", "latest-full", "full", NULL};
-static const char *const incremental_keys[] = {"incremental-between", "incremental-between-timestamp",
-                                               "incremental-to-auto-tag"};
-
 static gboolean are_stored_alike(gconstpointer a, gconstpointer b)
 {
     return meta_hash_equal(((const MetaSchema *)a)->stored->hash, ((const MetaSchema *)b)->stored->hash);
@@ -91,6 +87,18 @@ static char *mode_of(const MetaSchema *schema)
     return g_strstrip(g_ascii_strdown(meta_schema_option(schema, mode_key_of(schema), "default"), -1));
 }
 
+/* An option that asks for something else than a plain read: a mode, or changes. NULL if there is none. */
+static const char *special_option(const MetaSchema *schema, const char *mode)
+{
+    static const char *const plain[] = {"default", "latest", "latest-full", "full", NULL};
+    static const char *const incremental[] = {"incremental-between", "incremental-between-timestamp",
+                                              "incremental-to-auto-tag"};
+    const char *key = g_strv_contains(plain, mode) ? NULL : mode_key_of(schema);
+    for (gsize i = 0; i < G_N_ELEMENTS(incremental); i++)
+        key = has_option(schema, incremental[i]) ? incremental[i] : key;
+    return key;
+}
+
 /* Follows scan.mode, which by default follows the options that are set. `named` is what time travel found. */
 static gboolean apply_mode(MetaScope *scope, MetaScan *scan, const MetaSnapshot *named, GError **error)
 {
@@ -114,9 +122,7 @@ static gboolean apply_mode(MetaScope *scope, MetaScan *scan, const MetaSnapshot 
         return start_at_creation_time(scope, scan, error);
     if (g_str_equal(mode, "compacted-full"))
         return start_at_compaction(scope, scan, key, error);
-    const char *culprit = g_strv_contains(plain_modes, mode) ? NULL : key;
-    for (gsize i = 0; i < G_N_ELEMENTS(incremental_keys); i++)
-        culprit = has_option(schema, incremental_keys[i]) ? incremental_keys[i] : culprit;
+    const char *culprit = special_option(schema, mode);
     return culprit == NULL ||
            refuse_option(schema, culprit, "returns changes and not rows; give that option to the job", error);
 }
@@ -271,11 +277,9 @@ gboolean meta_scope_may_leave_tip(MetaBranch *branch, gboolean *leaves, GError *
     if (newest == NULL)
         return meta_forgive_loss(failure, error);
     g_autofree char *mode = mode_of(newest);
-    *leaves = meta_travel_option(newest) != NULL || !g_strv_contains(plain_modes, mode) ||
+    *leaves = meta_travel_option(newest) != NULL || special_option(newest, mode) != NULL ||
               has_option(newest, "scan.file-creation-time-millis") ||
               has_option(newest, "scan.creation-time-millis");
-    for (gsize i = 0; i < G_N_ELEMENTS(incremental_keys); i++)
-        *leaves |= has_option(newest, incremental_keys[i]);
     return TRUE;
 }
 

@@ -117,22 +117,6 @@ static gboolean to_bytes(const MetaType *from, const MetaType *to, MetaValue *va
     return TRUE;
 }
 
-static gint64 wrap(gint64 value, const MetaType *type)
-{
-    switch (type->kind) {
-    case META_BOOLEAN:
-        return value != 0;
-    case META_TINYINT:
-        return (gint8)value;
-    case META_SMALLINT:
-        return (gint16)value;
-    case META_INT:
-        return (gint32)value;
-    default:
-        return value;
-    }
-}
-
 /* Java goes by way of an int for every type but BIGINT. */
 static gint64 saturate(double value, const MetaType *type)
 {
@@ -158,7 +142,7 @@ static gboolean to_integer(const MetaType *from, const MetaType *to, MetaValue *
     if (is(from, STRINGS)) {
         if (to->kind == META_BOOLEAN)
             return meta_cast_text_to_boolean(value->bytes, &value->integer);
-        if (!meta_cast_text_to_integer(value->bytes, &integer) || wrap(integer, to) != integer)
+        if (!meta_cast_text_to_integer(value->bytes, &integer) || meta_wrap_integer(integer, to) != integer)
             return FALSE;
     } else if (is(from, REALS)) {
         integer = saturate(value->real, to);
@@ -167,7 +151,7 @@ static gboolean to_integer(const MetaType *from, const MetaType *to, MetaValue *
     } else if (meta_type_is_timestamp(from)) {
         integer = meta_floor_div(value->timestamp.millis, 1000);
     }
-    value->integer = wrap(integer, to);
+    value->integer = meta_wrap_integer(integer, to);
     return TRUE;
 }
 

@@ -30,6 +30,23 @@ int meta_value_compare(const MetaType *type, const MetaValue *a, const MetaValue
 /* As SQL compares two that are not null: -0.0 equals 0.0, and NaN only itself. `given` has no padding. */
 MetaRelations meta_value_relation(const MetaType *type, MetaValue value, const MetaValue *given);
 
+/* As Java narrows a long to an integer type, or to BOOLEAN. */
+static inline gint64 meta_wrap_integer(gint64 value, const MetaType *type)
+{
+    switch (type->kind) {
+    case META_BOOLEAN:
+        return value != 0;
+    case META_TINYINT:
+        return (gint8)value;
+    case META_SMALLINT:
+        return (gint16)value;
+    case META_INT:
+        return (gint32)value;
+    default:
+        return value;
+    }
+}
+
 /* A CHAR as SQL compares it. */
 static inline MetaSlice meta_without_padding(MetaSlice text)
 {

@@ -8,13 +8,7 @@ static const MetaValue null_value = {.is_null = TRUE};
 
 static gboolean set_integer(const MetaAggregator *self, MetaValue *total, MetaInt128 result, GError **error)
 {
-    static const gint64 greatest[] = {[META_TINYINT] = G_MAXINT8,
-                                      [META_SMALLINT] = G_MAXINT16,
-                                      [META_INT] = G_MAXINT32,
-                                      [META_BIGINT] = G_MAXINT64};
-    gint64 limit = greatest[self->field->type.kind];
-    guint64 bits = (guint64)result;
-    total->integer = (gint64)((bits & ((guint64)limit + 1)) != 0 ? bits | ~(guint64)limit : bits & limit);
+    total->integer = meta_wrap_integer((gint64)result, &self->field->type);
     return total->integer == result || !self->fails_on_overflow ||
            meta_fail(error, EINVAL, "the %s overflows %s, which fails Java's read too", self->function->name,
                      self->field->type_name);

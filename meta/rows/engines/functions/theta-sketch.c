@@ -5,9 +5,7 @@
 /* Java's union passes over whatever is too short to hold a hash. */
 static MetaTheta *parse(MetaSlice bytes, GError **error)
 {
-    static const guint8 empty[] = {1, 3, 3, 0, 0, 0x1e, 0, 0};
-    return meta_theta_parse_any(bytes.size < 2 * sizeof(guint64) ? (MetaSlice){empty, sizeof empty} : bytes,
-                                error);
+    return bytes.size < 2 * sizeof(guint64) ? meta_theta_new(0) : meta_theta_parse_any(bytes, error);
 }
 
 static gboolean add(MetaAggregator *self, MetaValue *total, const MetaValue *input, GError **error)
