@@ -33,7 +33,7 @@ static gboolean parse_refresh(FsOptions *options, const char *option, const char
     return TRUE;
 }
 
-static char *escape_commas(const char *option)
+char *fs_options_escape(const char *option)
 {
     GString *escaped = g_string_new(option);
     g_string_replace(escaped, "\\", "\\\\", 0);
@@ -53,7 +53,7 @@ static char *parse_location(FsOptions *options, const char *name, const char *va
         return NULL;
     }
     g_autofree char *option = g_strconcat(name, "=", location, NULL);
-    g_ptr_array_add(options->ours, escape_commas(option));
+    g_ptr_array_add(options->ours, fs_options_escape(option));
     return location;
 }
 
@@ -105,7 +105,7 @@ char *fs_options_name_table(const char *database, const char *table)
     g_autoptr(GString) option = g_string_new("table=");
     append_quoted(option, database);
     append_quoted(g_string_append_c(option, '.'), table);
-    return escape_commas(option->str);
+    return fs_options_escape(option->str);
 }
 
 static gboolean parse_option(FsOptions *options, const char *option, GError **error)
@@ -139,10 +139,10 @@ static gboolean parse_option(FsOptions *options, const char *option, GError **er
     else if (g_str_equal(name, "spill_size"))
         ok = parse_size(option, value, &options->spill_size, error);
     else {
-        g_ptr_array_add(options->others, escape_commas(option));
+        g_ptr_array_add(options->others, fs_options_escape(option));
         return TRUE;
     }
-    g_ptr_array_add(options->ours, escape_commas(option));
+    g_ptr_array_add(options->ours, fs_options_escape(option));
     return ok;
 }
 

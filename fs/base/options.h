@@ -26,6 +26,9 @@ FsOptions *fs_options_parse(const char *const *lists, GError **error);
 void fs_options_free(FsOptions *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FsOptions, fs_options_free)
 
+/* Puts a backslash before each comma and backslash, as both our -o and FUSE's need. */
+char *fs_options_escape(const char *option);
+
 /* The option that names this table, for -o. */
 char *fs_options_name_table(const char *database, const char *table);
 

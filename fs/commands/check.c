@@ -1,34 +1,17 @@
-#include "meta/check/check.h"
-
+#include "fs/commands/findings.h"
 #include "fs/jobs/command.h"
-#include "meta/base/limits.h"
-
-/* Each finding lists its snapshots, so a lost partition of a table with a long history could fill gigabytes.
- */
-#define MAX_FINDINGS_SIZE (16 * META_MIB)
-
-static gboolean validate(const FsArguments *arguments, GError **error)
-{
-    return fs_arguments_snapshot(arguments, &(gint64){0}, error);
-}
 
 /* Returns how many there are, including any that did not fit. */
 static guint write_findings(GString *out, const char *key, const MetaReport *report, MetaSeverity severity)
 {
-    gsize limit = out->len + MAX_FINDINGS_SIZE;
+    gsize limit = out->len + FS_MAX_FINDINGS_SIZE;
     guint count = 0;
     meta_out_open_array(out, key);
     for (guint i = 0; i < report->findings->len; i++) {
         const MetaFinding *finding = report->findings->pdata[i];
         count += finding->severity == severity;
-        if (finding->severity != severity || out->len > limit)
-            continue;
-        meta_out_open(out, NULL);
-        meta_out_string(out, "kind", finding->kind);
-        meta_out_string(out, "path", finding->path);
-        meta_out_string(out, "message", finding->message);
-        meta_out_roots(out, "affects", report->walk, finding->roots);
-        meta_out_close(out);
+        if (finding->severity == severity && out->len <= limit)
+            fs_out_finding(out, report, finding);
     }
     meta_out_close_array(out);
     return count;
@@ -91,5 +74,5 @@ const FsCommand fs_command_check = {.name = "check",
                                     .help = "report what is missing, damaged or inconsistent",
                                     .options = check_options,
                                     .flags = FS_COMMAND_ON_BRANCH | FS_COMMAND_ON_TABLES,
-                                    .validate = validate,
+                                    .validate = fs_arguments_check_snapshot,
                                     .run = run};

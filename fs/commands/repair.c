@@ -1,10 +1,7 @@
+#include "fs/commands/findings.h"
 #include "fs/commands/plans.h"
-#include "meta/base/limits.h"
 #include "meta/commit/authority.h"
-#include "meta/repair/amendment.h"
 #include "meta/repair/journal.h"
-
-#define MAX_FINDINGS_SIZE (16 * META_MIB)
 
 static gboolean validate(const FsArguments *arguments, GError **error)
 {
@@ -34,17 +31,10 @@ static gboolean undo(const FsCall *call, const char *id, GError **error)
 
 static void write_findings(GString *out, const char *key, const MetaPlan *plan, const GPtrArray *findings)
 {
-    gsize limit = out->len + MAX_FINDINGS_SIZE;
+    gsize limit = out->len + FS_MAX_FINDINGS_SIZE;
     meta_out_open_array(out, key);
-    for (guint i = 0; i < findings->len && out->len < limit; i++) {
-        const MetaFinding *finding = findings->pdata[i];
-        meta_out_open(out, NULL);
-        meta_out_string(out, "kind", finding->kind);
-        meta_out_string(out, "path", finding->path);
-        meta_out_string(out, "message", finding->message);
-        meta_out_roots(out, "affects", plan->report.walk, finding->roots);
-        meta_out_close(out);
-    }
+    for (guint i = 0; i < findings->len && out->len < limit; i++)
+        fs_out_finding(out, &plan->report, findings->pdata[i]);
     meta_out_close_array(out);
 }
 

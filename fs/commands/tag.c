@@ -1,10 +1,5 @@
 #include "fs/commands/plans.h"
 
-static gboolean validate(const FsArguments *arguments, GError **error)
-{
-    return fs_arguments_snapshot(arguments, &(gint64){0}, error);
-}
-
 static gboolean run(const FsCall *call, GError **error)
 {
     gint64 id = META_ABSENT;
@@ -23,5 +18,5 @@ const FsCommand fs_command_tag = {.name = "tag",
                                   .options = options,
                                   .operand = "NAME",
                                   .flags = FS_COMMAND_WRITES | FS_COMMAND_ON_BRANCH,
-                                  .validate = validate,
+                                  .validate = fs_arguments_check_snapshot,
                                   .run = run};

@@ -103,13 +103,11 @@ static void log_to_syslog(const char *domain G_GNUC_UNUSED, GLogLevelFlags level
 
 static struct fuse_session *session_new(FsDaemon *daemon, GError **error)
 {
-    g_autoptr(GString) source = g_string_new(daemon->mount->source.location);
-    g_string_replace(source, "\\", "\\\\", 0);
-    g_string_replace(source, ",", "\\,", 0);
+    g_autofree char *source = fs_options_escape(daemon->mount->source.location);
     /* default_permissions also makes the kernel ask for a file's size before it opens it, which mmap and
      * splice need. */
     g_autoptr(GString) options = g_string_new("-odefault_permissions,subtype=paimonfs,fsname=");
-    g_string_append(options, source->str);
+    g_string_append(options, source);
     if (!fs_sharing_parse(&daemon->sharing, daemon->mount->options->others, options, error))
         return NULL;
 

@@ -184,6 +184,11 @@ gboolean fs_arguments_snapshot(const FsArguments *arguments, gint64 *id, GError 
            meta_fail(error, EINVAL, "--snapshot takes the id of a snapshot, not \"%s\"", text);
 }
 
+gboolean fs_arguments_check_snapshot(const FsArguments *arguments, GError **error)
+{
+    return fs_arguments_snapshot(arguments, &(gint64){0}, error);
+}
+
 gboolean fs_arguments_check_allowed(const FsArguments *arguments, const FsOptions *options, GError **error)
 {
     const FsCommand *command = arguments->command;

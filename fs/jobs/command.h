@@ -20,6 +20,7 @@ GStrv fs_arguments_values(const FsArguments *arguments, const char *name);
 const char *fs_arguments_operand(const FsArguments *arguments);
 /* The value of --snapshot, or META_ABSENT. */
 gboolean fs_arguments_snapshot(const FsArguments *arguments, gint64 *id, GError **error);
+gboolean fs_arguments_check_snapshot(const FsArguments *arguments, GError **error);
 
 typedef struct {
     const char *name;  /* "older-than" */

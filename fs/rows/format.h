@@ -29,5 +29,16 @@ struct FsRowFile {
 /* `fields` (const MetaField *) and `out` are borrowed. */
 typedef FsRowFile *(*FsRowFormat)(const GPtrArray *fields, FsOutput *out, GError **error);
 
+/* A member for each of `fields`, into the JSON object that is open. */
+static inline void fs_out_row_members(GString *text, const GPtrArray *fields, const MetaValue *row)
+{
+    for (guint i = 0; i < fields->len; i++) {
+        const MetaField *field = fields->pdata[i];
+        meta_out_raw(text, NULL, field->quoted_name);
+        meta_out_append(text, ":", 1);
+        meta_out_value(text, NULL, &field->type, &row[i]);
+    }
+}
+
 FsRowFile *fs_json_lines_new(const GPtrArray *fields, FsOutput *out, GError **error);
 FsRowFile *fs_parquet_file_new(const GPtrArray *fields, FsOutput *out, GError **error);

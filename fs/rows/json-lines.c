@@ -21,12 +21,7 @@ static gboolean add(FsRowEncoder *base, const MetaValue *row, GError **error G_G
     Encoder *encoder = (Encoder *)base;
     GString *text = encoder->text;
     meta_out_append(text, "{", 1);
-    for (guint i = 0; i < encoder->fields->len; i++) {
-        const MetaField *field = encoder->fields->pdata[i];
-        meta_out_raw(text, NULL, field->quoted_name);
-        meta_out_append(text, ":", 1);
-        meta_out_value(text, NULL, &field->type, &row[i]);
-    }
+    fs_out_row_members(text, encoder->fields, row);
     meta_out_close_line(text);
     base->is_full = text->len >= PIECE_SIZE;
     return TRUE;

@@ -19,16 +19,20 @@ void fs_node_set_item(FsNode *node, const char *item)
     node->item = copy;
 }
 
+gboolean fs_node_fail(const FsNode *node, GError **error)
+{
+    g_propagate_error(error, g_error_copy(node->failure));
+    return FALSE;
+}
+
 gboolean fs_node_check_needs(const FsNode *node, GError **error)
 {
     FsFlags flags = node->spec->flags;
     if ((flags & (FS_SHOWS_VALUES | FS_READS_ROWS)) && meta_table_hides_values(node->table->meta))
         return meta_fail(error, EACCES, META_QUERY_AUTH_REFUSAL);
-    if ((flags & FS_NEEDS_SCHEMA) ? node->schema != NULL
-                                  : !(flags & FS_NEEDS_SNAPSHOT) || node->snapshot != NULL)
-        return TRUE;
-    g_propagate_error(error, g_error_copy(node->failure));
-    return FALSE;
+    if (flags & FS_NEEDS_SCHEMA)
+        return node->schema != NULL || fs_node_fail(node, error);
+    return !(flags & FS_NEEDS_SNAPSHOT) || node->snapshot != NULL || fs_node_fail(node, error);
 }
 
 static void node_clear(gpointer data)

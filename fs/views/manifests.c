@@ -97,10 +97,8 @@ static gboolean render_manifest(const FsNode *node, FsOutput *out, GError **erro
         g_autoptr(MetaRecords) list = meta_list_load(node->table->meta, node->item, avro->stored_size, error);
         return list != NULL && render_rows(list, NULL, node, out, error);
     }
-    if (node->schema == NULL) {
-        g_propagate_error(error, g_error_copy(node->failure));
-        return FALSE;
-    }
+    if (node->schema == NULL)
+        return fs_node_fail(node, error);
     if (strstr(avro->schema, "\"_INDEX_TYPE\"") != NULL)
         return fs_render_index_manifest(node, out, error);
     MetaManifestRef ref = {

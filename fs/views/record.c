@@ -65,13 +65,6 @@ void fs_write_int_array(GString *text, const char *key, const MetaArray *array)
         meta_out_close_array(text);
 }
 
-static inline void open_column(GString *text, const MetaField *field)
-{
-    meta_out_raw(text, NULL, field->quoted_name);
-    meta_out_append(text, ":{", 2);
-    meta_out_int(text, "fieldId", field->id);
-}
-
 gboolean fs_write_partition(FsRecordWriter *writer, MetaSlice row, const MetaPartition **partition,
                             GError **error)
 {
@@ -279,7 +272,7 @@ gboolean fs_write_sequences(FsRecordWriter *writer, const char *source, const ch
     for (guint i = 0; i < layout->columns->len; i++) {
         const MetaField *field = g_array_index(layout->columns, MetaColumn, i).current;
         if (field != NULL) {
-            open_column(text, field);
+            fs_open_column(text, field);
             meta_out_int(text, "sequenceNumber", g_array_index(writer->sequences, gint64, i));
             meta_out_close(text);
         }

@@ -46,6 +46,14 @@ gboolean fs_write_sequences(FsRecordWriter *writer, const char *source, const ch
 /* Statistics over `columns`, an array of MetaColumn; raw if they do not fit, or if `columns` is NULL. */
 void fs_write_stats_or_raw(GString *text, const char *key, const MetaStats *stats, const GArray *columns);
 
+/* Opens an object under the column's name, and writes its `fieldId`. */
+static inline void fs_open_column(GString *text, const MetaField *field)
+{
+    meta_out_raw(text, NULL, field->quoted_name);
+    meta_out_append(text, ":{", 2);
+    meta_out_int(text, "fieldId", field->id);
+}
+
 /* null for a null array. */
 void fs_write_string_array(GString *text, const char *key, const MetaArray *array);
 void fs_write_int_array(GString *text, const char *key, const MetaArray *array);

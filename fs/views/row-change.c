@@ -1,5 +1,7 @@
 #include "fs/views/row-change.h"
 
+#include "fs/rows/format.h"
+
 static void write_row(GString *text, const char *key, const MetaSchema *schema, const MetaValue *values)
 {
     if (values == NULL) {
@@ -7,12 +9,7 @@ static void write_row(GString *text, const char *key, const MetaSchema *schema, 
         return;
     }
     meta_out_open(text, key);
-    for (guint i = 0; i < schema->fields->len; i++) {
-        const MetaField *field = schema->fields->pdata[i];
-        meta_out_raw(text, NULL, field->quoted_name);
-        meta_out_append(text, ":", 1);
-        meta_out_value(text, NULL, &field->type, &values[i]);
-    }
+    fs_out_row_members(text, schema->fields, values);
     meta_out_close(text);
 }
 

@@ -1,4 +1,5 @@
 /* row-ranges.jsonl: for each group of files that share row ids, how new each column is and where it lies. */
+#include "fs/views/record.h"
 #include "fs/views/views.h"
 #include "meta/files/sorted-ranges.h"
 
@@ -32,9 +33,7 @@ static void write_columns(GString *text, const MetaRowRange *range, const MetaSc
         const MetaWatermark *mark = &g_array_index(marks, MetaWatermark, i);
         if (mark->holder == NULL)
             continue;
-        meta_out_raw(text, NULL, mark->field->quoted_name);
-        meta_out_append(text, ":{", 2);
-        meta_out_int(text, "fieldId", mark->field->id);
+        fs_open_column(text, mark->field);
         meta_out_int(text, "sequenceNumber", mark->sequence);
         if (mark->holder != holder)
             write_path(g_string_truncate(path, 0), NULL, holder = mark->holder);

@@ -59,10 +59,8 @@ gboolean fs_bind_if_has_indexes(FsNode *node, const char *stem, GError **error)
 
 static gboolean render_snapshot(const FsNode *node, FsOutput *out, GError **error)
 {
-    if (node->stored != NULL)
-        return fs_output_write(out, meta_slice_of_bytes(node->stored->bytes), error);
-    g_propagate_error(error, g_error_copy(node->failure));
-    return FALSE;
+    return node->stored != NULL ? fs_output_write(out, meta_slice_of_bytes(node->stored->bytes), error)
+                                : fs_node_fail(node, error);
 }
 
 static gboolean render_schema(const FsNode *node, FsOutput *out, GError **error)
