@@ -130,10 +130,8 @@ gboolean fs_arguments_parse_among(FsArguments *arguments, const FsCommand *const
     const char *id = fs_arguments_value(arguments, "id");
     arguments->id = id != NULL && is_job_id(id) ? id : NULL;
 
-    if (command == NULL) {
-        g_propagate_error(error, g_steal_pointer(&first));
-        return FALSE;
-    }
+    if (command == NULL)
+        return meta_pass_on(&first, error);
     if (first != NULL || (command->operand != NULL && arguments->operand == NULL)) {
         g_autofree char *usage = fs_command_usage(command);
         g_autofree char *hint = suggest_option(command, first != NULL ? wrong_word : "");

@@ -149,10 +149,7 @@ static gboolean run(const FsSource *source, char **argv, int output, MetaProgres
         return explain_silence(status, !meta_keep_going(NULL), error);
     }
     *result = heard.result;
-    if (heard.error == NULL)
-        return TRUE;
-    g_propagate_error(error, heard.error);
-    return FALSE;
+    return heard.error == NULL || meta_pass_on(&heard.error, error);
 }
 
 gboolean fs_child_run(const FsSource *source, char **argv, GCancellable *cancellable, MetaProgress *progress,

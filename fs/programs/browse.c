@@ -26,15 +26,14 @@ static FsNode *follow(FsMount *mount, const char *from, const char *path, GError
     g_autoptr(FsNode) node = fs_node_resolve(mount, from, error);
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; node != NULL && *name != NULL; name++) {
-        g_autofree char *parent = g_strdup(node->path);
-        g_autofree char *joined = meta_path_join(parent, *name);
+        g_autoptr(FsNode) parent = g_steal_pointer(&node);
+        g_autofree char *joined = meta_path_join(parent->path, *name);
         g_autofree char *absolute = g_canonicalize_filename(joined, "/");
-        fs_node_unref(node);
         node = fs_node_resolve(mount, absolute + 1, error);
         if (node != NULL && node->spec->kind == FS_LINK) {
             g_autofree char *target = fs_content_link_target(node, error);
             fs_node_unref(node);
-            node = target != NULL ? follow(mount, parent, target, error) : NULL;
+            node = target != NULL ? follow(mount, parent->path, target, error) : NULL;
         }
     }
     return g_steal_pointer(&node);

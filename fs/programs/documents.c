@@ -5,18 +5,18 @@
 
 #define PIECE_SIZE META_MIB
 
-static gint compare_sizes(gconstpointer a, gconstpointer b)
+static gint largest_first(gconstpointer a, gconstpointer b)
 {
     gint64 first = fs_get_int(*(MetaJson *const *)a, "fileSize");
     gint64 second = fs_get_int(*(MetaJson *const *)b, "fileSize");
-    return (first < second) - (first > second);
+    return META_ORDER(second, first);
 }
 
 static void keep_largest(GPtrArray *lines, int largest)
 {
     if (largest == 0)
         return;
-    g_ptr_array_sort(lines, compare_sizes);
+    g_ptr_array_sort(lines, largest_first);
     g_ptr_array_set_size(lines, MIN((int)lines->len, largest));
 }
 

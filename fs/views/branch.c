@@ -59,8 +59,7 @@ static gboolean list_tags(const FsNode *parent, MetaNameSink *stems, GError **er
 
 static gboolean check_is_id(const char *stem, GError **error)
 {
-    gint64 id = 0;
-    return meta_name_parse_id(stem, "", &id) || fs_no_such_name(error);
+    return meta_name_parse_id(stem, "", &(gint64){0}) || fs_no_such_name(error);
 }
 
 static gboolean bind_schema(FsNode *node, const char *stem, GError **error)

@@ -115,13 +115,13 @@ static void out_create_time(GString *out, const MetaJson *stored)
     static const gint64 limits[] = {9999, 12, 31, 23, 59, 59, 999999999};
     gint64 parts[G_N_ELEMENTS(limits)] = {0};
     gsize count = 0;
-    for (const MetaJson *part = meta_json_is(stored, META_JSON_ARRAY) ? stored->child : NULL; part != NULL;
-         part = part->next, count++) {
+    META_JSON_FOREACH (part, meta_json_is(stored, META_JSON_ARRAY) ? stored : NULL) {
         if (count == G_N_ELEMENTS(limits) || !meta_json_as_int(part, &parts[count]) || parts[count] < 0 ||
             parts[count] > limits[count]) {
             count = 0;
             break;
         }
+        count++;
     }
     gint64 millis = META_ABSENT;
     if (count >= 3)

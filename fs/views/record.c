@@ -26,8 +26,7 @@ void fs_record_writer_clear(FsRecordWriter *writer)
  * fault. */
 static gboolean forgive(const FsRecordWriter *writer, GError **error)
 {
-    if (!writer->shows_raw ||
-        !(meta_error_is_missing(*error) || g_error_matches(*error, META_ERROR, META_DAMAGED)))
+    if (!writer->shows_raw || !meta_forgive_loss(*error, NULL))
         return FALSE;
     g_clear_error(error);
     return TRUE;

@@ -268,10 +268,8 @@ static gboolean find_retyped(MetaBranch *branch, const MetaSchema *current, gboo
     for (gint64 id = current->id - 1; id >= 0; id--) {
         g_autoptr(GError) failure = NULL;
         g_autoptr(MetaSchema) earlier = meta_schema_load(branch, id, &failure);
-        if (earlier == NULL && !meta_error_is_missing(failure) && failure->code != META_DAMAGED) {
-            g_propagate_error(error, g_steal_pointer(&failure));
+        if (!meta_forgive_loss(failure, error))
             return FALSE;
-        }
         for (guint i = 0; i < current->fields->len; i++) {
             const MetaField *field = current->fields->pdata[i];
             const MetaField *then = earlier != NULL ? meta_schema_field_with_id(earlier, field->id) : NULL;

@@ -83,10 +83,8 @@ gboolean sketch_newest_load(const MetaSnapshot *snapshot, SketchNeed need, MetaS
     GError **failure = candidates.stored_failure != NULL || candidates.stored != NULL
                            ? &candidates.stored_failure
                            : &candidates.published_failure;
-    if (*failure != NULL) {
-        g_propagate_error(error, g_steal_pointer(failure));
-        return FALSE;
-    }
+    if (*failure != NULL)
+        return meta_pass_on(failure, error);
     *newest = takes_published(&candidates, need) ? g_steal_pointer(&candidates.published)
                                                  : g_steal_pointer(&candidates.stored);
     return TRUE;
