@@ -5,6 +5,7 @@
 
 #define FS_EXIT_FAILED 1
 #define FS_EXIT_USAGE 2
+#define FS_EXIT_PROBLEMS 3
 
 typedef struct {
     gboolean read_only;

@@ -7,6 +7,7 @@
 #include "fs/jobs/usage.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_JOB_ID_LENGTH 64
 #define VALUE_SEPARATOR "\n"
 #define ID_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
@@ -107,7 +108,7 @@ static gboolean take_word(FsArguments *arguments, char ***next, GError **error)
 static gboolean is_job_id(const char *id)
 {
     return g_ascii_isalnum(*id) && id[strspn(id, ID_CHARACTERS)] == '\0' &&
-           strlen(id) <= FS_MAX_JOB_ID_LENGTH && !g_str_equal(id, FS_LAST_JOB);
+           strlen(id) <= MAX_JOB_ID_LENGTH && !g_str_equal(id, FS_LAST_JOB);
 }
 
 gboolean fs_arguments_parse(FsArguments *arguments, char **words, GError **error)
@@ -143,7 +144,7 @@ gboolean fs_arguments_parse_among(FsArguments *arguments, const FsCommand *const
             error, EINVAL,
             "--id takes up to %d letters, digits, \".\", \"_\" and \"-\", starting with a letter or "
             "digit, and not \"" FS_LAST_JOB "\"",
-            FS_MAX_JOB_ID_LENGTH);
+            MAX_JOB_ID_LENGTH);
     return command->validate == NULL || command->validate(arguments, error);
 }
 

@@ -6,7 +6,6 @@
 
 /* In bytes. It stays below what Linux lets one argument of a child be. */
 #define FS_MAX_COMMAND_LENGTH ((gsize)120 << 10)
-#define FS_MAX_JOB_ID_LENGTH 64
 /* jobs/last.json is a link, so no job may have this id. */
 #define FS_LAST_JOB "last"
 

@@ -3,7 +3,5 @@
 
 #include "fs/programs/invocation.h"
 
-#define FS_EXIT_PROBLEMS 3
-
 /* Returns the exit status. */
 int fs_command_main(const FsInvocation *invocation);

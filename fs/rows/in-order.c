@@ -1,6 +1,6 @@
 #include "fs/rows/in-order.h"
 
-#include "fs/tree/output.h"
+#include "meta/base/limits.h"
 #include "meta/base/parallel.h"
 #include "meta/base/spool.h"
 

@@ -23,16 +23,16 @@ typedef enum {
     FS_NEEDS_SCHEMA = 1 << 3,   /* and its `schema` */
     FS_COPYABLE = 1 << 4,       /* shown as 0644 or 0755, so that a copy is writable */
     FS_TAKES_COMMANDS = 1 << 5, /* the one file that can be written */
-    FS_READS_ROWS = 1 << 9,     /* `render` opens data files, so the daemon leaves it to a child */
-    FS_BACKUP = 1 << 6,         /* the top of a backup, of which a copy must see one `version` */
-    FS_SHOWS_VALUES = 1 << 12,  /* of the table's rows, and so is refused where the catalog guards those */
-    FS_OWN = 1 << 13, /* in a table's root: it is the mount's own, and works while the catalog is down */
+    FS_READS_ROWS = 1 << 6,     /* `render` opens data files, so the daemon leaves it to a child */
+    FS_BACKUP = 1 << 7,         /* the top of a backup, of which a copy must see one `version` */
+    FS_SHOWS_VALUES = 1 << 8,  /* of the table's rows, and so is refused where the catalog guards those */
+    FS_OWN = 1 << 9, /* in a table's root: it is the mount's own, and works while the catalog is down */
     /* These keep a walk of the tree from growing with the square of the table's history. */
-    FS_UNLISTED = 1 << 7,           /* a fixed name that is found, but not listed */
-    FS_UNLISTED_IN_BRANCH = 1 << 8, /* the same under branches/, for what the whole table shares */
+    FS_UNLISTED = 1 << 10,           /* a fixed name that is found, but not listed */
+    FS_UNLISTED_IN_BRANCH = 1 << 11, /* the same under branches/, for what the whole table shares */
     /* With allow_other: */
-    FS_GUARDED = 1 << 10,    /* a root, database or table: uid=, gid= and umask= apply to it */
-    FS_OWNER_ONLY = 1 << 11, /* it tells of tables that may be closed to other users */
+    FS_GUARDED = 1 << 12,    /* a root, database or table: uid=, gid= and umask= apply to it */
+    FS_OWNER_ONLY = 1 << 13, /* it tells of tables that may be closed to other users */
 } FsFlags;
 
 typedef struct FsNode FsNode;

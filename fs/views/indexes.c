@@ -42,7 +42,6 @@ static void write_global_index(GString *text, const MetaGlobalIndex *index, cons
 static gboolean write_index(FsRecordWriter *writer, const MetaIndexEntry *entry, GError **error)
 {
     GString *text = writer->text;
-    const MetaPartition *partition = NULL;
     gboolean has_path = meta_index_path(writer->resolver, writer->schema, entry, writer->path,
                                         writer->shows_raw ? NULL : error);
     if (!has_path && !writer->shows_raw)
@@ -50,7 +49,7 @@ static gboolean write_index(FsRecordWriter *writer, const MetaIndexEntry *entry,
     meta_out_string(text, "path", has_path ? writer->path->str : NULL);
     meta_out_string(text, "fileName", entry->name);
     meta_out_text(text, "indexType", entry->index_type);
-    if (!fs_write_partition(writer, entry->partition, &partition, error))
+    if (!fs_write_partition(writer, entry->partition, error))
         return FALSE;
     meta_out_int(text, "bucket", entry->bucket);
     meta_out_int(text, "fileSize", entry->file_size);

@@ -64,12 +64,11 @@ void fs_write_int_array(GString *text, const char *key, const MetaArray *array)
         meta_out_close_array(text);
 }
 
-gboolean fs_write_partition(FsRecordWriter *writer, MetaSlice row, const MetaPartition **partition,
-                            GError **error)
+gboolean fs_write_partition(FsRecordWriter *writer, MetaSlice row, GError **error)
 {
-    *partition = meta_resolver_partition(writer->resolver, row, error);
-    if (*partition != NULL)
-        meta_out_raw(writer->text, "partition", (*partition)->json);
+    const MetaPartition *partition = meta_resolver_partition(writer->resolver, row, error);
+    if (partition != NULL)
+        meta_out_raw(writer->text, "partition", partition->json);
     else if (forgive(writer, error))
         write_raw(writer->text, "partition", row);
     else
@@ -140,11 +139,10 @@ static const char *source_name(gint64 source)
 gboolean fs_write_file(FsRecordWriter *writer, const MetaEntry *entry, GError **error)
 {
     GString *text = writer->text;
-    const MetaPartition *partition = NULL;
     if (!fs_write_path(writer, entry, error))
         return FALSE;
     meta_out_text(text, "fileName", entry->file_name);
-    if (!fs_write_partition(writer, entry->partition, &partition, error))
+    if (!fs_write_partition(writer, entry->partition, error))
         return FALSE;
     meta_out_int(text, "bucket", entry->bucket);
     meta_out_int(text, "totalBuckets", entry->total_buckets);

@@ -30,10 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FsRecordWriter, fs_record_writer_clear)
 gboolean fs_write_path(FsRecordWriter *writer, const MetaEntry *entry, GError **error);
 gboolean fs_write_file(FsRecordWriter *writer, const MetaEntry *entry, GError **error);
 void fs_write_kind(GString *text, gint64 kind);
-
-/* `partition`. Sets `*partition`, to NULL if it was shown raw. */
-gboolean fs_write_partition(FsRecordWriter *writer, MetaSlice row, const MetaPartition **partition,
-                            GError **error);
+gboolean fs_write_partition(FsRecordWriter *writer, MetaSlice row, GError **error);
 
 /* Objects by column name, under `key`. `source`, if not NULL, is the key for where the sequences came from.
  */

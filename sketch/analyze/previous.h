@@ -17,7 +17,6 @@ typedef struct {
 gboolean sketch_previous_load(SketchPrevious *previous, const MetaSnapshot *snapshot,
                               const MetaSchema *schema, GError **error);
 void sketch_previous_clear(SketchPrevious *previous);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchPrevious, sketch_previous_clear)
 
 /* Whether the earlier statistics have figures for the field. */
 gboolean sketch_previous_lists(const SketchPrevious *previous, const MetaField *field);

@@ -16,7 +16,6 @@ typedef struct {
 } SketchResult;
 
 void sketch_result_clear(SketchResult *result);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchResult, sketch_result_clear)
 
 /* Appends members to the object that is open. */
 void sketch_out_result(GString *out, const SketchRequest *request, const SketchResult *result);

@@ -1,9 +1,8 @@
 #include "sketch/store/entry.h"
 
-#include "meta/base/name.h"
-
 #define KEY "%016" G_GINT64_MODIFIER "x"
 #define ID "%" G_GINT64_FORMAT
+#define PREFIX "analysis-"
 #define SUFFIX ".json"
 #define NAME_WORDS 7
 
@@ -16,7 +15,7 @@ static guint64 snapshot_key(const MetaSnapshot *snapshot)
 
 char *sketch_entry_name(const SketchEntry *entry)
 {
-    return g_strdup_printf(SKETCH_ENTRY_PREFIX KEY "-" ID "-" ID "-" KEY "-" ID "-" KEY "-%s" SUFFIX,
+    return g_strdup_printf(PREFIX KEY "-" ID "-" ID "-" KEY "-" ID "-" KEY "-%s" SUFFIX,
                            entry->branch_key, entry->serial, entry->snapshot_id, entry->snapshot_key,
                            entry->schema_id, entry->schema_key, entry->uuid);
 }
@@ -40,7 +39,7 @@ static gboolean parse_name(const char *rest, SketchEntry *entry)
                            .schema_key = g_ascii_strtoull(words[5], NULL, 16)};
     g_strlcpy(entry->uuid, words[6], sizeof entry->uuid);
     g_autofree char *name = sketch_entry_name(entry);
-    return g_uuid_string_is_valid(entry->uuid) && g_str_equal(name + strlen(SKETCH_ENTRY_PREFIX), rest);
+    return g_uuid_string_is_valid(entry->uuid) && g_str_equal(name + strlen(PREFIX), rest);
 }
 
 static int last_written_first(gconstpointer left, gconstpointer right)
@@ -54,7 +53,7 @@ static int last_written_first(gconstpointer left, gconstpointer right)
 
 GArray *sketch_entries_list(const SketchStore *store, GError **error)
 {
-    g_autoptr(MetaNames) names = sketch_store_names(store, SKETCH_ENTRY_PREFIX, error);
+    g_autoptr(MetaNames) names = sketch_store_names(store, PREFIX, error);
     if (names == NULL)
         return NULL;
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(SketchEntry));

@@ -7,7 +7,6 @@
 #include "meta/statistics/draft.h"
 #include "sketch/store/store.h"
 
-#define SKETCH_ENTRY_PREFIX "analysis-"
 #define SKETCH_UUID_SIZE sizeof "00000000-0000-0000-0000-000000000000"
 
 typedef struct {
