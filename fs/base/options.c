@@ -57,8 +57,7 @@ static char *parse_location(FsOptions *options, const char *name, const char *va
     return location;
 }
 
-/* Takes a name off `*at`: in SQL's backquotes or double quotes, or else up to one of `ends`. NULL if it is
- * empty. */
+/* Takes a name off `*at`: quoted as in SQL, or else up to one of `ends`. NULL if it is empty. */
 static char *take_name(const char **at, const char *ends)
 {
     g_autoptr(GString) name = g_string_new(NULL);
@@ -77,7 +76,7 @@ static char *take_name(const char **at, const char *ends)
     return name->len > 0 ? g_strdup(name->str) : NULL;
 }
 
-/* Java splits at the first dot. A slash, as in the mount's paths, comes before that. */
+/* Splits at a slash, as in the mount's paths; without one, at the first dot, as Java does. */
 static gboolean parse_table(FsOptions *options, const char *value, GError **error)
 {
     const char *at = value;

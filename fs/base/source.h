@@ -17,8 +17,7 @@ typedef struct {
     MetaProperties *catalog; /* the options in that file; else NULL */
 } FsSource;
 
-/* A child takes the catalog's options from its environment, since the file may have changed or been a pipe.
- */
+/* A child reads the catalog's options from its environment: the file may have changed, or been a pipe. */
 gboolean fs_source_init(FsSource *source, const FsOptions *options, const char *location, GError **error);
 void fs_source_clear(FsSource *source);
 

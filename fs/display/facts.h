@@ -3,8 +3,7 @@
 
 #include "fs/display/figures.h"
 
-/* DATABASE.TABLE where a catalog names it, else its directory's name; with the branch, unless that is main.
- */
+/* DATABASE.TABLE in a catalog, else the directory's name; with the branch, unless that is main. */
 char *fs_overview_title(const MetaJson *overview);
 
 /* Whether a finding of health only repeats one of the overview's `errors`. */

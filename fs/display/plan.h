@@ -1,5 +1,4 @@
-/* The result of `repair`, `rollback`, `tag` or `untag` as text: its steps, what they lose, and what to run
- * next. */
+/* The result of `repair`, `rollback`, `tag` or `untag` as text: steps, losses, and what to run next. */
 #pragma once
 
 #include "fs/display/screen.h"

@@ -37,7 +37,7 @@ static FsStyle summarize_check(const MetaJson *result, GString *line)
     return problems > 0 ? FS_BAD : warnings > 0 ? FS_WARN : FS_GOOD;
 }
 
-static void show_unheld(FsScreen *screen, const MetaJson *files, const char *noun)
+static void show_file_section(FsScreen *screen, const MetaJson *files, const char *noun)
 {
     if (files == NULL)
         return;
@@ -64,8 +64,8 @@ static void detail_check(FsScreen *screen, const FsArguments *arguments, const M
     fs_show_findings(screen, meta_json_get(result, "problems"), problems, "problem", FS_BAD);
     fs_show_findings(screen, meta_json_get(result, "warnings"), fs_get_int(result, "warningCount"), "warning",
                      FS_WARN);
-    show_unheld(screen, meta_json_get(result, "orphans"), "orphan");
-    show_unheld(screen, meta_json_get(result, "foreign"), "foreign file");
+    show_file_section(screen, meta_json_get(result, "orphans"), "orphan");
+    show_file_section(screen, meta_json_get(result, "foreign"), "foreign file");
     if (problems > 0)
         fs_screen_next(screen, "To see what can be mended, without changing anything", NULL,
                        FS_WORDS("repair", fs_arguments_flag(arguments, "data") ? "--data" : NULL));

@@ -18,8 +18,7 @@ typedef struct {
     const char *const *options; /* the arguments of each -o, and TABLE, as they were typed */
     const char *location;
     gboolean is_read_only;
-    const char
-        *commit_terms; /* why a commit needs -o direct_commit, unless that was given or is not needed */
+    const char *commit_terms; /* why a commit needs -o direct_commit; NULL if given or not needed */
 } FsScreen;
 
 /* For standard output, whatever that is. The arguments are borrowed. */

@@ -7,8 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* In /proc/PID/stat: the place of the flags among the fields after the name, and the one for death by signal.
- */
+/* In /proc/PID/stat: the index of the flags, counted from the name, and the flag for death by signal. */
 #define FLAGS_FIELD 7
 #define PF_SIGNALED 0x400
 
@@ -63,7 +62,7 @@ static int feed(fuse_req_t request, Control *control, MetaSlice bytes)
     g_autoptr(GError) error = NULL;
     if (fs_input_write(&control->input, control->table->jobs, bytes, &error))
         return 0;
-    /* On the first two a writer would run the command again; the kernel takes the third for "never flush". */
+    /* A writer would retry on EINTR and EAGAIN, and the kernel takes ENOSYS for "never flush again". */
     int code = meta_error_errno(error);
     return code == EINTR || code == EAGAIN || code == ENOSYS ? EIO : code;
 }
@@ -124,7 +123,7 @@ void fs_control_flush(fuse_req_t request, const struct fuse_file_info *file)
     fuse_reply_err(request, ends ? feed(request, control, meta_slice_of_string("\n")) : 0);
 }
 
-/* Nobody waits for this, so it is only where a line ends up that no flush could be sure of. */
+/* Runs a last line that no flush was sure had ended. Nobody waits for a release, or sees it fail. */
 void fs_control_end(fuse_req_t request, const struct fuse_file_info *file)
 {
     feed(request, control_of(file), meta_slice_of_string("\n"));

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-/* Every process descends from this one, which also stands for all that we cannot see. */
+/* The ancestor of every process. It also stands for any caller outside our pid namespace. */
 #define UNSEEN 0
 
 /* A version is zero until there is one. */
@@ -80,7 +80,7 @@ static gboolean is_set(MetaHash version)
 
 void fs_copies_begin(FsCopies *copies, const char *path, MetaHash version, pid_t thread)
 {
-    /* One of those that we cannot tell apart may be in the middle of a copy. */
+    /* Callers outside our pid namespace cannot be told apart, and one may be in the middle of a copy. */
     if (thread == UNSEEN) {
         fs_copies_continue(copies, path, version, thread, NULL);
         return;

@@ -1,5 +1,4 @@
-/* The life of a mount: libfuse's threads serve requests, while the main thread runs GLib's loop for signals
- * and timers. */
+/* libfuse's threads serve requests, while the main thread runs GLib's loop for signals and timers. */
 #include "fs/fuse/copies.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/inode.h"
@@ -13,7 +12,7 @@
 #include <pthread.h>
 #include <syslog.h>
 
-/* A request that waits holds its thread, and must hold up no other: only the callers limit their number. */
+/* A waiting request keeps its thread and must not hold up others, so there is no limit to speak of. */
 #define MAX_THREADS 100000
 #define MAX_IDLE_THREADS 32
 #define WAKE_INTERVAL_MS 20
@@ -104,8 +103,7 @@ static void log_to_syslog(const char *domain G_GNUC_UNUSED, GLogLevelFlags level
 static struct fuse_session *session_new(FsDaemon *daemon, GError **error)
 {
     g_autofree char *source = fs_options_escape(daemon->mount->source.location);
-    /* default_permissions also makes the kernel ask for a file's size before it opens it, which mmap and
-     * splice need. */
+    /* With default_permissions the kernel asks for a file's size before open, as mmap and splice need. */
     g_autoptr(GString) options = g_string_new("-odefault_permissions,subtype=paimonfs,fsname=");
     g_string_append(options, source);
     if (!fs_sharing_parse(&daemon->sharing, daemon->mount->options->others, options, error))

@@ -30,6 +30,5 @@ static inline FsDaemon *fs_daemon_of(fuse_req_t request)
 
 extern const struct fuse_lowlevel_ops fs_operations;
 
-/* Mounts, and serves until it is unmounted or signalled. Without `foreground` the caller's process exits once
- * mounted. */
+/* Mounts, and serves until unmounted or signalled. Without `foreground` it forks once it has mounted. */
 gboolean fs_daemon_run(FsMount *mount, const char *mountpoint, gboolean foreground, GError **error);

@@ -3,8 +3,7 @@
 
 #include "fs/fuse/daemon.h"
 
-/* Replies to an open or an opendir with `handle` as its `fh`, and owns it from then on. FALSE if the caller
- * has gone. */
+/* Replies to an open or an opendir with `handle` as its `fh`, and takes it. FALSE if the caller is gone. */
 gboolean fs_handle_reply(fuse_req_t request, struct fuse_file_info *file, gpointer handle,
                          GDestroyNotify destroy);
 

@@ -170,8 +170,7 @@ void fs_inodes_forget(FsInodes *inodes, fuse_ino_t id, guint64 lookups)
 
 ino_t fs_inode_number(const char *path)
 {
-    /* 63 bits, as some programs print it signed. Among ten million paths a collision has odds of 1 in
-     * 180,000. */
+    /* 63 bits, as some programs print it signed. Ten million paths collide with odds of 1 in 180,000. */
     return *path != '\0' ? meta_hash(meta_slice_of_string(path)).low >> 1 : FUSE_ROOT_ID;
 }
 

@@ -38,13 +38,12 @@ void fs_inodes_forget(FsInodes *inodes, fuse_ino_t id, guint64 lookups);
 
 const FsInode *fs_inodes_get(FsInodes *inodes, fuse_ino_t id);
 
-/* FALSE for a file whose size is not known yet. It then has size 1, since tar takes an empty file on trust.
- */
+/* FALSE while a file's size is unknown. It then shows as 1, since tar would not open an empty file. */
 gboolean fs_inodes_stat(FsInodes *inodes, fuse_ino_t id, struct stat *status);
 
 /* Records a file's size and time. FALSE if it had another size: the next lookup then gives a new id. */
 gboolean fs_inodes_settle(FsInodes *inodes, fuse_ino_t id, const MetaStat *content);
 
-/* The same for a path on every mount of the table. */
+/* A path has the same number on every mount of the table. */
 ino_t fs_inode_number(const char *path);
 mode_t fs_inode_type(FsKind kind);

@@ -17,13 +17,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FsInterruptible, fs_interruptible_end)
 /* Starts the watching now, for a request that the kernel may never interrupt. */
 void fs_interruptible_watch_caller(FsInterruptible *work);
 
-/* For work that loses nothing by giving up, and for work that then fails. */
+/* Limits on a store's silence: the short for work that can do without it, the long for work that fails. */
 #define FS_SHORT_SILENCE (300 * G_TIME_SPAN_MILLISECOND)
 #define FS_LONG_SILENCE (1500 * G_TIME_SPAN_MILLISECOND)
 
 /* Cancels the work too once an object store has been silent for that long; see stall.h. */
 void fs_interruptible_limit(FsInterruptible *work, gint64 longest_silence);
-/* Whether that is the cause of `*error`, which then says so. */
+/* Whether that limit caused `*error`, which is then replaced by one that says so. */
 gboolean fs_interruptible_explain(FsInterruptible *work, GError **error);
 
 /* Cancels the work in hand and all that follows, for shutting down. */

@@ -17,8 +17,7 @@
 
 /* Seconds. A node id stands for one version of a file, so what is known of it stays true. */
 #define SETTLED_TIMEOUT 86400.0
-/* All who have waited for one lookup share its answer. Otherwise they would start again, one winning a round.
- */
+/* Long enough for all who waited on one lookup to share its answer, and not each repeat it in turn. */
 #define UNBOUND_TIMEOUT 1.0
 
 static void on_init(void *user G_GNUC_UNUSED, struct fuse_conn_info *connection)
@@ -31,7 +30,7 @@ static void on_init(void *user G_GNUC_UNUSED, struct fuse_conn_info *connection)
     fs_parallel_lookups_request(connection);
 }
 
-/* The timeout for what it has put in `status`. */
+/* Fills in `status`, and returns for how many seconds the kernel may keep it. */
 static double describe(FsDaemon *daemon, fuse_ino_t id, struct stat *status)
 {
     gboolean settled = fs_inodes_stat(daemon->inodes, id, status);
@@ -152,7 +151,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     fuse_reply_attr(request, &status, timeout);
 }
 
-static char *find_late_target(fuse_req_t request, const char *path, GError **error)
+static char *resolve_target(fuse_req_t request, const char *path, GError **error)
 {
     g_autoptr(FsInterruptible) work = begin_work(request, path);
     char *target = NULL;
@@ -166,7 +165,7 @@ static void on_readlink(fuse_req_t request, fuse_ino_t id)
     const FsInode *link = fs_request_inode(request, id);
     g_autoptr(GError) error = NULL;
     g_autofree char *target =
-        link->target != NULL ? g_strdup(link->target) : find_late_target(request, link->path, &error);
+        link->target != NULL ? g_strdup(link->target) : resolve_target(request, link->path, &error);
     if (target != NULL)
         fuse_reply_readlink(request, target);
     else
@@ -187,7 +186,7 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
     FsDaemon *daemon = fs_daemon_of(request);
     const FsInode *inode = fs_request_inode(request, id);
     struct stat status;
-    gboolean has_told_size = fs_inodes_stat(daemon->inodes, id, &status);
+    gboolean was_size_known = fs_inodes_stat(daemon->inodes, id, &status);
     g_autoptr(GError) error = NULL;
     g_autoptr(MetaFile) content = open_content(request, id, &error);
     if (content == NULL) {
@@ -195,9 +194,8 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
         fs_request_fail(request, inode->path, error);
         return;
     }
-    /* Its getattr has just failed, and sendfile() would stop at the size that stood in. The kernel retries.
-     */
-    if (!has_told_size) {
+    /* The kernel has a placeholder size, at which sendfile() would stop. ESTALE makes it ask again. */
+    if (!was_size_known) {
         fuse_reply_err(request, ESTALE);
         return;
     }

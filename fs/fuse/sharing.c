@@ -55,7 +55,7 @@ static void take_from_table(const FsDaemon *daemon, const char *path, struct sta
     MetaStat directory = {.uid = getuid(), .gid = getgid()};
     MetaTable *table = fs_mount_table_of(daemon->mount, path)->meta;
     meta_table_stat(table, "", &directory, NULL);
-    /* Its owners are not this machine's. */
+    /* A remote store's owners are not users of this machine. */
     if (table->storage->remote)
         directory = (MetaStat){.mode = directory.mode, .uid = getuid(), .gid = getgid()};
     status->st_uid = daemon->sharing.is_shared ? directory.uid : getuid();
@@ -141,7 +141,7 @@ static gboolean check_path(Question *question, const char *path, gboolean lists,
         return check_directory(question, directory, lists ? META_ACCESS_LIST : META_ACCESS_ENTER, error);
     }
     MetaStorage *storage = table->meta->storage;
-    /* The way in comes first: it is quick, and so is never older than `refresh`. */
+    /* The table's directory comes first: that check is quick, and so never older than `refresh`. */
     question->newest_change = MAX(meta_local_newest_change(storage), table->rows_read_at);
     if (!check_directory(question, storage->location, META_ACCESS_LIST, error) ||
         !check_directory(question, storage->location, META_ACCESS_ALL, error))
@@ -158,7 +158,7 @@ static gboolean check_caller(fuse_req_t request, const char *path, gboolean list
     const struct fuse_ctx *caller = fuse_req_ctx(request);
     gid_t groups[MAX_GROUPS];
     Question question = {fs_daemon_of(request), .user = {caller->uid, caller->gid, groups, -1}};
-    /* The groups take a look at /proc, and often do not matter. */
+    /* First without the caller's other groups, which must be read from /proc and seldom matter. */
     if (check_path(&question, path, lists, NULL))
         return TRUE;
     int count = fuse_req_getgroups(request, MAX_GROUPS, groups);

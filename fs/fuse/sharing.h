@@ -7,8 +7,7 @@
 
 #include "fs/fuse/inode.h"
 
-/* Takes ours from the options that are meant for FUSE, and appends the rest to `for_fuse`, each after a ",".
- */
+/* Takes uid=, gid= and umask= from `options`, and appends the rest to `for_fuse`, each after a ",". */
 gboolean fs_sharing_parse(FsSharing *sharing, const GPtrArray *options, GString *for_fuse, GError **error);
 
 /* Amends the owner, group and mode, which the kernel enforces. */

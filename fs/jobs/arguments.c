@@ -107,8 +107,8 @@ static gboolean take_word(FsArguments *arguments, char ***next, GError **error)
 
 static gboolean is_job_id(const char *id)
 {
-    return g_ascii_isalnum(*id) && id[strspn(id, ID_CHARACTERS)] == '\0' &&
-           strlen(id) <= MAX_JOB_ID_LENGTH && !g_str_equal(id, FS_LAST_JOB);
+    return g_ascii_isalnum(*id) && id[strspn(id, ID_CHARACTERS)] == '\0' && strlen(id) <= MAX_JOB_ID_LENGTH &&
+           !g_str_equal(id, FS_LAST_JOB);
 }
 
 gboolean fs_arguments_parse(FsArguments *arguments, char **words, GError **error)

@@ -100,7 +100,7 @@ static gboolean take_lines(MetaSlice output, gpointer user, GError **error G_GNU
     return TRUE;
 }
 
-static gboolean explain_silence(int status, gboolean cancelled, GError **error)
+static gboolean fail_without_report(int status, gboolean cancelled, GError **error)
 {
     int signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (cancelled && signal_number == SIGKILL)
@@ -146,7 +146,7 @@ static gboolean run(const FsSource *source, char **argv, int output, MetaProgres
     }
     if (!heard.ended) {
         g_free(heard.result);
-        return explain_silence(status, !meta_keep_going(NULL), error);
+        return fail_without_report(status, !meta_keep_going(NULL), error);
     }
     *result = heard.result;
     return heard.error == NULL || meta_pass_on(&heard.error, error);

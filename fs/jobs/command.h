@@ -29,12 +29,11 @@ typedef struct {
 } FsCommandOption;
 
 typedef enum {
-    FS_COMMAND_WRITES = 1 << 0,    /* refused under `ro`, unless it has a flag "dry-run" and is given it */
-    FS_COMMAND_ON_BRANCH = 1 << 1, /* takes --branch */
-    FS_COMMAND_STORES = 1 << 2,    /* as FS_COMMAND_WRITES, but -o state= lets it leave the table alone */
-    FS_COMMAND_ON_TABLES =
-        1 << 3,                 /* paimonctl runs it over a warehouse or a catalog, and it takes --tables */
-    FS_COMMAND_NO_JOB = 1 << 4, /* one of paimonctl's own, with no `run` and no record */
+    FS_COMMAND_WRITES = 1 << 0,     /* refused under `ro`, unless it has a flag "dry-run" and is given it */
+    FS_COMMAND_ON_BRANCH = 1 << 1,  /* takes --branch */
+    FS_COMMAND_STORES = 1 << 2,     /* as FS_COMMAND_WRITES, but -o state= lets it leave the table alone */
+    FS_COMMAND_ON_TABLES = 1 << 3,  /* takes --tables: paimonctl can run it over a whole catalog */
+    FS_COMMAND_NO_JOB = 1 << 4,     /* one of paimonctl's own, with no `run` and no record */
     FS_COMMAND_ONE_FORMAT = 1 << 5, /* takes neither --json nor --text */
 } FsCommandFlags;
 

@@ -27,6 +27,5 @@ gboolean fs_jobs_submit(FsJobs *jobs, MetaSlice line, GError **error);
 void fs_jobs_list(FsJobs *jobs, MetaNameSink *ids);
 /* NULL before the first command. */
 char *fs_jobs_last_id(FsJobs *jobs);
-/* FALSE if there is no such job. Else gives the time (µs) of its last change, and its record unless `out` is
- * NULL. */
+/* Gives the job's last change in µs, and its record unless `out` is NULL. FALSE for an unknown job. */
 gboolean fs_jobs_describe(FsJobs *jobs, const char *id, GString *out, gint64 *mtime);

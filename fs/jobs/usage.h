@@ -17,8 +17,7 @@ char *fs_command_usage(const FsCommand *command);
 
 typedef enum { FS_HELP_CONTROL, FS_HELP_PAIMONCTL } FsHelpFor;
 
-/* Appends each command with its options: for `control` as comments, for paimonctl without what needs a mount.
- */
+/* Appends each command with its options: as comments for `control`, or those that paimonctl has. */
 void fs_commands_help(GString *out, const FsCommand *const *commands, FsHelpFor reader);
 /* A line for each option that paimonctl takes with this command. */
 void fs_command_options_help(GString *out, const FsCommand *command);

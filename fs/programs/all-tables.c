@@ -61,7 +61,7 @@ static GPtrArray *select_subjects(const GArray *subjects, const char *list, GErr
     return selected;
 }
 
-/* They have been parsed, so a word that starts with a dash is no value. */
+/* `words` have passed the parser, so one that starts with a dash is not an option's value. */
 static GStrv without_tables_option(char **words)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();

@@ -1,5 +1,4 @@
-/* paimonctl's ls and cat: the mount's tree without a mount. Paths are as a shell would take them, links
- * included. */
+/* paimonctl's ls and cat: the mount's tree without a mount. Paths may have "..", and follow links. */
 #pragma once
 
 #include "fs/jobs/command.h"

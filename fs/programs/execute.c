@@ -96,7 +96,7 @@ static sigset_t watched_signals(gboolean is_child)
  * Has the signal's usual effect, once no catalog's lock is held. A shell ends a script or a loop on Ctrl-C
  * only if the program died of it.
  */
-static void yield_to(int signal_number)
+static void obey_signal(int signal_number)
 {
     sigset_t only;
     meta_table_locks_await_release();
@@ -123,14 +123,14 @@ static gboolean watch(Run *run, const sigset_t *signals, gboolean is_child)
         if (orphaned)
             deadline = MIN(deadline, now + FS_GRACE_SECONDS * G_TIME_SPAN_SECOND);
         if (now > deadline)
-            yield_to(SIGTERM);
+            obey_signal(SIGTERM);
         if (received == SIGINT && interrupted)
-            yield_to(SIGINT);
+            obey_signal(SIGINT);
         interrupted |= received == SIGINT;
         if (orphaned || (received > 0 && received != DONE_SIGNAL && received != SIGTSTP))
             g_cancellable_cancel(run->cancellable);
         if (received == SIGTSTP || received == SIGQUIT)
-            yield_to(received);
+            obey_signal(received);
         if (has_bar && now - started >= QUIET_TIME)
             fs_progress_bar_draw(g_cancellable_is_cancelled(run->cancellable) ? "cancelling"
                                                                               : run->arguments->command->name,
@@ -198,7 +198,7 @@ int fs_command_main(const FsInvocation *invocation)
     gboolean reported = is_child ? fs_child_report_end(&record)
                                  : fs_outcome_print(invocation, &arguments, &record, run.commit_terms);
     if (interrupted && record.state == FS_JOB_CANCELLED)
-        yield_to(SIGINT);
+        obey_signal(SIGINT);
     if (!understood)
         return FS_EXIT_USAGE;
     if (g_error_matches(record.error, META_ERROR, FS_FOUND_PROBLEMS))

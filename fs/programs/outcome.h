@@ -5,7 +5,6 @@
 #include "fs/jobs/record.h"
 #include "fs/programs/invocation.h"
 
-/* Any error also goes to standard error. FALSE if standard output could not be written. `commit_terms` are
- * those of an FsScreen. */
+/* Errors also go to standard error. FALSE if printing failed. For `commit_terms`, see FsScreen. */
 gboolean fs_outcome_print(const FsInvocation *invocation, const FsArguments *arguments,
                           const FsJobRecord *record, const char *commit_terms);

@@ -11,8 +11,7 @@
 
 typedef enum { BY_OUTPUT, AS_JSON, AS_TEXT } Format;
 
-/* Takes -o with its value, --json and --text from wherever they stand; the other options are the command's.
- */
+/* Takes -o with its value, --json and --text from anywhere; the other options are the command's. */
 static gboolean split_arguments(char **arguments, GStrvBuilder *lists, GStrvBuilder *words, Format *format,
                                 GError **error)
 {

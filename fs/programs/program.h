@@ -6,12 +6,10 @@
 /* Names the program, sends GLib's log to standard error, and ignores SIGXFSZ. */
 void fs_program_init(const char *name);
 
-/* A copy of `argv` in which "-oro" is "-o" and "ro", as people type it for mount; GLib takes only the latter.
- */
+/* A copy of `argv` with "-oro", as people type it for mount, split into the "-o" "ro" that GLib needs. */
 GStrv fs_program_arguments(char **argv);
 
-/* For work that can go long without a write: the program now ends soon after its standard output is closed.
- */
+/* Makes the program end soon after its standard output is closed, even if it writes nothing meanwhile. */
 void fs_program_end_with_reader(void);
 
 /* fs_mount_new(), which for a local path that does not exist suggests the nearest that does. */

@@ -10,9 +10,9 @@
 #define MAX_SHARING_UNITS 16
 /* On an object store, tasks mostly wait. Each holds its own pages. */
 #define MIN_REMOTE_THREADS 8
-/* Of spill_size, for the output of tasks that are ahead of their turn. */
+/* Output that is ahead of its turn may wait in a file of spill_size divided by this. */
 #define WAITING_PARTS 4
-/* A compressed result has no least size. It is refused early only if it is on course for this many limits. */
+/* A compressed result has no least size, so it is refused early only if headed for this times the limit. */
 #define PROJECTION_MARGIN 4
 
 typedef struct {
@@ -52,7 +52,7 @@ static void divide(Export *export)
     g_array_append_val(export->starts, export->parts->len);
 }
 
-/* Both the rows so far and the table's own files must say so; the latter only speak for all their columns. */
+/* Projects the size from the first rows and from the stored files, which only tell of all their columns. */
 static gboolean check_projection(const Export *export, gint64 rows, gsize size, GError **error)
 {
     double projected = MIN((double)size / (double)rows * export->bound.rows, export->bound.stored_bytes);

@@ -1,7 +1,7 @@
 /* Rows as .jsonl: an object a line. */
 #include "fs/rows/format.h"
 
-/* It stays in the processor's cache until it is written. */
+/* Small enough to stay in the processor's cache until it is written. */
 #define PIECE_SIZE (256 << 10)
 
 typedef struct {

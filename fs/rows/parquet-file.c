@@ -90,19 +90,19 @@ static FsRowEncoder *new_encoder(const FsRowFile *file)
     return &encoder->encoder;
 }
 
-/* `bytes` are the result of a call of the writer, which returned `is_made`. */
-static gboolean write_made(const Parquet *parquet, gboolean is_made, const MetaWrittenBytes *bytes,
-                           GError **error)
+/* `bytes` come from a call of Arrow's writer, which returned `succeeded`. */
+static gboolean write_or_fail(const Parquet *parquet, gboolean succeeded, const MetaWrittenBytes *bytes,
+                              GError **error)
 {
-    return is_made ? fs_output_write(parquet->out, (MetaSlice){bytes->data, bytes->size}, error)
-                   : fail_in_arrow(parquet, error);
+    return succeeded ? fs_output_write(parquet->out, (MetaSlice){bytes->data, bytes->size}, error)
+                     : fail_in_arrow(parquet, error);
 }
 
 static gboolean append(FsRowFile *file, MetaSlice piece, GError **error)
 {
     const Parquet *parquet = (Parquet *)file;
     MetaWrittenBytes pages = {0};
-    return write_made(
+    return write_or_fail(
         parquet,
         parquet->writer->footer_add(parquet->footer, (MetaWrittenBytes){piece.data, piece.size}, &pages),
         &pages, error);
@@ -112,7 +112,7 @@ static gboolean finish(FsRowFile *file, GError **error)
 {
     const Parquet *parquet = (Parquet *)file;
     MetaWrittenBytes tail = {0};
-    return write_made(parquet, parquet->writer->footer_finish(parquet->footer, &tail), &tail, error);
+    return write_or_fail(parquet, parquet->writer->footer_finish(parquet->footer, &tail), &tail, error);
 }
 
 static void parquet_free(FsRowFile *file)
@@ -135,7 +135,7 @@ FsRowFile *fs_parquet_file_new(const GPtrArray *fields, FsOutput *out, GError **
                          writer,
                          .schema = fs_parquet_schema_new(fields)};
     MetaWrittenBytes head = {0};
-    if (write_made(
+    if (write_or_fail(
             parquet,
             writer->footer_open((const MetaParquetNode *)parquet->schema->data, &parquet->footer, &head),
             &head, error))

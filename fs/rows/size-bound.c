@@ -1,6 +1,6 @@
 #include "fs/rows/size-bound.h"
 
-/* Higher ones are not counted. */
+/* Files at higher levels count singly, which only lowers the bound. */
 #define MAX_LEVELS 32
 
 static gint64 deleted_rows(const MetaSource *source)
@@ -11,8 +11,7 @@ static gint64 deleted_rows(const MetaSource *source)
     return cardinality >= 0 ? MIN(cardinality, source->file->row_count) : source->file->row_count;
 }
 
-/* No key is twice in a sorted run, and only a retract removes one. Any record of its file may be a retract.
- */
+/* A sorted run has each key once, and only a retract removes one; any record in its file may be one. */
 static double merged_rows(const MetaUnit *unit)
 {
     double levels[MAX_LEVELS] = {0};

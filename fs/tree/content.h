@@ -10,8 +10,7 @@
  */
 MetaFile *fs_content_open(const FsNode *node, MetaHash version, GError **error);
 void fs_content_forget(FsMount *mount, const char *path, MetaHash version);
-/* A query's failure is kept for a moment, so that `stat` and `open` run it once. Call this once it is
- * reported. */
+/* A query's failure is kept briefly, so that `stat` and `open` share a run. Call this on reporting it. */
 void fs_content_forget_failure(FsMount *mount, const char *path, MetaHash version);
 
 /* Writes the content to `fd` as it is rendered. A failure within the first few megabytes writes nothing. */

@@ -239,6 +239,7 @@ FsTable *fs_mount_open_table(FsMount *mount, const char *database, const char *n
     return table;
 }
 
+/* Starts at BROWSING_SECONDS, so that a listing at 0, which stands for never, is always too old. */
 static guint seconds_now(void)
 {
     return (guint)(g_get_monotonic_time() / G_TIME_SPAN_SECOND) + BROWSING_SECONDS;

@@ -1,5 +1,4 @@
-/* What one run of either program shares: its options, its caches, and the table or catalog that it shows.
- */
+/* What one run of either program shares: its options, its caches, and its table or catalog. */
 #pragma once
 
 #include "fs/base/source.h"
@@ -8,8 +7,7 @@
 /* The parts of cache_size. The rest is for the program, its inodes and the readers at work. */
 #define FS_METADATA_MEMORY(options) ((options)->cache_size / 4 * 3)
 #define FS_CONTENT_MEMORY(options) ((options)->cache_size / 16)
-/* The limit of the cache of rendered files, in which one costs its share of their memory, or of spill_size.
- */
+/* The capacity of the cache of rendered files. Each costs its fraction of their memory or of spill_size. */
 #define FS_CONTENT_SHARES ((gsize)1 << 40)
 
 typedef struct FsMount FsMount;
@@ -18,8 +16,7 @@ typedef struct FsMount FsMount;
 typedef struct {
     char *database; /* these two are NULL unless it is a catalog's */
     char *name;
-    /* NULL until it is opened. Another takes its place when the catalog changes, and the old ones are kept.
-     */
+    /* NULL until opened. Replaced when the catalog changes; `opened` keeps the old ones alive. */
     MetaTable *_Atomic meta;
     GPtrArray *opened; /* guarded by the mount's lock */
     struct FsErrorLog *errors;
@@ -41,10 +38,9 @@ struct FsMount {
     gint64 mtime;         /* of its root, in µs */
     char *point;          /* where it is mounted, if it is */
 
-    GMutex lock;        /* guards the rest */
-    GHashTable *tables; /* those of a whole catalog that have been used, by "database/table" */
-    GHashTable
-        *listed_at; /* when each database's directory was last listed, in monotonic seconds; 0 for never */
+    GMutex lock;           /* guards the rest */
+    GHashTable *tables;    /* those of a whole catalog that have been used, by "database/table" */
+    GHashTable *listed_at; /* by database: when it was last listed, in monotonic seconds; 0 for never */
 };
 
 /* `options` must outlive the mount. Starts no thread, so the daemon can still fork afterwards. */
@@ -55,7 +51,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FsMount, fs_mount_free)
 /* A whole catalog's table, opened. Nothing of it is read, so a broken one opens too. */
 FsTable *fs_mount_open_table(FsMount *mount, const char *database, const char *name, GError **error);
 
-/* The same, but not opened if that can be spared, so that `ls -l` does not ask for each table in turn. */
+/* The same, but left unopened after a recent listing, so that `ls -l` makes no request for each table. */
 FsTable *fs_mount_find_table(FsMount *mount, const char *database, const char *name, GError **error);
 void fs_mount_note_listing(FsMount *mount, const char *database);
 
@@ -71,6 +67,5 @@ FsTable *fs_mount_table_of(FsMount *mount, const char *path);
 /* Returns when the catalog and the storage have each given any answer, or have been given up. */
 void fs_mount_ping(FsMount *mount);
 
-/* EINVAL if a local directory and the mount point lie within each other: the daemon would read its own mount.
- */
+/* EINVAL if a local directory is inside the mount point or above it: the daemon would read itself. */
 gboolean fs_mount_check_apart(const FsMount *mount, const char *location, GError **error);

@@ -15,8 +15,7 @@
 typedef enum { FS_FILE, FS_DIRECTORY, FS_LINK } FsKind;
 
 typedef enum {
-    /* The content follows from the node's path and `version`, so it is cached. Otherwise each lookup renders
-       anew. */
+    /* The content follows from the node's path and `version`, so it is cached across lookups. */
     FS_FIXED = 1 << 0,
     FS_INDENT = 1 << 1,         /* `render` writes one compact JSON document, which is then indented */
     FS_NEEDS_SNAPSHOT = 1 << 2, /* `render`, `open` and the children need the node's `snapshot` */
@@ -25,7 +24,7 @@ typedef enum {
     FS_TAKES_COMMANDS = 1 << 5, /* the one file that can be written */
     FS_READS_ROWS = 1 << 6,     /* `render` opens data files, so the daemon leaves it to a child */
     FS_BACKUP = 1 << 7,         /* the top of a backup, of which a copy must see one `version` */
-    FS_SHOWS_VALUES = 1 << 8,  /* of the table's rows, and so is refused where the catalog guards those */
+    FS_SHOWS_VALUES = 1 << 8,   /* of the table's rows, and so is refused where the catalog guards those */
     FS_OWN = 1 << 9, /* in a table's root: it is the mount's own, and works while the catalog is down */
     /* These keep a walk of the tree from growing with the square of the table's history. */
     FS_UNLISTED = 1 << 10,           /* a fixed name that is found, but not listed */
@@ -88,8 +87,7 @@ struct FsNode {
     gint64 mtime;     /* µs; from the table, never from the clock */
     char *item;       /* for `bind` to pass on what the name stands for */
 
-    /* In a snapshot directory. Each is there if the one before it is and it could be loaded; else see
-     * `failure`. */
+    /* In a snapshot directory. They are loaded in this order, up to the one that `failure` is about. */
     MetaStored *stored;
     MetaSnapshot *snapshot;
     MetaSchema *schema;

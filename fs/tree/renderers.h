@@ -1,7 +1,7 @@
 /*
  * Files that need rows are rendered by a child paimonctl, so that no data file is decoded in the daemon: a
  * crash fails one file, Ctrl-C is a signal, and the memory goes back. programs/render.h is the child's side.
- * Thread-safe.
+ * These functions are thread-safe.
  */
 #pragma once
 

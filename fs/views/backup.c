@@ -83,8 +83,7 @@ static gboolean bind_directory(FsNode *node, const char *stem, GError **error)
            meta_path_index_find(backup->paths, META_INDEXED_DIRECTORY, node->item, NULL, error);
 }
 
-/* A file keeps its stored time, the same in every backup, which is how rsync and restic know that they have
- * it. */
+/* A file has its stored time in every backup, by which rsync and restic know that they have it. */
 static gboolean bind_file(FsNode *node, const char *stem, GError **error)
 {
     g_autoptr(MetaBackup) backup = enter(node, stem, error);

@@ -124,8 +124,7 @@ static gboolean bind_latest_schema(FsNode *node, const char *stem G_GNUC_UNUSED,
            fs_bind_link(node, "", id, ".json", error);
 }
 
-/* Here and not for the whole root, since `control` and `errors.jsonl` must work while the storage does not.
- */
+/* Done for each row, since `control` and `errors.jsonl` must work while the storage does not. */
 gboolean fs_bind_branch(FsNode *node, const char *stem G_GNUC_UNUSED, GError **error)
 {
     if (node->branch->named)

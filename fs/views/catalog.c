@@ -1,5 +1,4 @@
-/* A catalog or a warehouse: <database>/<table>/, each table with the tree that it would have as a mount of
- * its own. */
+/* A catalog or a warehouse: <database>/<table>/, each with the tree of a table's own mount. */
 #include "fs/views/catalog.h"
 
 #include "fs/views/health.h"
@@ -22,7 +21,7 @@ static const char readme[] =
     "  jq -r '[.database, .table, .commitTime // .error] | @tsv' tables.jsonl\n"
     "  jq -r '[.fileSize, input_filename] | @tsv' */*/latest/summary.json | sort -rn | head\n";
 
-/* Whether the tree can have a database, or with `table` that, under its own name. */
+/* Whether the tree can show the table under its own name; or the database, if `table` is NULL. */
 static gboolean check_has_place(const char *database, const char *table, GError **error)
 {
     for (const FsSpec *row = fs_catalog_root.children; table == NULL && row->name != NULL; row++)

@@ -46,7 +46,7 @@ GPtrArray *fs_examine_catalog(FsMount *mount, GError **error)
     if (!meta_parallel_for(subjects->len, fs_subjects_parallelism(mount), examine_subject,
                            &(Round){mount, subjects, results}, error))
         return NULL;
-    /* Those that were dropped meanwhile. */
+    /* Tables that were dropped since the listing have no result. */
     while (g_ptr_array_remove(results, NULL))
         ;
     return g_steal_pointer(&results);

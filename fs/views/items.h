@@ -1,5 +1,4 @@
-/* A .jsonl file whose lines each come from files of their own, read in parallel. A bad one costs only its
- * line. */
+/* A .jsonl file with a line for each of many files, read in parallel. A bad one spoils only its line. */
 #pragma once
 
 #include "fs/tree/output.h"

@@ -29,8 +29,7 @@ static gboolean out_hint(FsOutput *out, MetaBranch *branch, const char *key, con
     return TRUE;
 }
 
-/* A directory's time moves when a file in it goes, which no remaining file shows. An object store has none.
- */
+/* Only a directory's time shows that a file in it was deleted. An object store has no directories. */
 static void depend_on_directory(FsOutput *out, MetaBranch *branch, MetaSeries series)
 {
     MetaStat stat;
@@ -108,8 +107,7 @@ gboolean fs_render_snapshots(const FsNode *node, FsOutput *out, GError **error)
                                          META_SNAPSHOTS, out, error);
 }
 
-/* tagCreateTime is [year, month, day, hour, minute, second, nanos] of local time, without its trailing zeros.
- */
+/* tagCreateTime is [year, month, day, hour, minute, second, nanos] in local time, less trailing zeros. */
 static void out_create_time(GString *out, const MetaJson *stored)
 {
     static const gint64 limits[] = {9999, 12, 31, 23, 59, 59, 999999999};

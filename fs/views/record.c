@@ -22,8 +22,7 @@ void fs_record_writer_clear(FsRecordWriter *writer)
     g_array_unref(writer->sequences);
 }
 
-/* Whether to show a row raw in place of this failure, which is then forgotten. Never for a storage's own
- * fault. */
+/* Clears the error if the row is to be shown raw instead, which is never after a failure of the storage. */
 static gboolean forgive(const FsRecordWriter *writer, GError **error)
 {
     if (!writer->shows_raw || !meta_forgive_loss(*error, NULL))

@@ -11,8 +11,7 @@ typedef struct {
     GString *text;
     MetaResolver *resolver;
     const MetaSchema *schema;
-    /* With META_RESOLVE_OWN_NAMES: a row that does not fit its schema is shown as {"raw": base64}, not an
-     * error. */
+    /* Set by META_RESOLVE_OWN_NAMES: a row that does not fit its schema is shown as {"raw": base64}. */
     gboolean shows_raw;
     gboolean hides_keys;
     gconstpointer user;
@@ -32,8 +31,7 @@ gboolean fs_write_file(FsRecordWriter *writer, const MetaEntry *entry, GError **
 void fs_write_kind(GString *text, gint64 kind);
 gboolean fs_write_partition(FsRecordWriter *writer, MetaSlice row, GError **error);
 
-/* Objects by column name, under `key`. `source`, if not NULL, is the key for where the sequences came from.
- */
+/* Objects by column name, under `key`. `source`, unless NULL, is the key for the sequences' origin. */
 gboolean fs_write_value_stats(FsRecordWriter *writer, const char *key, const MetaEntry *entry,
                               GError **error);
 gboolean fs_write_key_stats(FsRecordWriter *writer, const char *key, const MetaEntry *entry, GError **error);
@@ -67,8 +65,7 @@ typedef struct {
     MetaResolveFlags flags;
 } FsLines;
 
-/* The lines of the node's live files, or of every entry of `refs`, in manifest order and under the node's
- * schema. */
+/* Lines for the node's live files, or for all entries of `refs`: in manifest order, under its schema. */
 gboolean fs_render_live_lines(const FsNode *node, FsLines lines, FsOutput *out, GError **error);
 gboolean fs_render_entry_lines(const FsNode *node, const GPtrArray *refs, FsLines lines, FsOutput *out,
                                GError **error);

@@ -12,7 +12,7 @@ static void write_path(GString *text, const char *key, const MetaDataFile *file)
 }
 
 /* Blob and vector files roll over by size, so several can share one column of a range. */
-static void write_tiles(GString *text, const MetaRowRange *range, const MetaField *field)
+static void write_dedicated_paths(GString *text, const MetaRowRange *range, const MetaField *field)
 {
     meta_out_open_array(text, "paths");
     for (const MetaDataFile *file = range->files; file < range->files + range->file_count; file++)
@@ -39,7 +39,7 @@ static void write_columns(GString *text, const MetaRowRange *range, const MetaSc
             write_path(g_string_truncate(path, 0), NULL, holder = mark->holder);
         meta_out_raw(text, "path", meta_slice_of_text(path));
         if (mark->field->dedicated)
-            write_tiles(text, range, mark->field);
+            write_dedicated_paths(text, range, mark->field);
         meta_out_close(text);
     }
     meta_out_close(text);

@@ -1,5 +1,4 @@
-/* The `item` of a bound node is both names, with an id in place of "latest", and the version of their files.
- */
+/* A bound node's `item` is FROM/TO/VERSION, with an id in place of "latest". */
 #include "fs/views/sides.h"
 
 #include "fs/views/views.h"

@@ -1,5 +1,4 @@
-/* analysis.json and sketches/ in a snapshot directory: its newest figures, and any writer's NDV blobs by
- * column. Not cached, as a run of analyze changes them and not the snapshot. */
+/* A snapshot's analysis.json and sketches/. Not cached: analyze changes them, but not the snapshot. */
 #include "fs/views/views.h"
 #include "meta/statistics/sidecar.h"
 #include "sketch/analyze/newest.h"
@@ -15,8 +14,8 @@ static char *file_stem_of(const char *column)
     return *stem != '\0' && strlen(stem) + strlen(".theta") <= NAME_MAX ? g_steal_pointer(&stem) : NULL;
 }
 
-/* Later runs of analyze sweep away what a cached listing still has, so that is dropped. */
-static gboolean looks_again(const FsNode *node, const GError *failure, GError **error)
+/* A cached listing can name a file that a later analyze has deleted, so ENOENT expires the cache. */
+static gboolean prepare_retry(const FsNode *node, const GError *failure, GError **error)
 {
     if (!meta_forgive_missing(failure, error))
         return FALSE;
@@ -30,7 +29,8 @@ static MetaStatistics *load_newest(const FsNode *node, SketchNeed need, GError *
     MetaStatistics *statistics = NULL;
     g_autoptr(GError) failure = NULL;
     if (!sketch_newest_load(node->snapshot, need, &statistics, &failure) &&
-        !(looks_again(node, failure, error) && sketch_newest_load(node->snapshot, need, &statistics, error)))
+        !(prepare_retry(node, failure, error) &&
+          sketch_newest_load(node->snapshot, need, &statistics, error)))
         meta_deny_absence(error);
     else if (statistics == NULL)
         fs_no_such_name(error);
@@ -130,7 +130,7 @@ static gboolean read_sketch(const FsNode *node, Stored *stored, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     return read_once(node, stored, &failure) ||
-           (looks_again(node, failure, error) && read_once(node, stored, error));
+           (prepare_retry(node, failure, error) && read_once(node, stored, error));
 }
 
 static gboolean render_theta(const FsNode *node, FsOutput *out, GError **error)

@@ -107,7 +107,7 @@ SketchAnalysis *sketch_analysis_new(MetaSnapshot *snapshot, SketchShard shard, G
                                  .wanted = wanted,
                                  .groups = g_ptr_array_new_with_free_func(g_free),
                                  .work = g_array_new(FALSE, FALSE, sizeof(SketchWork)),
-                                 .memory = g_ptr_array_new_with_free_func(g_free)};
+                                 .known_arrays = g_ptr_array_new_with_free_func(g_free)};
     divide(analysis, shard);
     return analysis;
 }
@@ -121,7 +121,7 @@ void sketch_analysis_free(SketchAnalysis *analysis)
         g_free(group->cells);
         g_ptr_array_unref(group->units);
     }
-    g_ptr_array_unref(analysis->memory);
+    g_ptr_array_unref(analysis->known_arrays);
     g_array_unref(analysis->work);
     g_ptr_array_unref(analysis->groups);
     g_free(analysis->wanted);

@@ -44,8 +44,7 @@ typedef struct {
     gboolean *wanted;                /* by field position: the columns to read; none at first */
     GPtrArray *groups;               /* SketchGroup *, none of them empty */
     GArray *work;                    /* SketchWork for each unit, group by group */
-
-    GPtrArray *memory;
+    GPtrArray *known_arrays;         /* owns what the `known` of each SketchWork points to */
 } SketchAnalysis;
 
 /* The groups, and the shard's units, follow from the scope alone. */

@@ -17,7 +17,7 @@
 
 struct SketchCollector {
     MetaType type;
-    MetaValueForm storage;
+    MetaValueForm form;
     SketchSummary *summary;
     SketchBuilder builder;
 
@@ -31,7 +31,7 @@ SketchCollector *sketch_collector_new(const MetaType *type, guint64 theta)
 {
     SketchCollector *collector = g_new(SketchCollector, 1);
     *collector =
-        (SketchCollector){.type = *type, .storage = meta_value_form(type), .summary = sketch_summary_new()};
+        (SketchCollector){.type = *type, .form = meta_value_form(type), .summary = sketch_summary_new()};
     sketch_builder_init(&collector->builder, theta);
     return collector;
 }
@@ -124,16 +124,16 @@ static inline void queue_rank(SketchCollector *collector, MetaInt128 rank, gint6
 
 static void add_fixed_width(SketchCollector *collector, const MetaValues *values, gsize first, gsize count)
 {
-    if (collector->storage == META_FORM_INTEGERS) {
+    if (collector->form == META_FORM_INTEGERS) {
         add_ranks(collector, values->integers + first, count);
         return;
     }
     gint64 ranks[SKETCH_CHUNK];
     gsize queued = 0;
-    if (collector->storage == META_FORM_REALS) {
+    if (collector->form == META_FORM_REALS) {
         for (const double *reals = values->reals + first; queued < count; queued++)
             ranks[queued] = rank_of_real(reals[queued]);
-    } else if (collector->storage == META_FORM_UNSCALED) {
+    } else if (collector->form == META_FORM_UNSCALED) {
         for (gsize i = first; i < first + count; i++)
             queue_rank(collector, values->unscaled[i], ranks, &queued);
     } else {
@@ -195,7 +195,6 @@ void sketch_collector_add(SketchCollector *collector, const MetaValues *values)
 
     for (gsize first = 0; first < values->count; first += SKETCH_CHUNK) {
         gsize count = MIN(values->count - first, SKETCH_CHUNK);
-        (collector->storage == META_FORM_BYTES ? add_bytes : add_fixed_width)(collector, values, first,
-                                                                              count);
+        (collector->form == META_FORM_BYTES ? add_bytes : add_fixed_width)(collector, values, first, count);
     }
 }

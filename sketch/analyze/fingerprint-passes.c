@@ -1,7 +1,6 @@
 /*
- * A whole snapshot's fingerprints, within the daemon's memory. A plan takes hundreds of bytes for each file,
- * so a large snapshot is planned in several passes over its manifests, whose sums add up to those of one
- * plan.
+ * A whole snapshot's fingerprints, within the daemon's memory. A plan takes hundreds of bytes a file, so a
+ * large snapshot is planned in several passes over its manifests, whose sums add up to one plan's.
  */
 #include "sketch/analyze/fingerprint.h"
 
@@ -33,8 +32,7 @@ static gboolean is_in_pass(gpointer user, const MetaEntry *entry, const MetaPart
         hash =
             meta_hash_extend(meta_hash(partition->row), (MetaSlice){(const guint8 *)&bucket, sizeof bucket});
     } else if (pass->by_row_id) {
-        /* These start anywhere in a range, and add nothing to the fingerprint of a column that has a sketch.
-         */
+        /* Blob and vector files start anywhere in a range, and their columns have no sketches. */
         g_autofree char *name = meta_slice_dup(entry->file_name);
         if (meta_file_name_is_dedicated(name))
             return FALSE;
@@ -111,7 +109,7 @@ static gboolean add_scan(SketchFingerprintSum *sum, const MetaScan *scan, gboole
             plan != NULL ? sketch_fingerprinter_new(is_redirected ? NULL : snapshot, plan, error) : NULL;
         if (fingerprinter == NULL || !add_units(&(Summing){plan, fingerprinter, .sum = sum}, error))
             return FALSE;
-        /* They differ only by terms that some kinds of file append. */
+        /* The passes' options differ only by terms that some kinds of file append, so the longest wins. */
         if (!plan->is_borrowed &&
             (*read_options == NULL || strlen(plan->read_options) > strlen(*read_options))) {
             g_free(*read_options);

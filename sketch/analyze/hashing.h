@@ -1,7 +1,4 @@
-/*
- * The hash of each fixed-width type, from a value's rank (see summary.h). docs/internals/formats.md has the
- * rules.
- */
+/* The hash of a fixed-width value, from its rank (see summary.h), as in docs/internals/formats.md. */
 #pragma once
 
 #include "meta/types/value.h"

@@ -48,8 +48,7 @@ gboolean sketch_published_is_newer(const SketchCandidates *candidates)
         return published != NULL;
     if (published->snapshot_id == stored->snapshot_id)
         return published->schema_id > stored->schema_id;
-    /* A later analysis of a lower id is the last sign of a rollback, once the entry's snapshot has expired.
-     */
+    /* Once the entry's snapshot has expired, only a later analysis of a lower id shows a rollback. */
     return published->snapshot_id > stored->snapshot_id ||
            (candidates->has_expired && published->stored->stat.mtime > stored->stored->stat.mtime);
 }
@@ -91,7 +90,7 @@ gboolean sketch_newest_load(const MetaSnapshot *snapshot, SketchNeed need, MetaS
 }
 
 /* Java hands the name of statistics from each snapshot to the next, so naming them proves descent. */
-static gboolean names_them(const MetaSnapshot *snapshot, const MetaStatistics *statistics)
+static gboolean names_statistics(const MetaSnapshot *snapshot, const MetaStatistics *statistics)
 {
     g_autoptr(MetaStatistics) named =
         snapshot->statistics != NULL
@@ -109,8 +108,8 @@ gboolean sketch_shares_history(const MetaSnapshot *snapshot, const MetaSchema *s
     *shares = FALSE;
     if (!meta_schema_flag(schema, "data-evolution.enabled", FALSE) || statistics->snapshot_id > snapshot->id)
         return TRUE;
-    *shares =
-        meta_hash_equal(sketch_snapshot_identity(snapshot), analyzed) || names_them(snapshot, statistics);
+    *shares = meta_hash_equal(sketch_snapshot_identity(snapshot), analyzed) ||
+              names_statistics(snapshot, statistics);
     if (*shares)
         return TRUE;
     g_autoptr(GError) failure = NULL;

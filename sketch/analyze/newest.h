@@ -11,7 +11,7 @@ typedef struct {
     GError *stored_failure; /* why one that should be there could not be loaded */
     GError *published_failure;
     gboolean is_own;       /* `stored` is this branch's entry, which no other branch's runs can sweep away */
-    gboolean has_expired;  /* its snapshot has */
+    gboolean has_expired;  /* the snapshot that `stored` describes has expired */
     gboolean has_stranded; /* the branch has entries in the store, and none is of the snapshot's history */
 } SketchCandidates;
 

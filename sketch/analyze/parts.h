@@ -1,5 +1,4 @@
-/* The partial results of shards. They are files in the store, where cleanup collects any that nobody merges.
- */
+/* The partial results of shards: files in the store, where cleanup collects any that nobody merges. */
 #pragma once
 
 #include "sketch/analyze/analysis.h"

@@ -21,7 +21,6 @@ void sketch_previous_clear(SketchPrevious *previous);
 /* Whether the earlier statistics have figures for the field. */
 gboolean sketch_previous_lists(const SketchPrevious *previous, const MetaField *field);
 
-/* The state in our statistics; ENODATA if they are another writer's. The whole is verified, sidecar and all.
- */
+/* ENODATA for another writer's statistics. Reading the whole state also verifies the rest of the sidecar. */
 SketchState *sketch_statistics_state(const MetaStatistics *statistics, SketchStateExtent extent,
                                      GError **error);

@@ -73,7 +73,7 @@ static void take_cells(SketchAnalysis *analysis, const Match *match, SketchReuse
 {
     SketchGroup *group = group_at(match, 0);
     gboolean *known = g_new0(gboolean, sketch_analysis_fields(analysis)->len + 1);
-    g_ptr_array_add(analysis->memory, known);
+    g_ptr_array_add(analysis->known_arrays, known);
     for (guint i = 0; i < match->cells->len; i++) {
         const SketchStoredCell *stored = match->cells->pdata[i];
         guint position = meta_schema_field_with_id(analysis->plan->schema, stored->field_id)->position;

@@ -3,8 +3,7 @@
  *
  * A column's sequence number means the same commit only within one history. So it counts if the latest
  * snapshot names the earlier statistics, or if the retained commits lead from the analyzed snapshot's files
- * to its own. Otherwise, as once that snapshot has expired, a column is reused only where the same files hold
- * it.
+ * to its own. Otherwise, as after that snapshot's expiry, a column is reused only from the same files.
  */
 #pragma once
 

@@ -15,9 +15,9 @@ static guint64 snapshot_key(const MetaSnapshot *snapshot)
 
 char *sketch_entry_name(const SketchEntry *entry)
 {
-    return g_strdup_printf(PREFIX KEY "-" ID "-" ID "-" KEY "-" ID "-" KEY "-%s" SUFFIX,
-                           entry->branch_key, entry->serial, entry->snapshot_id, entry->snapshot_key,
-                           entry->schema_id, entry->schema_key, entry->uuid);
+    return g_strdup_printf(PREFIX KEY "-" ID "-" ID "-" KEY "-" ID "-" KEY "-%s" SUFFIX, entry->branch_key,
+                           entry->serial, entry->snapshot_id, entry->snapshot_key, entry->schema_id,
+                           entry->schema_key, entry->uuid);
 }
 
 char *sketch_entry_sidecar_name(const SketchEntry *entry)

@@ -30,9 +30,8 @@ gboolean sketch_entry_write(SketchStore *store, const MetaDraft *draft, GError *
 
 /*
  * The newest of `entries` that is of `snapshot` or of an earlier one, under a schema that the branch still
- * has.
- * `*found` is NULL if there is none. Once the analyzed snapshot has expired, nothing shows that it was of
- * this history, so an entry's figures hold only as far as its fingerprints say.
+ * has; `*found` is NULL if there is none. Once the analyzed snapshot has expired, nothing shows that it was
+ * of this history, so an entry's figures hold only as far as its fingerprints say.
  */
 gboolean sketch_entries_find(const GArray *entries, const MetaSnapshot *snapshot, const SketchEntry **found,
                              gboolean *has_expired, GError **error);

@@ -28,8 +28,7 @@ char *sketch_store_shown_path(const SketchStore *store, const char *name);
 /* Tries a scratch file, so that a run fails before it reads rows. `snapshot` is as for writing. */
 gboolean sketch_store_check_writable(SketchStore *store, const MetaSnapshot *snapshot, GError **error);
 
-/* In the table, the file is owned like `snapshot`'s. In DIR it is like its directory, which starts private.
- */
+/* In the table, the file is owned like `snapshot`'s; in DIR, like its directory, which starts private. */
 gboolean sketch_store_write(SketchStore *store, const MetaSnapshot *snapshot, const char *name,
                             MetaSlice bytes, GError **error);
 

@@ -10,8 +10,7 @@ typedef struct {
     gsize count;
 } SketchBuilder;
 
-/* A `theta` below META_THETA_EXACT saves work if the result is only to be united with a sketch of that theta.
- */
+/* A `theta` below META_THETA_EXACT saves work, if the result will be united with a sketch of that theta. */
 void sketch_builder_init(SketchBuilder *builder, guint64 theta);
 void sketch_builder_clear(SketchBuilder *builder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchBuilder, sketch_builder_clear)

@@ -91,8 +91,7 @@ static void spell_decimals(const gint64 *restrict unscaled, gsize count, int sca
     }
 }
 
-/* `value` if `amount` is positive, else 0. A comparison would be compiled to a branch, which stops
- * vectorizing. */
+/* `value` if `amount` is positive, else 0. A comparison would become a branch, and stop vectorizing. */
 static inline guint32 pick(guint32 amount, guint32 value)
 {
     return (guint32)((gint32)-amount >> 31) & value;
