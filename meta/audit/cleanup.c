@@ -54,10 +54,8 @@ static gboolean read_new_roots(Survey *survey, GError **vanished, GError **error
             *vanished = g_steal_pointer(&root->failure);
             continue;
         }
-        if (root->failure != NULL) {
-            g_propagate_error(error, g_steal_pointer(&root->failure));
-            return FALSE;
-        }
+        if (root->failure != NULL)
+            return meta_pass_on(&root->failure, error);
         g_hash_table_add(survey->read_roots, g_strdup(root->path));
         if (root->statistics != NULL)
             g_hash_table_add(survey->statistics, g_strdup(root->statistics));
@@ -117,10 +115,8 @@ static gboolean find_sidecars(Survey *survey, GError **error)
         /* Expiry deletes statistics before the snapshots that name them, and leaves changelogs without. */
         if (meta_error_is_missing(failure) && !g_hash_table_contains(survey->required, name))
             continue;
-        if (statistics == NULL) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
+        if (statistics == NULL)
+            return meta_pass_on(&failure, error);
         for (guint i = 0; i < statistics->blobs->len; i++)
             g_hash_table_add(survey->sidecars,
                              g_strdup(g_array_index(statistics->blobs, MetaBlob, i).sidecar));

@@ -202,7 +202,7 @@ static gboolean is_complete(const Search *search, const MetaHistory *history)
         return FALSE;
     for (guint i = 0; i < walk->branches->len; i++) {
         const MetaWalkBranch *branch = meta_walk_branch(walk, i);
-        gboolean is_main = *branch->branch->directory == '\0';
+        gboolean is_main = meta_branch_is_main(branch->branch);
         gint64 since = first == NULL
                            ? (is_main ? 0 : META_ABSENT)
                            : (first->commit->branch == branch->branch ? first->commit->id : META_ABSENT);

@@ -6,11 +6,8 @@
  */
 #include "meta/audit/losses.h"
 
-#include "meta/table/served.h"
-
 #include "meta/audit/survey.h"
-#include "meta/base/name.h"
-#include "meta/manifest/list.h"
+#include "meta/table/served.h"
 
 #define ID "%" G_GINT64_FORMAT
 
@@ -85,7 +82,7 @@ static void hear_traces(Evidence *evidence, const MetaWalk *walk, MetaBranch *br
     if (changelogs != NULL && changelogs->count > 0)
         hear(evidence, meta_add(changelogs->ids[changelogs->count - 1], 1), "the last changelog", "");
     ListSearch lists = {{note_list}, FALSE};
-    if (walk->roots->len == 0 && *branch->directory == '\0' &&
+    if (walk->roots->len == 0 && meta_branch_is_main(branch) &&
         meta_storage_list_each(walk->table->storage, META_MANIFEST_DIRECTORY, META_LIST_NAMES, &lists.sink,
                                NULL) &&
         lists.found)

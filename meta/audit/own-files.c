@@ -1,10 +1,10 @@
 #include "meta/audit/own-files.h"
 
-#include "meta/audit/roots.h"
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"
 #include "meta/manifest/partition.h"
 #include "meta/statistics/blob.h"
+#include "meta/table/branch-search.h"
 
 #define UUID "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 #define ANY_BRANCH "(branch/branch-.+/)?"

@@ -291,9 +291,7 @@ gboolean meta_walk_repeat(gboolean (*attempt)(gpointer user, GError **error), gp
         g_autoptr(GError) failure = NULL;
         if (attempt(user, &failure))
             return TRUE;
-        if (!g_error_matches(failure, META_ERROR, EAGAIN) || attempts == MAX_ATTEMPTS) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
+        if (!g_error_matches(failure, META_ERROR, EAGAIN) || attempts == MAX_ATTEMPTS)
+            return meta_pass_on(&failure, error);
     }
 }

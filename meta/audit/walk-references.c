@@ -59,8 +59,7 @@ static gboolean follow_index_manifest(MetaWalk *walk, const MetaWalkFile *source
             return FALSE;
         if (!meta_walk_wants(walk, path->str))
             continue;
-        g_autofree char *external =
-            entry->external_path.data != NULL ? meta_slice_dup(entry->external_path) : NULL;
+        g_autofree char *external = meta_slice_dup(entry->external_path);
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&walk->lock);
         const MetaWalkFile *named =
             meta_walk_name(walk, &(MetaNamedFile){META_FILE_INDEX, path->str, external, entry->file_size},

@@ -90,7 +90,7 @@ static gboolean may_be_copy_of_tag(const MetaWalk *walk, guint32 index)
     if (root->series != META_SNAPSHOTS || meta_walk_previous(walk, index) != META_NO_ROOT)
         return FALSE;
     if (walk->options.only_root == NULL)
-        return tagged || *root->branch->directory != '\0';
+        return tagged || !meta_branch_is_main(root->branch);
     g_autofree char *previous = meta_branch_id_path(root->branch, META_SNAPSHOTS, meta_add(root->id, -1));
     gboolean exists = TRUE;
     return meta_storage_exists(walk->table->storage, previous, &exists, NULL) && !exists;

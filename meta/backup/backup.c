@@ -125,15 +125,15 @@ static int compare_external(gconstpointer a, gconstpointer b)
     return strcmp(((const MetaNamedFile *)a)->path, ((const MetaNamedFile *)b)->path);
 }
 
-static void sort_without_repeats(GArray *array, GCompareFunc compare)
+static void sort_without_repeats(GArray *external)
 {
-    g_array_sort(array, compare);
-    gsize size = g_array_get_element_size(array);
+    g_array_sort(external, compare_external);
+    MetaNamedFile *files = (MetaNamedFile *)(void *)external->data;
     guint count = 0;
-    for (guint i = 0; i < array->len; i++)
-        if (count == 0 || compare(array->data + (count - 1) * size, array->data + i * size) != 0)
-            memmove(array->data + count++ * size, array->data + i * size, size);
-    g_array_set_size(array, count);
+    for (guint i = 0; i < external->len; i++)
+        if (count == 0 || compare_external(&files[count - 1], &files[i]) != 0)
+            files[count++] = files[i];
+    g_array_set_size(external, count);
 }
 
 static gpointer load_backup(gpointer user, gsize *cost, GError **error)
@@ -156,7 +156,7 @@ static gpointer load_backup(gpointer user, gsize *cost, GError **error)
         !meta_snapshot_visit_files(snapshot, add_named_file, building, error) ||
         !add_older_schemas(building, error) || !add_ties(building, error))
         return NULL;
-    sort_without_repeats(backup->external, compare_external);
+    sort_without_repeats(backup->external);
     *cost = building->cost + STRING_BLOCK_SIZE + g_bytes_get_size(backup->snapshot_json);
     return meta_path_index_finish(backup->paths, cost, error) ? g_steal_pointer(&backup) : NULL;
 }

@@ -49,7 +49,7 @@ static MetaHash hash_key(const MetaRead *read, const MetaValue *key, GString *pa
     g_string_truncate(packed, 0);
     for (guint i = 0; i < read->field_count; i++)
         meta_nested_append(packed, &read->fields[i]->type, &key[i]);
-    return meta_hash((MetaSlice){(const guint8 *)packed->str, packed->len});
+    return meta_hash(meta_slice_of_text(packed));
 }
 
 static int compare_sightings(MetaSlice a, MetaSlice b, gpointer unused G_GNUC_UNUSED)

@@ -127,7 +127,7 @@ char *meta_describe_commits(const MetaWalk *walk, MetaRootSet roots)
                                                   : " and",
                                (char *)ids->pdata[i]);
     const MetaBranch *branch = meta_walk_root(walk, meta_set_last(roots))->branch;
-    if (*branch->directory != '\0')
+    if (!meta_branch_is_main(branch))
         g_string_append_printf(text, " of branch %s", branch->name);
     return g_string_free(text, FALSE);
 }

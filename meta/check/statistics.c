@@ -8,7 +8,7 @@
 /* The option that aims a command at the branch; "" for main. */
 static char *branch_option(const MetaBranch *branch)
 {
-    return *branch->directory != '\0' ? g_strconcat(" --branch ", branch->name, NULL) : g_strdup("");
+    return meta_branch_is_main(branch) ? g_strdup("") : g_strconcat(" --branch ", branch->name, NULL);
 }
 
 /* Of the branches whose newest snapshot is among `roots`, the first; or NULL. */

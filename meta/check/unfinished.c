@@ -2,7 +2,6 @@
 #include "meta/audit/survey.h"
 #include "meta/base/name.h"
 #include "meta/check/rules.h"
-#include "meta/manifest/list.h"
 
 static gboolean is_absent_from(gpointer key, gpointer value G_GNUC_UNUSED, gpointer table)
 {

@@ -3,7 +3,7 @@
  * other levels. Files from before the option was set keep to neither. vectors.c judges the opposite switch.
  */
 #include "meta/check/key-ranges.h"
-#include "meta/check/tips.h"
+#include "meta/check/key-scopes.h"
 
 static gboolean predates_vectors(const MetaDataFile *file)
 {
@@ -90,9 +90,7 @@ static void judge_units(const MetaTip *tip, const GArray *array)
     const MetaUnit *units = &g_array_index(array, MetaUnit, 0);
     for (guint first = 0, end = 0; first < array->len; first = end) {
         gboolean is_merged = FALSE;
-        for (; end < array->len && units[end].partition == units[first].partition &&
-               units[end].bucket == units[first].bucket;
-             end++)
+        for (; end < array->len && meta_units_share_bucket(&units[end], &units[first]); end++)
             is_merged |= units[end].kind != META_UNIT_FILE;
         if (!is_merged)
             find_doubled(tip, &units[first], end - first);

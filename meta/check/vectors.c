@@ -191,10 +191,10 @@ static gboolean judge_index(gsize position, gpointer user, GError **error)
         }
         if (read != NULL && !meta_set_is_empty(applies) &&
             meta_deletion_vector_last(read) >= target->row_count)
-            meta_error_set(&failure, META_DAMAGED,
-                           "the vector deletes row %" G_GINT64_FORMAT " of a file with %" G_GINT64_FORMAT
-                           " rows",
-                           meta_deletion_vector_last(read), target->row_count);
+            meta_damaged(&failure,
+                         "the vector deletes row %" G_GINT64_FORMAT " of a file with %" G_GINT64_FORMAT
+                         " rows",
+                         meta_deletion_vector_last(read), target->row_count);
         if (failure == NULL)
             continue;
         meta_findings_block(rule->findings, applies);

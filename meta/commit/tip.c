@@ -105,10 +105,8 @@ gboolean meta_tip_load(MetaBranch *branch, MetaSnapshot **snapshot, GError **err
         *snapshot = meta_snapshot_load(branch, survey.latest_id, &failure);
         if (*snapshot != NULL)
             return TRUE;
-        if (!meta_error_is_missing(failure) || survey.latest_id == missing_id) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
+        if (!meta_error_is_missing(failure) || survey.latest_id == missing_id)
+            return meta_pass_on(&failure, error);
     }
 }
 

@@ -88,7 +88,7 @@ gboolean meta_exam_size_option(const MetaExam *exam, const char *key, const char
     if (meta_size_parse(text, size))
         return TRUE;
     g_autofree char *path = meta_branch_id_path(exam->branch, META_SCHEMAS, exam->schema->id);
-    meta_error_set(error, META_DAMAGED, "the table option %s is \"%s\", which is not a size", key, text);
+    meta_damaged(error, "the table option %s is \"%s\", which is not a size", key, text);
     return meta_blame(error, path);
 }
 

@@ -1,5 +1,5 @@
 #include "meta/base/name.h"
-#include "meta/commit/commit.h"
+#include "meta/commit/authority.h"
 #include "meta/repair/amendment.h"
 #include "meta/repair/journal.h"
 #include "meta/repair/workshop.h"

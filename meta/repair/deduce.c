@@ -6,6 +6,8 @@
  */
 #include "meta/repair/deduce.h"
 
+#include "meta/audit/blob-refs.h"
+#include "meta/base/name.h"
 #include "meta/manifest/summary.h"
 #include "meta/repair/ledger.h"
 #include "meta/rows/rules.h"
@@ -87,8 +89,8 @@ static gboolean suspect_unheld(Deduction *deduction, GError **error)
         g_hash_table_add(known, &meta_ledger_line(deduction->before, i)->entry->file_name);
     for (guint i = 0; unheld != NULL && i < unheld->len; i++) {
         const MetaDirEntry *file = unheld->pdata[i];
-        MetaSlice name = meta_slice_of_string(strrchr(file->name, '/') + 1);
-        if (g_str_has_suffix(file->name, ".blobref"))
+        MetaSlice name = meta_slice_of_string(meta_path_name(file->name));
+        if (g_str_has_suffix(file->name, META_BLOB_REFS_SUFFIX))
             return meta_unproved(error, "its files may have had extra files that name blobs");
         if (!meta_path_is_data_file(deduction->schema, file->name) || g_hash_table_contains(known, &name))
             continue;

@@ -1,5 +1,4 @@
 /* The indexes of the commit that mends a latest snapshot. Java keeps one file of each kind for a bucket. */
-#include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/repair/latest.h"
 

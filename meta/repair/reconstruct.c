@@ -1,6 +1,7 @@
 #include "meta/repair/reconstruct.h"
 
 #include "meta/base/name.h"
+#include "meta/commit/successor.h"
 #include "meta/repair/ledger.h"
 #include "meta/repair/unlisted.h"
 
@@ -158,7 +159,7 @@ MetaSnapshot *meta_snapshot_reconstruct(MetaMender *mender, const MetaVacancy *v
     GString *out = g_string_new("{");
     gint64 schema_id =
         MAX(MAX(before.schema_id, change.schema_id), number_of(vacancy->previous, "schemaId", 0));
-    meta_out_int(out, "version", 3);
+    meta_out_int(out, "version", META_SNAPSHOT_VERSION);
     meta_out_int(out, "id", vacancy->id);
     meta_out_int(out, "schemaId", remaining_number(vacancy, "schemaId", schema_id));
     write_list(out, "baseManifestList", base);

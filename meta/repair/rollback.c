@@ -2,7 +2,6 @@
 #include "meta/audit/survey.h"
 #include "meta/base/name.h"
 #include "meta/repair/amendment.h"
-#include "meta/repair/ledger.h"
 #include "meta/repair/mender.h"
 #include "meta/repair/repair.h"
 
