@@ -101,7 +101,7 @@ static void note_manifest(Search *search, const MetaWalk *walk)
             continue;
         note_steps(search, meta_set_or(walk->pool, manifest->delta.set, manifest->log.set), META_ADD,
                    META_ABSENT);
-        data = meta_set_or(walk->pool, data, manifest->data.set);
+        meta_walk_add(walk, data, manifest->data.set);
     }
     if (!meta_set_is_empty(data))
         note_changes(search, walk, data);
@@ -119,7 +119,7 @@ static void note_named_files(Search *search, const MetaWalk *walk)
         if (kind == META_FILE_MANIFEST || kind == META_FILE_MANIFEST_EXTRA)
             note_manifest(search, walk);
         else if (kind != META_FILE_ROOT && kind != META_FILE_LIST && kind != META_FILE_REASSIGN_PLAN)
-            inherited = meta_set_or(walk->pool, inherited, named->holders);
+            meta_walk_add(walk, inherited, named->holders);
         else if (kind != META_FILE_ROOT || !g_str_has_prefix(search->name, "tag-"))
             note_steps(search, meta_set_minus(walk->pool, named->holders, walk->unread), META_ADD,
                        META_ABSENT);

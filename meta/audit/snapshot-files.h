@@ -31,6 +31,12 @@ typedef struct {
     gint64 size;          /* as recorded, or META_ABSENT */
 } MetaNamedFile;
 
+/* Its URI if it has one, or else its path: what findings call it. */
+static inline const char *meta_named_file_location(const MetaNamedFile *file)
+{
+    return file->external != NULL ? file->external : file->path;
+}
+
 /* `file` lasts for the call. */
 typedef gboolean (*MetaNamedFileFunc)(gpointer user, const MetaNamedFile *file, GError **error);
 

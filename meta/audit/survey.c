@@ -213,7 +213,7 @@ static gboolean look_at_root(gsize index, gpointer user, GError **error G_GNUC_U
     MetaWalk *walk = watch->walk;
     if (meta_set_has(watch->watched, index) && has_changed(watch, meta_walk_root(walk, index))) {
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&walk->lock);
-        walk->gone = meta_set_or(walk->pool, walk->gone, meta_set_of(index));
+        meta_walk_add(walk, walk->gone, meta_set_of(index));
     }
     return TRUE;
 }
@@ -262,7 +262,7 @@ gboolean meta_walk_excuse_expired(MetaWalk *walk, const GArray *broken, gint64 d
 {
     Watch watch = {.walk = walk, .first_look = TRUE};
     for (guint i = 0; i < broken->len; i++)
-        watch.watched = meta_set_or(walk->pool, watch.watched, g_array_index(broken, MetaRootSet, i));
+        meta_walk_add(walk, watch.watched, g_array_index(broken, MetaRootSet, i));
     watch.watched = meta_set_minus(walk->pool, watch.watched, walk->gone);
     while (!meta_set_is_empty(watch.watched)) {
         MetaRootSet lasting;

@@ -27,10 +27,3 @@ void meta_walk_fault(MetaWalk *walk, MetaFileKind kind, const char *path, const 
 
 /* The schema that gives paths to the files of `roots`: the last one's own, or else any that can be read. */
 MetaSchema *meta_walk_schema(MetaWalk *walk, MetaRootSet roots);
-
-static inline MetaBranch *meta_walk_last_branch(const MetaWalk *walk, MetaRootSet roots)
-{
-    return meta_walk_root(walk, meta_set_last(roots))->branch;
-}
-
-#define meta_walk_add(walk, set, more) ((set) = meta_set_or((walk)->pool, set, more))

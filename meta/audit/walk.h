@@ -162,6 +162,13 @@ MetaStorage *meta_walk_locate(MetaWalk *walk, const MetaNamedFile *file, char **
 
 #define meta_walk_root(walk, index) ((MetaRoot *)(walk)->roots->pdata[index])
 #define meta_walk_branch(walk, index) (&g_array_index((walk)->branches, MetaWalkBranch, index))
+/* Adds the roots `more` to the MetaRootSet `set`, in place. */
+#define meta_walk_add(walk, set, more) ((set) = meta_set_or((walk)->pool, set, more))
+
+static inline MetaBranch *meta_walk_last_branch(const MetaWalk *walk, MetaRootSet roots)
+{
+    return meta_walk_root(walk, meta_set_last(roots))->branch;
+}
 
 /* The snapshot one commit before the snapshot `root`; META_NO_ROOT if that was not listed. */
 guint32 meta_walk_previous(const MetaWalk *walk, guint32 root);

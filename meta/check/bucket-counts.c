@@ -15,7 +15,7 @@ static void join(Side *side, const MetaWalk *walk, const MetaBucketFile *file, g
         *side = (Side){.first = file};
     side->file_count += file->total_buckets == side->first->total_buckets;
     if (file->total_buckets == side->first->total_buckets)
-        side->live = meta_set_or(walk->pool, side->live, meta_walk_live(walk, file->identity));
+        meta_walk_add(walk, side->live, meta_walk_live(walk, file->identity));
 }
 
 typedef struct {

@@ -111,7 +111,7 @@ static gboolean add_task(gpointer user, const MetaWalkEntry *at, GError **error)
     Use *use = meta_set_is_empty(roots) ? NULL : meta_packed_map_find(&reading->uses, use_key(at));
     if (use == NULL || use->is_taken)
         return TRUE;
-    MetaBranch *branch = meta_walk_root(at->walk, meta_set_last(roots))->branch;
+    MetaBranch *branch = meta_walk_last_branch(at->walk, roots);
     g_autoptr(MetaSchema) written = meta_schema_load(branch, at->entry->schema_id, NULL);
     /* A schema that cannot be read is a finding already. */
     if (written == NULL)

@@ -29,8 +29,8 @@ static void add_conflict(Conflicts *conflicts, MetaHash identity, ConflictKind k
     Conflict *conflict = meta_packed_map_get(&conflicts->by_identity, identity, NULL);
     if (meta_set_is_empty(conflict->roots) || meta_set_next(roots, 0) < meta_set_next(conflict->roots, 0))
         conflict->kind = kind;
-    conflict->roots = meta_set_or(walk->pool, conflict->roots, roots);
-    conflicts->roots = meta_set_or(walk->pool, conflicts->roots, roots);
+    meta_walk_add(walk, conflict->roots, roots);
+    meta_walk_add(walk, conflicts->roots, roots);
 }
 
 static void find_repeats(Conflicts *conflicts)
@@ -70,7 +70,7 @@ static MetaRootSet find_returns(const MetaWalk *walk, const MetaIdentity *identi
         MetaRun branch = {0};
         meta_set_run(meta_walk_find_branch(walk, root->branch->name)->roots, 0, &branch);
         if (meta_set_meets(identity->deleted, meta_set_of_run(branch.first, run.first)))
-            returns = meta_set_or(walk->pool, returns, meta_set_of_run(run.first, MIN(run.end, branch.end)));
+            meta_walk_add(walk, returns, meta_set_of_run(run.first, MIN(run.end, branch.end)));
     }
     return returns;
 }

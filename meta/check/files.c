@@ -68,7 +68,7 @@ static gboolean judge_file(MetaFindings *findings, const MetaNamedFile *file, Me
     const MetaHeld *held = meta_walk_find(walk, file);
     if (meta_set_is_empty(roots) || (held != NULL && held->sound))
         return FALSE;
-    const char *path = file->external != NULL ? file->external : file->path;
+    const char *path = meta_named_file_location(file);
     const char *what = describe(walk, file->kind, roots);
     g_autofree char *inner = NULL;
     g_autoptr(GError) failure = NULL;
@@ -91,7 +91,7 @@ static gboolean judge_file(MetaFindings *findings, const MetaNamedFile *file, Me
 
 static gboolean judge_schema(MetaFindings *findings, const MetaWalkFile *named)
 {
-    MetaBranch *branch = meta_walk_root(findings->walk, meta_set_last(named->dependents))->branch;
+    MetaBranch *branch = meta_walk_last_branch(findings->walk, named->dependents);
     g_autoptr(GError) failure = NULL;
     g_autoptr(MetaSchema) schema = meta_schema_load(branch, named->schema_id, &failure);
     if (schema == NULL)
@@ -142,7 +142,7 @@ static MetaRootSet suspect_roots(const MetaWalk *walk)
     for (guint i = 0; i < meta_packed_map_count(&walk->held); i++) {
         const MetaHeld *held = meta_packed_map_at(&walk->held, MetaHeld, i);
         if (!held->sound)
-            roots = meta_set_or(walk->pool, roots, held->holders);
+            meta_walk_add(walk, roots, held->holders);
     }
     return roots;
 }

@@ -33,7 +33,7 @@ void meta_findings_add(MetaFindings *findings, const MetaSubject *subject, const
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&findings->lock);
     MetaFinding *finding = g_hash_table_lookup(findings->by_key, key);
     if (finding != NULL) {
-        finding->roots = meta_set_or(findings->walk->pool, finding->roots, subject->roots);
+        meta_walk_add(findings->walk, finding->roots, subject->roots);
         return;
     }
     finding = g_new(MetaFinding, 1);
@@ -45,7 +45,7 @@ void meta_findings_add(MetaFindings *findings, const MetaSubject *subject, const
 void meta_findings_block(MetaFindings *findings, MetaRootSet roots)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&findings->lock);
-    findings->blocked = meta_set_or(findings->walk->pool, findings->blocked, roots);
+    meta_walk_add(findings->walk, findings->blocked, roots);
 }
 
 gboolean meta_findings_cover_file(MetaFindings *findings, const char *path)
@@ -126,7 +126,7 @@ char *meta_describe_commits(const MetaWalk *walk, MetaRootSet roots)
                                : i + 1 < ids->len ? ","
                                                   : " and",
                                (char *)ids->pdata[i]);
-    const MetaBranch *branch = meta_walk_root(walk, meta_set_last(roots))->branch;
+    const MetaBranch *branch = meta_walk_last_branch(walk, roots);
     if (!meta_branch_is_main(branch))
         g_string_append_printf(text, " of branch %s", branch->name);
     return g_string_free(text, FALSE);

@@ -75,7 +75,7 @@ void meta_sequence_rule_watch(MetaSequenceRule *rule, const MetaWalkEntry *at)
         g_array_append_val(rule->flaws, flaw);
     } else if (commit != META_NO_ROOT &&
                g_str_equal(meta_walk_root(at->walk, commit)->commit_kind, "COMPACT")) {
-        rule->compactions = meta_set_or(at->walk->pool, rule->compactions, meta_set_of(commit));
+        meta_walk_add(at->walk, rule->compactions, meta_set_of(commit));
     }
 }
 

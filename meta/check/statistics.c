@@ -100,7 +100,7 @@ static gboolean judge_statistics(gsize index, gpointer user, GError **error G_GN
         MetaRootSet own = meta_set_and(walk->pool, named->dependents, branch->roots);
         if (!meta_set_is_empty(own) && !schema_is_reported(findings, branch->branch, statistics) &&
             !meta_statistics_check(branch->branch, name, refusal == NULL ? &refusal : NULL))
-            refused = meta_set_or(walk->pool, refused, own);
+            meta_walk_add(walk, refused, own);
     }
     if (refusal != NULL)
         report_statistics(findings, path, refusal, refused);

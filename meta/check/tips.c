@@ -45,7 +45,7 @@ MetaRootSet meta_find_tips(const MetaWalk *walk, const MetaBranch *branch, gint6
     for (guint i = 0; i < walk->branches->len; i++) {
         const MetaWalkBranch *each = meta_walk_branch(walk, i);
         if (snapshot_id == META_ABSENT && !meta_set_is_empty(each->snapshots))
-            tips = meta_set_or(walk->pool, tips, meta_set_of(meta_set_last(each->snapshots)));
+            meta_walk_add(walk, tips, meta_set_of(meta_set_last(each->snapshots)));
         else if (g_str_equal(each->branch->name, branch->name))
             META_SET_FOREACH (root, each->snapshots)
                 if (meta_walk_root(walk, root)->id == snapshot_id)

@@ -55,7 +55,7 @@ gboolean meta_check_rule_out_rollback(MetaFindings *findings, GError **error)
                                ? meta_walk_previous(walk, meta_set_next(finding->roots, 0))
                                : META_NO_ROOT;
         if (previous != META_NO_ROOT)
-            before = meta_set_or(walk->pool, before, meta_set_of(previous));
+            meta_walk_add(walk, before, meta_set_of(previous));
     }
     return meta_walk_excuse_expired(walk, &(GArray){(char *)&before, 1}, 0, error) &&
            (!meta_set_meets(walk->gone, before) ||
@@ -105,7 +105,7 @@ void meta_check_diagnose_expiry(MetaFindings *findings, const MetaWalkBranch *br
         if (is_expirable(finding) &&
             meta_set_covers(snapshots, meta_set_minus(walk->pool, finding->roots, walk->gone)) &&
             !meta_set_has(finding->roots, meta_set_last(branch->snapshots)))
-            lacking = meta_set_or(walk->pool, lacking, finding->roots);
+            meta_walk_add(walk, lacking, finding->roots);
     }
     guint32 first = meta_set_next(snapshots, 0);
     guint32 end = meta_set_next(meta_set_minus(walk->pool, snapshots, lacking), 0);

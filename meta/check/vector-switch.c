@@ -33,7 +33,7 @@ static void find_hidden(const MetaTip *tip, const MetaDataFile *files, guint cou
             continue;
         first = first != NULL ? first : file;
         records = meta_add(records, file->row_count);
-        roots = meta_set_or(tip->findings->walk->pool, roots, meta_tip_holders(tip, file, NULL));
+        meta_walk_add(tip->findings->walk, roots, meta_tip_holders(tip, file, NULL));
     }
     if (first == NULL)
         return;

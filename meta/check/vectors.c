@@ -83,7 +83,7 @@ void meta_vector_rule_watch_index(MetaVectorRule *rule, MetaWalk *walk, const Me
     MetaHash key = meta_hash_extend(target_key(entry->partition, entry->bucket, entry->stored_name),
                                     entry->vectors.encoded);
     Index *index = meta_packed_map_get(&rule->indexes, key, NULL);
-    index->roots = meta_set_or(walk->pool, index->roots, roots);
+    meta_walk_add(walk, index->roots, roots);
     if (index->vectors != NULL)
         return;
     index->file = *file;
@@ -165,7 +165,7 @@ static gboolean judge_index(gsize position, gpointer user, GError **error)
     const MetaVectorRule *rule = user;
     const MetaWalk *walk = rule->findings->walk;
     const Index *index = meta_packed_map_at(&rule->indexes, Index, position);
-    const char *path = index->file.external != NULL ? index->file.external : index->file.path;
+    const char *path = meta_named_file_location(&index->file);
     MetaRootSet certain = meta_set_minus(walk->pool, index->roots, walk->incomplete);
     g_autoptr(MetaFile) file = open_index(rule->findings, index, path);
     MetaRootSet revived = META_NO_ROOTS;
@@ -186,7 +186,7 @@ static gboolean judge_index(gsize position, gpointer user, GError **error)
         MetaRootSet applies = meta_set_and(walk->pool, index->roots, target->live);
         MetaRootSet ignores = meta_set_and(walk->pool, applies, rule->ignoring);
         if (read != NULL && meta_deletion_vector_cardinality(read) > 0) {
-            revived = meta_set_or(walk->pool, revived, ignores);
+            meta_walk_add(walk, revived, ignores);
             revived_count += meta_set_meets(ignores, rule->tips) ? meta_deletion_vector_cardinality(read) : 0;
         }
         if (read != NULL && !meta_set_is_empty(applies) &&
@@ -215,11 +215,10 @@ gboolean meta_vector_rule_judge(MetaVectorRule *rule, MetaFindings *findings, Me
     rule->tips = tips;
     for (guint i = 0; i < walk->branches->len; i++)
         if (findings->schemas->pdata[i] != NULL && !meta_schema_has_vectors(findings->schemas->pdata[i]))
-            rule->ignoring = meta_set_or(walk->pool, rule->ignoring, meta_walk_branch(walk, i)->roots);
+            meta_walk_add(walk, rule->ignoring, meta_walk_branch(walk, i)->roots);
     for (guint i = 0; i < rule->sightings->len; i++) {
         const Sighting *sighting = &g_array_index(rule->sightings, Sighting, i);
-        sighting->target->live =
-            meta_set_or(walk->pool, sighting->target->live, meta_walk_live(walk, sighting->identity));
+        meta_walk_add(walk, sighting->target->live, meta_walk_live(walk, sighting->identity));
     }
     if (meta_packed_map_count(&rule->indexes) > 0)
         meta_progress_begin(walk->options.progress, meta_packed_map_count(&rule->indexes), "index files");

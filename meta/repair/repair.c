@@ -19,7 +19,7 @@ static void index_lost_files(MetaMender *mender)
             g_hash_table_add(lost, ((MetaFinding *)mender->findings->pdata[i])->path);
     for (guint i = 0; i < meta_packed_map_count(&mender->walk->files); i++) {
         MetaWalkFile *named = meta_packed_map_at(&mender->walk->files, MetaWalkFile, i);
-        const char *path = named->file.external != NULL ? named->file.external : named->file.path;
+        const char *path = meta_named_file_location(&named->file);
         if (g_hash_table_contains(lost, path))
             g_hash_table_insert(mender->named, (gpointer)path, named);
     }

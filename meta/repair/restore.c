@@ -281,7 +281,7 @@ gboolean meta_mend_from_copies(MetaMender *mender, GError **error)
         g_autofree char *stray = meta_walk_find_stray(mender->walk, finding->path);
         if (wanted->kind == META_FILE_DATA &&
             (mender->sources->len > 0 || stray != NULL || meta_finding_is(finding, "wrong-size")))
-            roots = meta_set_or(mender->walk->pool, roots, finding->roots);
+            meta_walk_add(mender->walk, roots, finding->roots);
     }
     Search search = {.by_path = by_path};
     g_mutex_init(&search.lock);
