@@ -26,6 +26,23 @@ int meta_keys_compare(const MetaLayout *layout, const MetaValue *a, const MetaVa
     return order;
 }
 
+int meta_key_rows_compare(const MetaSchema *schema, MetaSlice left, MetaSlice right)
+{
+    const GPtrArray *keys = schema->trimmed_keys;
+    MetaRow rows[2];
+    int order = 0;
+    gboolean ok = meta_row_open(&rows[0], left, keys->len, "", NULL) &&
+                  meta_row_open(&rows[1], right, keys->len, "", NULL);
+    for (guint i = 0; ok && order == 0 && i < keys->len; i++) {
+        const MetaType *type = &((const MetaField *)keys->pdata[i])->type;
+        MetaValue values[2];
+        ok = meta_row_get(&rows[0], i, type, &values[0], NULL) &&
+             meta_row_get(&rows[1], i, type, &values[1], NULL);
+        order = ok ? meta_value_compare(type, &values[0], &values[1]) : 0;
+    }
+    return order;
+}
+
 static gboolean have_same_key_types(const MetaLayout *a, const MetaLayout *b)
 {
     gboolean same = a->keys->len == b->keys->len;

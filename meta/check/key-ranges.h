@@ -1,4 +1,4 @@
-/* The least and the greatest key that a data file's entry gives. For this folder only. */
+/* The least and the greatest key that a data file's entry gives. */
 #pragma once
 
 #include "meta/files/file-set.h"
@@ -10,6 +10,8 @@ gboolean meta_file_key(const MetaDataFile *file, MetaKeyEnd end, MetaValue *key)
 
 /* `layout` gives the types. */
 int meta_keys_compare(const MetaLayout *layout, const MetaValue *a, const MetaValue *b);
+/* The same for two keys as an entry stores them. 0 if one cannot be read. */
+int meta_key_rows_compare(const MetaSchema *schema, MetaSlice left, MetaSlice right);
 
 typedef enum { META_KEYS_APART, META_KEYS_MAY_MEET, META_KEYS_MEET } MetaKeyMeeting;
 

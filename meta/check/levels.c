@@ -4,6 +4,7 @@
  */
 #include "meta/base/out.h"
 #include "meta/base/parallel.h"
+#include "meta/check/key-ranges.h"
 #include "meta/check/rules.h"
 #include "meta/types/row.h"
 
@@ -81,17 +82,6 @@ static MetaValue key_value(const MetaSchema *schema, MetaSlice key, guint index)
     return value;
 }
 
-static int compare_keys(const MetaSchema *schema, MetaSlice left, MetaSlice right)
-{
-    int order = 0;
-    for (guint i = 0; i < schema->trimmed_keys->len && order == 0; i++) {
-        MetaValue a = key_value(schema, left, i);
-        MetaValue b = key_value(schema, right, i);
-        order = meta_value_compare(&key_field(schema, i)->type, &a, &b);
-    }
-    return order;
-}
-
 static MetaSlice keep(MetaLevelRule *rule, MetaSlice bytes)
 {
     return (MetaSlice){(const guint8 *)g_string_chunk_insert_len(rule->strings, (const char *)bytes.data,
@@ -153,7 +143,7 @@ static void compare_neighbours(MetaFindings *findings, const Level *level, GTree
         return;
     const File *a = g_tree_node_key(lower);
     const File *b = g_tree_node_key(upper);
-    if (compare_keys(level->schema, a->max_key, b->min_key) < 0)
+    if (meta_key_rows_compare(level->schema, a->max_key, b->min_key) < 0)
         return;
     g_autofree char *path = g_strconcat(level->directory, b->name, NULL);
     gboolean hides = meta_findings_hide_values(findings);
@@ -183,7 +173,7 @@ static int compare_files(gconstpointer left, gconstpointer right, gpointer schem
 {
     const File *a = left;
     const File *b = right;
-    int order = compare_keys(schema, a->min_key, b->min_key);
+    int order = meta_key_rows_compare(schema, a->min_key, b->min_key);
     return order != 0 ? order : strcmp(a->name, b->name);
 }
 

@@ -5,8 +5,7 @@
 
 MetaBucketState *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id)
 {
-    MetaHash key = meta_bucket_key(id);
-    return g_hash_table_lookup(latest->by_key, &(MetaSlice){(const guint8 *)&key, sizeof key});
+    return g_hash_table_lookup(latest->by_id, &id);
 }
 
 MetaFinding *meta_latest_loss(const MetaLatest *latest, MetaSlice name)
@@ -14,11 +13,11 @@ MetaFinding *meta_latest_loss(const MetaLatest *latest, MetaSlice name)
     return g_hash_table_lookup(latest->lost, &name);
 }
 
-MetaEntry *meta_bucket_find(const MetaBucketState *bucket, MetaSlice name)
+MetaEntry *meta_entries_find(const GPtrArray *entries, MetaSlice name)
 {
-    for (guint i = 0; i < bucket->live->len; i++)
-        if (meta_slice_equal(((MetaEntry *)bucket->live->pdata[i])->file_name, name))
-            return bucket->live->pdata[i];
+    for (guint i = 0; i < entries->len; i++)
+        if (meta_slice_equal(((MetaEntry *)entries->pdata[i])->file_name, name))
+            return entries->pdata[i];
     return NULL;
 }
 

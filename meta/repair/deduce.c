@@ -10,6 +10,7 @@
 #include "meta/base/name.h"
 #include "meta/manifest/summary.h"
 #include "meta/repair/ledger.h"
+#include "meta/repair/vectors.h"
 #include "meta/rows/rules.h"
 
 typedef struct {
@@ -32,7 +33,7 @@ static gboolean owner_is(const Deduction *deduction, const char *kind)
 
 static gboolean share_bucket(const MetaEntry *a, const MetaEntry *b)
 {
-    return a->bucket == b->bucket && meta_slice_equal(a->partition, b->partition);
+    return meta_bucket_equal(meta_bucket_of(a), meta_bucket_of(b));
 }
 
 static gboolean is_in_range(gconstpointer user, const MetaEntry *entry)

@@ -10,9 +10,8 @@ static gboolean weigh_loss(MetaMender *mender, MetaBranch *branch, MetaStep *ste
     g_autoptr(GPtrArray) traces = meta_unlisted_files(mender, "", error);
     if (traces == NULL)
         return FALSE;
-    gboolean has_traces = traces->len > 0 || schema == NULL;
-    for (guint i = 0; !has_traces && i < mender->unheld->len; i++)
-        has_traces = meta_path_is_data_file(schema, ((const MetaDirEntry *)mender->unheld->pdata[i])->name);
+    gboolean has_traces =
+        traces->len > 0 || schema == NULL || meta_unheld_has_data_file(mender->unheld, schema);
     MetaLoss *loss = has_traces ? meta_step_lose(step, META_ABSENT) : NULL;
     return loss == NULL || schema == NULL || meta_mender_name_unreferenced(mender, schema, loss, error);
 }
@@ -47,15 +46,11 @@ static gboolean give_up_newest(MetaMender *mender, const MetaFinding *finding, M
     return weigh_loss(mender, branch, step, error);
 }
 
-static void set_aside(MetaMender *mender, const MetaFinding *finding, const char *effect, gint64 records)
+static MetaStep *set_aside(MetaMender *mender, const MetaFinding *finding, const char *effect)
 {
     meta_overlay_remove(mender->plan->overlay, finding->path);
-    MetaStep *step =
-        meta_plan_step(mender->plan, "set-aside", finding->path, "%s; %s", finding->message, effect);
-    if (records >= 0 || records == META_ABSENT)
-        meta_step_lose(step, records);
+    return meta_plan_step(mender->plan, "set-aside", finding->path, "%s; %s", finding->message, effect);
 }
-#define NO_LOSS (-1)
 
 static gboolean mend_end(MetaMender *mender, const MetaFinding *finding, GError **error)
 {
@@ -67,21 +62,22 @@ static gboolean mend_end(MetaMender *mender, const MetaFinding *finding, GError 
                          !meta_finding_is(finding, "sidecar-gone");
     if (branch != NULL && meta_finding_is(finding, "uncommitted-snapshot")) {
         meta_plan_expect(mender->plan, branch, finding->path);
-        set_aside(mender, finding, "whoever wrote it must commit its rows again, through the catalog",
-                  META_ABSENT);
+        meta_step_lose(
+            set_aside(mender, finding, "whoever wrote it must commit its rows again, through the catalog"),
+            META_ABSENT);
     } else if (branch != NULL && !meta_table_is_served(branch->table) &&
                (meta_finding_is(finding, "lost-snapshot") ||
                 (is_spoilt && last != META_NO_ROOT && meta_walk_root(mender->walk, last)->newest))) {
         return give_up_newest(mender, finding, branch, error);
     } else if (is_spoilt && last == META_NO_ROOT &&
                meta_name_parse_id(meta_path_name(finding->path), "schema-", &id) && id > 0) {
-        set_aside(mender, finding, "no snapshot has used it, but its change to the table must be made again",
-                  0);
+        const char *effect = "no snapshot has used it, but its change to the table must be made again";
+        meta_step_lose(set_aside(mender, finding, effect), 0);
     } else if (is_spoilt && named != NULL && named->file.kind == META_FILE_INDEX_MANIFEST) {
-        set_aside(mender, finding, "Java's expiry passes over a missing one, and fails on this", NO_LOSS);
+        set_aside(mender, finding, "Java's expiry passes over a missing one, and fails on this");
     } else if (is_spoilt && named != NULL &&
                (named->file.kind == META_FILE_SIDECAR || named->file.kind == META_FILE_MANIFEST_EXTRA)) {
-        set_aside(mender, finding, "Java does without it", NO_LOSS);
+        set_aside(mender, finding, "Java does without it");
     }
     return TRUE;
 }

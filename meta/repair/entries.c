@@ -56,7 +56,8 @@ static gboolean rename_if_live(MetaLatest *latest, const MetaFinding *finding, G
 {
     for (guint i = 0; i < latest->buckets->len; i++) {
         MetaBucketState *bucket = latest->buckets->pdata[i];
-        MetaEntry *entry = meta_bucket_find(bucket, meta_slice_of_string(meta_path_name(finding->path)));
+        MetaEntry *entry =
+            meta_entries_find(bucket->live, meta_slice_of_string(meta_path_name(finding->path)));
         if (entry == NULL || meta_latest_loss(latest, entry->file_name) != NULL)
             continue;
         if (!meta_latest_open_vectors(latest, bucket, error) ||
@@ -86,13 +87,9 @@ gboolean meta_latest_settle_conflicts(MetaLatest *latest, const GPtrArray *confl
         if (!meta_finding_is(finding, "row-count") || lacking <= 0)
             continue;
         const GPtrArray *unheld = meta_mender_unheld(latest->mender, error);
-        gboolean has_data = FALSE;
-        for (guint at = 0; unheld != NULL && at < unheld->len; at++)
-            has_data |=
-                meta_path_is_data_file(latest->schema, ((const MetaDirEntry *)unheld->pdata[at])->name);
-        if (unheld == NULL ||
-            (has_data && !meta_mender_name_unreferenced(latest->mender, latest->schema,
-                                                        meta_step_lose(step, lacking), error)))
+        if (unheld == NULL || (meta_unheld_has_data_file(unheld, latest->schema) &&
+                               !meta_mender_name_unreferenced(latest->mender, latest->schema,
+                                                              meta_step_lose(step, lacking), error)))
             return FALSE;
     }
     return TRUE;

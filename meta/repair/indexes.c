@@ -46,10 +46,8 @@ static gboolean recompute(MetaMender *mender, const MetaFinding *finding, const 
         return FALSE;
 
     g_auto(MetaManifests) manifests = {0};
-    g_autoptr(MetaLedger) ledger = meta_ledger_new(TRUE);
+    g_autoptr(MetaLedger) ledger = meta_ledger_new_filtered(meta_bucket_admits, &meta_bucket_of(entry));
     g_autoptr(GPtrArray) live = g_ptr_array_new();
-    ledger->admits = meta_bucket_admits;
-    ledger->user = &meta_bucket_of(entry);
     if (!meta_manifests_load(&manifests, snapshot, error) ||
         !meta_ledger_enter(ledger, mender->walk->table, manifests.refs, 1, error))
         return FALSE;

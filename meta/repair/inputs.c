@@ -17,11 +17,6 @@ typedef struct {
     const char *doubt;       /* how the rows can differ from those of the latest snapshot */
 } Reversal;
 
-static MetaEntry *find_named(const GPtrArray *entries, MetaSlice name)
-{
-    return meta_bucket_find(&(MetaBucketState){.live = (GPtrArray *)entries}, name);
-}
-
 static gboolean was_live(const Reversal *reversal, const MetaEntry *entry)
 {
     const MetaLedgerLine *line = meta_packed_map_find(&reversal->state->lines, meta_entry_identity(entry));
@@ -155,7 +150,7 @@ static gboolean reverse(const Reversal *reversal, GError **error)
     describe(reversal);
     for (guint i = 0; i < reversal->outputs->len; i++) {
         MetaEntry *output = reversal->outputs->pdata[i];
-        const MetaEntry *moved = find_named(reversal->inputs, output->file_name);
+        const MetaEntry *moved = meta_entries_find(reversal->inputs, output->file_name);
         top = MAX(top, output->level);
         if (moved != NULL)
             meta_latest_move(latest, bucket, output, flattens ? 0 : moved->level);
@@ -179,7 +174,7 @@ static gboolean reverse(const Reversal *reversal, GError **error)
     for (guint i = 0; i < reversal->inputs->len; i++) {
         MetaEntry input = *(const MetaEntry *)reversal->inputs->pdata[i];
         input.level = flattens ? 0 : input.level;
-        if (meta_bucket_find(bucket, input.file_name) == NULL &&
+        if (meta_entries_find(bucket->live, input.file_name) == NULL &&
             !meta_latest_add_copy(latest, bucket, &input, reversal->vectors, error))
             return FALSE;
     }
@@ -194,8 +189,8 @@ static gboolean gather(Reversal *reversal, const MetaLedger *delta, GError **err
         if (line->count == 0 || !meta_bucket_admits(&reversal->bucket->id, line->entry))
             continue;
         const MetaLedgerLine *added = meta_packed_map_find(&reversal->state->lines, line->identity);
-        MetaEntry *entry =
-            line->count > 0 ? meta_bucket_find(reversal->bucket, line->entry->file_name) : added->entry;
+        MetaEntry *entry = line->count > 0 ? meta_entries_find(reversal->bucket->live, line->entry->file_name)
+                                           : added->entry;
         if (entry == NULL)
             return meta_unproved(error, "other outputs of its compaction have been replaced since");
         g_ptr_array_add(line->count > 0 ? reversal->outputs : reversal->inputs, entry);
@@ -210,12 +205,13 @@ static gboolean try_bucket(MetaLatest *latest, MetaBucketState *bucket, const Me
     for (guint i = 0; i < meta_ledger_size(delta); i++) {
         const MetaLedgerLine *line = meta_ledger_line(delta, i);
         MetaFinding *finding = meta_latest_loss(latest, line->entry->file_name);
-        if (line->count > 0 && finding != NULL && meta_bucket_find(bucket, line->entry->file_name) != NULL)
+        if (line->count > 0 && finding != NULL &&
+            meta_entries_find(bucket->live, line->entry->file_name) != NULL)
             g_ptr_array_add(lost, finding);
     }
     if (lost->len == 0)
         return TRUE;
-    g_autoptr(MetaLedger) state = meta_ledger_new(TRUE);
+    g_autoptr(MetaLedger) state = meta_ledger_new_filtered(meta_bucket_admits, &bucket->id);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     g_autoptr(MetaSnapshot) before = meta_mender_load_id(latest->mender, latest->branch, snapshot->id - 1);
@@ -226,8 +222,6 @@ static gboolean try_bucket(MetaLatest *latest, MetaBucketState *bucket, const Me
     g_auto(MetaManifests) manifests = {0};
     g_autoptr(GError) obstacle = NULL;
     Reversal reversal = {latest, bucket, snapshot, state, inputs, outputs, lost, vectors, TRUE, NULL};
-    state->admits = meta_bucket_admits;
-    state->user = &bucket->id;
     if ((vectors != NULL ||
          meta_unproved(&obstacle, "the deletion vectors of its compaction's inputs are gone")) &&
         meta_manifests_load(&manifests, snapshot, &obstacle) &&
@@ -270,14 +264,8 @@ gboolean meta_latest_bring_back_inputs(MetaLatest *latest, GError **error)
         g_autoptr(MetaSnapshot) snapshot = meta_mender_load_id(latest->mender, latest->branch, id);
         if (snapshot == NULL)
             break;
-        g_autoptr(MetaRecords) list = g_str_equal(snapshot->commit_kind, "COMPACT")
-                                          ? meta_snapshot_list(snapshot, META_DELTA_LIST, NULL)
-                                          : NULL;
-        g_autoptr(GPtrArray) refs = list != NULL ? meta_refs_of(list) : NULL;
-        g_autoptr(MetaLedger) delta = meta_ledger_new(TRUE);
-        delta->admits = is_in_wanted_bucket;
-        delta->user = latest;
-        if (refs == NULL || !meta_ledger_enter(delta, latest->branch->table, refs, 1, NULL))
+        g_autoptr(MetaLedger) delta = meta_ledger_new_filtered(is_in_wanted_bucket, latest);
+        if (!g_str_equal(snapshot->commit_kind, "COMPACT") || !meta_ledger_enter_delta(delta, snapshot))
             continue;
         for (guint i = 0; i < latest->buckets->len; i++)
             if (!try_bucket(latest, latest->buckets->pdata[i], snapshot, delta, error))

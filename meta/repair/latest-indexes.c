@@ -26,7 +26,8 @@ static void recompute_lost(MetaLatest *latest, MetaBucketState *bucket, const Me
     MetaVectorRange range;
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);) {
         g_autofree char *name = meta_slice_dup(range.data_file);
-        if (meta_bucket_find(bucket, range.data_file) == NULL || g_hash_table_contains(bucket->vectors, name))
+        if (meta_entries_find(bucket->live, range.data_file) == NULL ||
+            g_hash_table_contains(bucket->vectors, name))
             continue;
         gint64 count = meta_vectors_count(known, range.data_file);
         is_counted &= range.cardinality == META_ABSENT ? is_complete : count <= range.cardinality;
@@ -91,8 +92,7 @@ static gboolean match_unheld(MetaLatest *latest, const GString *recomputed, gboo
     gsize own_count = records.count;
     for (guint i = 0; unheld != NULL && i < unheld->len; i++) {
         const MetaDirEntry *file = unheld->pdata[i];
-        const char *name = meta_path_name(file->name);
-        if (!g_str_has_prefix(name, "index-") || g_str_has_prefix(name, "index-manifest-"))
+        if (!meta_path_is_index_file(file->name))
             continue;
         g_autoptr(GBytes) bytes =
             meta_storage_read(latest->branch->table->storage, file->name, G_MAXINT32, NULL, error);
@@ -232,7 +232,7 @@ static gboolean has_dangling_vector(const MetaIndexEntry *entry, const MetaBucke
 {
     MetaVectorRange range;
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);)
-        if (meta_bucket_find(bucket, range.data_file) == NULL)
+        if (meta_entries_find(bucket->live, range.data_file) == NULL)
             return TRUE;
     return FALSE;
 }

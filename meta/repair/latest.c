@@ -13,6 +13,17 @@ typedef struct {
     const MetaFinding *statistics;
 } Needs;
 
+static guint bucket_id_hash(gconstpointer key)
+{
+    const MetaBucketId *id = key;
+    return meta_slice_key_hash(&id->partition) + (guint)id->number;
+}
+
+static gboolean bucket_id_equal(gconstpointer a, gconstpointer b)
+{
+    return meta_bucket_equal(*(const MetaBucketId *)a, *(const MetaBucketId *)b);
+}
+
 static void bucket_free(gpointer data)
 {
     MetaBucketState *bucket = data;
@@ -29,12 +40,10 @@ static MetaBucketState *want_bucket(MetaLatest *latest, MetaBucketId id)
         return bucket;
     bucket = g_new(MetaBucketState, 1);
     *bucket =
-        (MetaBucketState){meta_bucket_key(id),
-                          {{g_memdup2(id.partition.data, id.partition.size), id.partition.size}, id.number},
+        (MetaBucketState){{{g_memdup2(id.partition.data, id.partition.size), id.partition.size}, id.number},
                           .live = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(latest->buckets, bucket);
-    const MetaSlice key = {(const guint8 *)&bucket->key, sizeof bucket->key};
-    g_hash_table_insert(latest->by_key, g_memdup2(&key, sizeof key), bucket);
+    g_hash_table_insert(latest->by_id, &bucket->id, bucket);
     return bucket;
 }
 
@@ -189,11 +198,11 @@ gboolean meta_mend_latest(MetaMender *mender, const MetaWalkBranch *walked, GErr
     if (schema == NULL)
         return meta_walk_keep_going(mender->walk, error);
     g_autoptr(GPtrArray) buckets = g_ptr_array_new_with_free_func(bucket_free);
-    g_autoptr(GHashTable) by_key =
+    g_autoptr(GHashTable) by_id = g_hash_table_new(bucket_id_hash, bucket_id_equal);
+    g_autoptr(GHashTable) lost =
         g_hash_table_new_full(meta_slice_key_hash, meta_slice_key_equal, g_free, NULL);
-    g_autoptr(GHashTable) lost = g_hash_table_new_similar(by_key);
-    g_autoptr(GHashTable) misindexed = g_hash_table_new_similar(by_key);
-    g_autoptr(GHashTable) concerned = g_hash_table_new_similar(by_key);
+    g_autoptr(GHashTable) misindexed = g_hash_table_new_similar(lost);
+    g_autoptr(GHashTable) concerned = g_hash_table_new_similar(lost);
     g_autoptr(GPtrArray) bypassed = g_ptr_array_new();
     g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
     g_autoptr(GPtrArray) holes = g_ptr_array_new();
@@ -204,7 +213,7 @@ gboolean meta_mend_latest(MetaMender *mender, const MetaWalkBranch *walked, GErr
                          walked->branch,
                          schema,
                          .buckets = buckets,
-                         .by_key = by_key,
+                         .by_id = by_id,
                          .lost = lost,
                          .misindexed = misindexed,
                          .bypassed = bypassed};

@@ -7,7 +7,6 @@
 
 /* One that a finding concerns, as it will be after the commit. */
 typedef struct {
-    MetaHash key;
     MetaBucketId id;
     GPtrArray *live;     /* MetaEntry */
     GHashTable *vectors; /* NULL while its deletion vectors stay as they are */
@@ -24,7 +23,7 @@ typedef struct {
     MetaReadRules rules;
     MetaAmendment *amendment;
     GPtrArray *buckets;     /* MetaBucketState */
-    GHashTable *by_key;     /* the same */
+    GHashTable *by_id;      /* the same, by MetaBucketId */
     GHashTable *lost;       /* by file name, the MetaFinding of each lost file */
     GHashTable *misindexed; /* the same, for each data file whose file index is wrong */
     GPtrArray *bypassed;    /* the findings that the commit answers */
@@ -36,8 +35,8 @@ typedef struct {
 MetaBucketState *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id);
 /* NULL unless the file is lost. */
 MetaFinding *meta_latest_loss(const MetaLatest *latest, MetaSlice name);
-/* NULL unless it is live. */
-MetaEntry *meta_bucket_find(const MetaBucketState *bucket, MetaSlice name);
+/* The MetaEntry of the file `name`, or NULL. */
+MetaEntry *meta_entries_find(const GPtrArray *entries, MetaSlice name);
 
 /* `entry` is in `live`. It lasts as long as the amendment, unless this commit had added it. */
 void meta_latest_remove(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry);

@@ -11,6 +11,14 @@ MetaLedger *meta_ledger_new(gboolean keeps_entries)
     return ledger;
 }
 
+MetaLedger *meta_ledger_new_filtered(MetaLedgerFilter admits, gconstpointer user)
+{
+    MetaLedger *ledger = meta_ledger_new(TRUE);
+    ledger->admits = admits;
+    ledger->user = user;
+    return ledger;
+}
+
 void meta_ledger_free(MetaLedger *ledger)
 {
     for (guint i = 0; i < meta_ledger_size(ledger); i++)
@@ -46,6 +54,13 @@ gboolean meta_ledger_enter(MetaLedger *ledger, MetaTable *table, const GPtrArray
                            GError **error)
 {
     return meta_manifests_scan(table, refs, &(MetaVisitor){.visit = post}, &(Posting){ledger, sign}, error);
+}
+
+gboolean meta_ledger_enter_delta(MetaLedger *ledger, const MetaSnapshot *snapshot)
+{
+    g_autoptr(MetaRecords) list = meta_snapshot_list(snapshot, META_DELTA_LIST, NULL);
+    g_autoptr(GPtrArray) refs = list != NULL ? meta_refs_of(list) : NULL;
+    return refs != NULL && meta_ledger_enter(ledger, snapshot->branch->table, refs, 1, NULL);
 }
 
 static GPtrArray *refs_without(const GPtrArray *refs, const GPtrArray *others)

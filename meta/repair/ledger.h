@@ -10,16 +10,20 @@ typedef struct {
     MetaEntry *entry; /* the first that was met; NULL without `keeps_entries` */
 } MetaLedgerLine;
 
+typedef gboolean (*MetaLedgerFilter)(gconstpointer user, const MetaEntry *entry);
+
 typedef struct {
     MetaPackedMap lines;
     gint64 rows; /* of every entry, with or without a line */
     gboolean keeps_entries;
-    gboolean is_closed;                                             /* no further file gets a line */
-    gboolean (*admits)(gconstpointer user, const MetaEntry *entry); /* optional: which files get one */
+    gboolean is_closed;      /* no further file gets a line */
+    MetaLedgerFilter admits; /* optional: which files get one */
     gconstpointer user;
 } MetaLedger;
 
 MetaLedger *meta_ledger_new(gboolean keeps_entries);
+/* Keeps the entries of just the files that `admits` accepts. `user` is borrowed. */
+MetaLedger *meta_ledger_new_filtered(MetaLedgerFilter admits, gconstpointer user);
 void meta_ledger_free(MetaLedger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaLedger, meta_ledger_free)
 
@@ -29,6 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaLedger, meta_ledger_free)
 /* `refs` are MetaManifestRef. A `sign` of -1 takes them away. */
 gboolean meta_ledger_enter(MetaLedger *ledger, MetaTable *table, const GPtrArray *refs, int sign,
                            GError **error);
+/* Enters the snapshot's delta list. FALSE if some of it cannot be read. */
+gboolean meta_ledger_enter_delta(MetaLedger *ledger, const MetaSnapshot *snapshot);
 /* `a` less `b`, without reading what they share. */
 gboolean meta_ledger_enter_difference(MetaLedger *ledger, MetaTable *table, const GPtrArray *a,
                                       const GPtrArray *b, GError **error);

@@ -1,31 +1,15 @@
 /* Separating files whose keys overlap in one level. */
+#include "meta/check/key-ranges.h"
 #include "meta/repair/latest.h"
 #include "meta/repair/ledger.h"
 #include "meta/repair/stored-rows.h"
-
-static int compare_keys(const MetaSchema *schema, MetaSlice left, MetaSlice right)
-{
-    const GPtrArray *keys = schema->trimmed_keys;
-    MetaRow rows[2];
-    int order = 0;
-    gboolean ok = meta_row_open(&rows[0], left, keys->len, "", NULL) &&
-                  meta_row_open(&rows[1], right, keys->len, "", NULL);
-    for (guint i = 0; ok && order == 0 && i < keys->len; i++) {
-        const MetaType *type = &((const MetaField *)keys->pdata[i])->type;
-        MetaValue values[2];
-        ok = meta_row_get(&rows[0], i, type, &values[0], NULL) &&
-             meta_row_get(&rows[1], i, type, &values[1], NULL);
-        order = ok ? meta_value_compare(type, &values[0], &values[1]) : 0;
-    }
-    return order;
-}
 
 static int compare_files(gconstpointer left, gconstpointer right, gpointer schema)
 {
     const MetaEntry *a = *(const MetaEntry *const *)left;
     const MetaEntry *b = *(const MetaEntry *const *)right;
     return a->level != b->level ? META_ORDER(a->level, b->level)
-                                : compare_keys(schema, a->min_key, b->min_key);
+                                : meta_key_rows_compare(schema, a->min_key, b->min_key);
 }
 
 /* The levels below go to level 0 too, so that no newer record is left above an older one. */
@@ -38,7 +22,7 @@ static gboolean separate(MetaLatest *latest, MetaBucketState *bucket, GError **e
         const MetaEntry *before = files->pdata[i - 1];
         const MetaEntry *entry = files->pdata[i];
         if (entry->level > 0 && entry->level == before->level &&
-            compare_keys(latest->schema, before->max_key, entry->min_key) >= 0)
+            meta_key_rows_compare(latest->schema, before->max_key, entry->min_key) >= 0)
             clash = entry;
     }
     g_autofree char *path =

@@ -102,6 +102,20 @@ gboolean meta_path_is_data_file(const MetaSchema *schema, const char *path)
            !g_str_has_prefix(name, "index-") && !g_str_has_suffix(name, ".index");
 }
 
+gboolean meta_path_is_index_file(const char *path)
+{
+    const char *name = meta_path_name(path);
+    return g_str_has_prefix(name, "index-") && !g_str_has_prefix(name, "index-manifest-");
+}
+
+gboolean meta_unheld_has_data_file(const GPtrArray *unheld, const MetaSchema *schema)
+{
+    for (guint i = 0; i < unheld->len; i++)
+        if (meta_path_is_data_file(schema, ((const MetaDirEntry *)unheld->pdata[i])->name))
+            return TRUE;
+    return FALSE;
+}
+
 gboolean meta_mender_name_unreferenced(MetaMender *mender, const MetaSchema *schema, MetaLoss *loss,
                                        GError **error)
 {

@@ -49,6 +49,11 @@ GPtrArray *meta_mender_unheld(MetaMender *mender, GError **error);
 void meta_mender_adopt(MetaMender *mender, const char *path);
 /* Whether the path is a data file's, and not that of a changelog, an index or an extra file. */
 gboolean meta_path_is_data_file(const MetaSchema *schema, const char *path);
+/* Whether it is an index file's, and not that of an index manifest. */
+gboolean meta_path_is_index_file(const char *path);
+/* Whether a data file is among the files of meta_mender_unheld(). */
+gboolean meta_unheld_has_data_file(const GPtrArray *unheld, const MetaSchema *schema);
+/* Names each such data file in `loss`. */
 gboolean meta_mender_name_unreferenced(MetaMender *mender, const MetaSchema *schema, MetaLoss *loss,
                                        GError **error);
 

@@ -76,12 +76,8 @@ static void note_arrivals(Marking *marking, const MetaLedger *delta)
 /* The level-0 files that this compaction took in. */
 static gboolean hear_retracts(Marking *marking, const MetaSnapshot *snapshot, MetaBucketId bucket)
 {
-    g_autoptr(MetaRecords) list = meta_snapshot_list(snapshot, META_DELTA_LIST, NULL);
-    g_autoptr(GPtrArray) refs = list != NULL ? meta_refs_of(list) : NULL;
-    g_autoptr(MetaLedger) delta = meta_ledger_new(TRUE);
-    delta->admits = meta_bucket_admits;
-    delta->user = &bucket;
-    gboolean ok = refs != NULL && meta_ledger_enter(delta, snapshot->branch->table, refs, 1, NULL);
+    g_autoptr(MetaLedger) delta = meta_ledger_new_filtered(meta_bucket_admits, &bucket);
+    gboolean ok = meta_ledger_enter_delta(delta, snapshot);
     marking->snapshot_id = snapshot->id;
     note_arrivals(marking, delta);
     for (guint i = 0; i < meta_ledger_size(delta); i++) {

@@ -51,11 +51,9 @@ static gboolean keeps_index(const MetaSchema *schema, const char *kind)
 
 static gboolean has_unheld_index_file(const GPtrArray *unheld)
 {
-    for (guint i = 0; i < unheld->len; i++) {
-        const char *name = meta_path_name(((const MetaDirEntry *)unheld->pdata[i])->name);
-        if (g_str_has_prefix(name, "index-") && !g_str_has_prefix(name, "index-manifest-"))
+    for (guint i = 0; i < unheld->len; i++)
+        if (meta_path_is_index_file(((const MetaDirEntry *)unheld->pdata[i])->name))
             return TRUE;
-    }
     return FALSE;
 }
 

@@ -3,13 +3,16 @@
 #include "meta/repair/mender.h"
 #include "meta/repair/repair.h"
 
-/* `user` has, by file name, the ADDs less the DELETEs of one commit. */
-static gboolean note_change(gpointer user, const MetaEntry *entry, GError **error G_GNUC_UNUSED)
+/* `changes` has, by file name, the ADDs less the DELETEs of one commit. Takes `name`. */
+static void count_change(GHashTable *changes, char *name, int change)
 {
-    GHashTable *changes = user;
-    char *name = meta_slice_dup(entry->file_name);
-    int count = GPOINTER_TO_INT(g_hash_table_lookup(changes, name)) + (entry->kind == META_ADD ? 1 : -1);
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(changes, name)) + change;
     g_hash_table_insert(changes, name, GINT_TO_POINTER(count));
+}
+
+static gboolean note_change(gpointer changes, const MetaEntry *entry, GError **error G_GNUC_UNUSED)
+{
+    count_change(changes, meta_slice_dup(entry->file_name), entry->kind == META_ADD ? 1 : -1);
     return TRUE;
 }
 
@@ -19,11 +22,8 @@ static void note_indexes(const MetaSnapshot *snapshot, int sign, GHashTable *cha
         snapshot->index_manifest != NULL
             ? meta_index_manifest_load(snapshot->branch->table, snapshot->index_manifest, NULL)
             : NULL;
-    for (guint i = 0; index != NULL && i < index->rows->len; i++) {
-        const char *name = g_array_index(index->rows, MetaIndexEntry, i).name;
-        g_hash_table_insert(changes, g_strdup(name),
-                            GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(changes, name)) + sign));
-    }
+    for (guint i = 0; index != NULL && i < index->rows->len; i++)
+        count_change(changes, g_strdup(g_array_index(index->rows, MetaIndexEntry, i).name), sign);
 }
 
 /* Expiry spares the files of the nearest tag before the commit that deleted them. */

@@ -24,12 +24,6 @@ static inline gboolean meta_bucket_equal(MetaBucketId a, MetaBucketId b)
     return a.number == b.number && meta_slice_equal(a.partition, b.partition);
 }
 
-static inline MetaHash meta_bucket_key(MetaBucketId id)
-{
-    return meta_hash_extend(meta_hash(id.partition),
-                            (MetaSlice){(const guint8 *)&id.number, sizeof id.number});
-}
-
 /* For a MetaLedger, with a MetaBucketId for its `user`. */
 gboolean meta_bucket_admits(gconstpointer bucket, const MetaEntry *entry);
 
