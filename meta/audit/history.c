@@ -129,7 +129,7 @@ static void note_named_files(Search *search, const MetaWalk *walk)
 }
 
 /* A tag repeats its snapshot's commit, and a branch the one that it started from. */
-static gboolean is_told(const GArray *events, const MetaRoot *commit)
+static gboolean has_event_for(const GArray *events, const MetaRoot *commit)
 {
     for (guint i = 0; i < events->len; i++) {
         const MetaRoot *told = g_array_index(events, MetaEvent, i).commit;
@@ -148,11 +148,11 @@ static int compare_events(gconstpointer left, gconstpointer right)
     return order != 0 ? order : META_ORDER(a->id, b->id);
 }
 
-static void tell_events(const Search *search, MetaHistory *history)
+static void collect_events(const Search *search, MetaHistory *history)
 {
     for (guint32 root = 0; root < history->walk->roots->len; root++) {
         const Step *step = meta_packed_map_find(&search->steps, (MetaHash){root, 0});
-        if (step == NULL || is_told(history->events, meta_walk_root(history->walk, root)))
+        if (step == NULL || has_event_for(history->events, meta_walk_root(history->walk, root)))
             continue;
         MetaEvent event = {!step->did[META_DELETE] ? META_EVENT_ADDED
                            : step->did[META_ADD]   ? META_EVENT_MOVED
@@ -262,7 +262,7 @@ static gboolean search_table(Search *search, MetaHistory *history, GError **erro
     if (history->walk == NULL || !meta_walk_excuse_expired_faults(history->walk, 0, error))
         return FALSE;
     note_named_files(search, history->walk);
-    tell_events(search, history);
+    collect_events(search, history);
     history->complete = is_complete(search, history);
     return look_at_places(search, history, error);
 }

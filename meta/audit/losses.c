@@ -23,7 +23,7 @@ static void evidence_clear(Evidence *evidence)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
 
-static void hear(Evidence *evidence, gint64 id, const char *witness, const char *name)
+static void add_evidence(Evidence *evidence, gint64 id, const char *witness, const char *name)
 {
     if (id <= evidence->id)
         return;
@@ -31,15 +31,15 @@ static void hear(Evidence *evidence, gint64 id, const char *witness, const char 
     *evidence = (Evidence){id, g_strconcat(witness, name, NULL)};
 }
 
-static void hear_hint(Evidence *evidence, MetaBranch *branch, const char *hint)
+static void consult_hint(Evidence *evidence, MetaBranch *branch, const char *hint)
 {
     gint64 id = META_ABSENT;
     if (meta_branch_hint(branch, META_SNAPSHOTS, hint, &id, NULL, NULL))
-        hear(evidence, id, "the hint ", hint);
+        add_evidence(evidence, id, "the hint ", hint);
 }
 
 /* Tags beyond the snapshots that the walk saw are read again, since a rollback may have deleted them. */
-static void hear_tags(Evidence *evidence, const MetaWalk *walk, MetaBranch *branch)
+static void consult_tags(Evidence *evidence, const MetaWalk *walk, MetaBranch *branch)
 {
     const MetaWalkBranch *walked = meta_walk_find_branch(walk, branch->name);
     guint32 last = walked != NULL ? meta_set_last(walked->snapshots) : META_NO_ROOT;
@@ -50,17 +50,17 @@ static void hear_tags(Evidence *evidence, const MetaWalk *walk, MetaBranch *bran
             continue;
         g_autoptr(MetaSnapshot) tag = meta_snapshot_load_named(branch, META_TAGS, root->name, NULL);
         if (tag != NULL)
-            hear(evidence, tag->id, "the tag ", root->name);
+            add_evidence(evidence, tag->id, "the tag ", root->name);
     }
 }
 
-static void hear_consumers(Evidence *evidence, MetaBranch *branch)
+static void consult_consumers(Evidence *evidence, MetaBranch *branch)
 {
     g_autoptr(MetaNames) consumers = meta_branch_names(branch, META_CONSUMERS, NULL);
     for (guint i = 0; consumers != NULL && i < consumers->names->len; i++) {
         gint64 next = 0;
         if (meta_consumer_load(branch, consumers->names->pdata[i], &next, &(gint64){0}, NULL))
-            hear(evidence, meta_add(next, -1), "the consumer ", consumers->names->pdata[i]);
+            add_evidence(evidence, meta_add(next, -1), "the consumer ", consumers->names->pdata[i]);
     }
 }
 
@@ -75,18 +75,19 @@ static void note_list(MetaDirSink *sink, const char *name, const MetaStat *stat 
 }
 
 /* Expiry always leaves a snapshot, so a branch without any must show no trace of a commit. */
-static void hear_traces(Evidence *evidence, const MetaWalk *walk, MetaBranch *branch)
+static void consult_traces(Evidence *evidence, const MetaWalk *walk, MetaBranch *branch)
 {
-    hear_hint(evidence, branch, "EARLIEST");
+    consult_hint(evidence, branch, "EARLIEST");
     g_autoptr(MetaIds) changelogs = meta_branch_ids(branch, META_CHANGELOGS, NULL);
     if (changelogs != NULL && changelogs->count > 0)
-        hear(evidence, meta_add(changelogs->ids[changelogs->count - 1], 1), "the last changelog", "");
+        add_evidence(evidence, meta_add(changelogs->ids[changelogs->count - 1], 1), "the last changelog", "");
     ListSearch lists = {{note_list}, FALSE};
     if (walk->roots->len == 0 && meta_branch_is_main(branch) &&
         meta_storage_list_each(walk->table->storage, META_MANIFEST_DIRECTORY, META_LIST_NAMES, &lists.sink,
                                NULL) &&
         lists.found)
-        hear(evidence, 1, "a manifest list, unless a failed first commit or a dropped branch left it,", "");
+        add_evidence(evidence, 1,
+                     "a manifest list, unless a failed first commit or a dropped branch left it,", "");
 }
 
 /* What cannot be read is no evidence, and is reported elsewhere. */
@@ -100,14 +101,14 @@ static GError *look_at_branch(const MetaWalk *walk, MetaBranch *branch)
     }
     /* The snapshots are listed last, so that a commit in between is among them. */
     g_auto(Evidence) evidence = {0};
-    hear_hint(&evidence, branch, "LATEST");
+    consult_hint(&evidence, branch, "LATEST");
     if (evidence.witness == NULL) {
-        hear_consumers(&evidence, branch);
-        hear_tags(&evidence, walk, branch);
+        consult_consumers(&evidence, branch);
+        consult_tags(&evidence, walk, branch);
     }
     g_autoptr(MetaIds) ids = meta_branch_ids(branch, META_SNAPSHOTS, NULL);
     if (ids != NULL && ids->count == 0)
-        hear_traces(&evidence, walk, branch);
+        consult_traces(&evidence, walk, branch);
     if (ids == NULL || evidence.id <= (ids->count > 0 ? ids->ids[ids->count - 1] : 0))
         return NULL;
     GError *loss = NULL;

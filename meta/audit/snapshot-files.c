@@ -25,7 +25,7 @@ typedef struct {
     MetaNamedFileFunc visit;
     gpointer user;
 
-    MetaHashSet dead; /* the identities of the files that an ADD names and a DELETE cancels */
+    MetaHashSet deleted; /* the identities of the files that an ADD names and a DELETE cancels */
 
     GMutex lock; /* guards the visits and `error` */
     GError *error;
@@ -45,19 +45,19 @@ static gboolean visit_entry(gpointer user, const MetaWalkEntry *at, GError **err
 {
     const Visit *visit = user;
     gboolean needed = at->entry->kind == META_ADD && (!meta_set_is_empty(at->manifest->log.set) ||
-                                                      !meta_hash_set_contains(&visit->dead, at->identity));
+                                                      !meta_hash_set_contains(&visit->deleted, at->identity));
     return !needed || meta_walk_entry_files(at, visit_file, user, error);
 }
 
 /* Gives up the walk's record of every file, since the caller is about to make one of its own. */
-static gboolean keep_only_the_dead(MetaWalk *walk, MetaHashSet *dead, GError **error)
+static gboolean keep_only_deleted(MetaWalk *walk, MetaHashSet *deleted, GError **error)
 {
     meta_packed_map_clear(&walk->held);
     meta_packed_map_init(&walk->held, sizeof(MetaHeld));
     for (guint i = 0; i < meta_packed_map_count(&walk->identities); i++) {
         const MetaIdentity *identity = meta_packed_map_at(&walk->identities, MetaIdentity, i);
         if (meta_set_is_empty(meta_walk_live(walk, identity->key)))
-            meta_hash_set_add(dead, identity->key);
+            meta_hash_set_add(deleted, identity->key);
     }
     meta_packed_map_clear(&walk->identities);
     return meta_walk_reserve(walk, error);
@@ -77,11 +77,11 @@ gboolean meta_snapshot_visit_files(const MetaSnapshot *snapshot, MetaNamedFileFu
         if (!meta_set_is_empty(named->holders))
             visit_file(&state, &named->file, NULL);
     }
-    gboolean ok = keep_only_the_dead(walk, &state.dead, error) &&
+    gboolean ok = keep_only_deleted(walk, &state.deleted, error) &&
                   meta_walk_revisit(walk, meta_set_of(0), visit_entry, &state, error) &&
                   meta_walk_require_no_fault(walk, FALSE, error);
     g_mutex_clear(&state.lock);
-    meta_hash_set_clear(&state.dead);
+    meta_hash_set_clear(&state.deleted);
     if (state.error == NULL)
         return ok;
     g_propagate_error(ok ? error : NULL, state.error);

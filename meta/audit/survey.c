@@ -248,7 +248,7 @@ static gboolean look_again(Watch *watch, MetaRootSet *lasting, GError **error)
     return TRUE;
 }
 
-static gboolean any_may_pass(const MetaWalk *walk, const GArray *broken, MetaRootSet lasting)
+static gboolean any_may_be_expiring(const MetaWalk *walk, const GArray *broken, MetaRootSet lasting)
 {
     for (guint i = 0; i < broken->len; i++) {
         MetaRootSet roots = g_array_index(broken, MetaRootSet, i);
@@ -268,7 +268,7 @@ gboolean meta_walk_excuse_expired(MetaWalk *walk, const GArray *broken, gint64 d
         MetaRootSet lasting;
         if (!look_again(&watch, &lasting, error))
             return FALSE;
-        if (!any_may_pass(walk, broken, lasting) || g_get_monotonic_time() >= deadline)
+        if (!any_may_be_expiring(walk, broken, lasting) || g_get_monotonic_time() >= deadline)
             break;
         if (!meta_walk_pause(walk, error))
             return FALSE;

@@ -19,7 +19,7 @@ typedef struct {
     const char *range; /* in words */
 } Look;
 
-gboolean meta_finding_may_pass(const MetaFinding *finding)
+gboolean meta_finding_may_be_transient(const MetaFinding *finding)
 {
     return !g_str_equal(finding->kind, HOLDS_BACK) && !g_str_equal(finding->kind, REJECTED);
 }

@@ -9,7 +9,7 @@ typedef struct {
     MetaRootSet live;
 } Side;
 
-static void join(Side *side, const MetaWalk *walk, const MetaBucketFile *file, gboolean replaces)
+static void add_to_side(Side *side, const MetaWalk *walk, const MetaBucketFile *file, gboolean replaces)
 {
     if (replaces)
         *side = (Side){.first = file};
@@ -67,10 +67,10 @@ static guint count_partition(Mixtures *all, guint first)
         if (file->total_buckets <= 0)
             continue;
         gboolean is_first = found.most.first == NULL;
-        join(&found.fewest, tip->findings->walk, file,
-             is_first || file->total_buckets < found.fewest.first->total_buckets);
-        join(&found.most, tip->findings->walk, file,
-             is_first || file->total_buckets > found.most.first->total_buckets);
+        add_to_side(&found.fewest, tip->findings->walk, file,
+                    is_first || file->total_buckets < found.fewest.first->total_buckets);
+        add_to_side(&found.most, tip->findings->walk, file,
+                    is_first || file->total_buckets > found.most.first->total_buckets);
     }
     if (found.most.first != NULL && found.most.first->total_buckets != found.fewest.first->total_buckets) {
         found.key = found.most.first->identity;

@@ -246,7 +246,7 @@ gboolean meta_inspect(MetaInspection *inspection, GError **error)
         note_unread(inspection, "it holds rows with a count each, as Paimon 0.4 and 0.5 could write them");
         return TRUE;
     }
-    if (meta_findings_cover_file(findings, inspection->path) || read_file(inspection, &failure) ||
+    if (meta_findings_contain(findings, inspection->path) || read_file(inspection, &failure) ||
         is_explained(inspection, failure))
         return meta_walk_keep_going(findings->walk, error);
     if (g_error_matches(failure, META_ERROR, ENOTSUP) ||

@@ -159,7 +159,7 @@ static void judge_on_branch(MetaFindings *findings, const MetaWalkEntry *at, con
     g_autoptr(MetaPartition) partition = meta_partition_new(schema, at->entry->partition, NULL);
     Cause cause = partition != NULL ? explain(schema, partition, found) : SAME;
     g_autofree char *key = finding_key(found);
-    if (cause == SAME || (cause != ZONE && !meta_findings_cover_file(findings, key) &&
+    if (cause == SAME || (cause != ZONE && !meta_findings_contain(findings, key) &&
                           !is_hidden_from_java(at, found, partition->directory)))
         return;
     report(findings, schema, cause, found, partition->directory, roots);
@@ -228,5 +228,5 @@ gboolean meta_directory_is_reported(MetaFindings *findings, const char *path)
 {
     g_autofree char *directory = partition_of(path);
     g_autofree char *key = finding_key(directory);
-    return meta_findings_cover_file(findings, key);
+    return meta_findings_contain(findings, key);
 }

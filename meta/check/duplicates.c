@@ -171,7 +171,7 @@ static gboolean has_lost_file(MetaFindings *findings, const MetaUnit *unit)
     gboolean is_lost = FALSE;
     for (guint i = 0; !is_lost && i < unit->source_count; i++) {
         g_autofree char *path = meta_file_finding_path(unit->sources[i].file);
-        is_lost = meta_findings_cover_file(findings, path);
+        is_lost = meta_findings_contain(findings, path);
     }
     return is_lost;
 }

@@ -48,7 +48,7 @@ void meta_findings_block(MetaFindings *findings, MetaRootSet roots)
     meta_walk_add(findings->walk, findings->blocked, roots);
 }
 
-gboolean meta_findings_cover_file(MetaFindings *findings, const char *path)
+gboolean meta_findings_contain(MetaFindings *findings, const char *path)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&findings->lock);
     return g_hash_table_contains(findings->by_key, path);

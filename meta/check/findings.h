@@ -42,7 +42,7 @@ void meta_findings_add(MetaFindings *findings, const MetaSubject *subject, const
 void meta_findings_block(MetaFindings *findings, MetaRootSet roots);
 
 /* Whatever is wrong with a file as a whole has its path for a key, so that it is said once. */
-gboolean meta_findings_cover_file(MetaFindings *findings, const char *path);
+gboolean meta_findings_contain(MetaFindings *findings, const char *path);
 
 /* Reports a file that could not be read. `advice` may be NULL. */
 void meta_findings_add_failure(MetaFindings *findings, const char *path, const char *what,

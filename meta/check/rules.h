@@ -21,7 +21,7 @@ gboolean meta_check_entries(MetaFindings *findings, GError **error);
 /* Snapshot ids, hints, consumers and the latest schema, as they are now. These findings have no roots. */
 gboolean meta_check_branches(MetaFindings *findings, GError **error);
 /* Whether a writer at work could be the cause of one of those. */
-gboolean meta_finding_may_pass(const MetaFinding *finding);
+gboolean meta_finding_may_be_transient(const MetaFinding *finding);
 
 /* Across a rollback, the walk may have read a snapshot of the old line, and the next one of the new. */
 gboolean meta_check_rule_out_rollback(MetaFindings *findings, GError **error);

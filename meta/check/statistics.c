@@ -44,7 +44,7 @@ static gboolean schema_is_reported(MetaFindings *findings, MetaBranch *branch,
 {
     g_autofree char *path =
         statistics != NULL ? meta_branch_id_path(branch, META_SCHEMAS, statistics->schema_id) : NULL;
-    return path != NULL && meta_findings_cover_file(findings, path);
+    return path != NULL && meta_findings_contain(findings, path);
 }
 
 static gboolean check_ranges(const GArray *blobs, const char *sidecar, gint64 size, GError **error)

@@ -8,15 +8,15 @@ static gboolean is_absent_from(gpointer key, gpointer value G_GNUC_UNUSED, gpoin
     return !g_hash_table_contains(table, key);
 }
 
-static gboolean may_pass(gpointer key G_GNUC_UNUSED, gpointer finding, gpointer user G_GNUC_UNUSED)
+static gboolean may_be_transient(gpointer key G_GNUC_UNUSED, gpointer finding, gpointer user G_GNUC_UNUSED)
 {
-    return meta_finding_may_pass(finding);
+    return meta_finding_may_be_transient(finding);
 }
 
 /* Keeps of `standing` only what every further look at the branches finds again. */
 static gboolean wait_for_branches(MetaFindings *standing, gint64 deadline, GError **error)
 {
-    while (g_hash_table_find(standing->by_key, may_pass, NULL) != NULL) {
+    while (g_hash_table_find(standing->by_key, may_be_transient, NULL) != NULL) {
         gboolean last = g_get_monotonic_time() >= deadline;
         g_auto(MetaFindings) again;
         meta_findings_init(&again);

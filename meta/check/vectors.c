@@ -121,7 +121,7 @@ static MetaFile *open_index(MetaFindings *findings, const Index *index, const ch
 {
     g_autofree char *inner = NULL;
     g_autoptr(MetaStorage) storage = meta_walk_locate(findings->walk, &index->file, &inner, NULL);
-    if (meta_findings_cover_file(findings, path)) {
+    if (meta_findings_contain(findings, path)) {
         meta_findings_block(findings, index->roots);
         return NULL;
     }

@@ -11,7 +11,7 @@
 
 /* Sets `*id` to the snapshot that it vouches for, or to META_ABSENT. `name` is a tag's, or NULL for the hint.
  */
-static gboolean hear(MetaBranch *branch, const char *name, gint64 *id, GError **error)
+static gboolean read_witness(MetaBranch *branch, const char *name, gint64 *id, GError **error)
 {
     if (name == NULL)
         return meta_branch_hint(branch, META_SNAPSHOTS, "LATEST", id, NULL, error);
@@ -24,7 +24,8 @@ static gboolean hear(MetaBranch *branch, const char *name, gint64 *id, GError **
 static gboolean find_lost(MetaBranch *branch, const char *name, gint64 *id, GError **error)
 {
     gint64 latest = META_ABSENT;
-    if (!hear(branch, name, id, error) || !meta_branch_latest_id(branch, META_SNAPSHOTS, &latest, error))
+    if (!read_witness(branch, name, id, error) ||
+        !meta_branch_latest_id(branch, META_SNAPSHOTS, &latest, error))
         return FALSE;
     if (*id <= MAX(latest, 0))
         *id = META_ABSENT;
@@ -69,7 +70,7 @@ static gboolean check_tag(gsize index, gpointer user, GError **error)
     const Tags *tags = user;
     const char *name = tags->names->names->pdata[index];
     gint64 id = META_ABSENT;
-    return hear(tags->branch, name, &id, error) &&
+    return read_witness(tags->branch, name, &id, error) &&
            (id <= tags->latest_id || check_witness(tags->branch, name, error));
 }
 
@@ -78,7 +79,7 @@ gboolean meta_loss_check(MetaBranch *branch, GError **error)
     if (meta_table_is_served(branch->table))
         return meta_served_check_no_stray(branch, error);
     gint64 hinted = META_ABSENT;
-    if (!hear(branch, NULL, &hinted, error))
+    if (!read_witness(branch, NULL, &hinted, error))
         return FALSE;
     if (hinted != META_ABSENT)
         return meta_loss_check_hint(branch, error);

@@ -7,7 +7,7 @@
 #define SKEW_FACTOR 4
 
 typedef struct {
-    const MetaBucketState *largest;
+    const MetaBucketFigures *largest;
     gint64 size;
     gint64 buckets;    /* with the empty ones */
     gboolean is_fixed; /* rows go to them by a hash */
@@ -21,12 +21,12 @@ typedef struct {
 
 static Partition take_partition(const GArray *buckets, guint *next)
 {
-    const MetaPartition *which = g_array_index(buckets, MetaBucketState, *next).partition;
+    const MetaPartition *which = g_array_index(buckets, MetaBucketFigures, *next).partition;
     Partition partition = {0};
     gint64 declared = 0;
-    for (; *next < buckets->len && g_array_index(buckets, MetaBucketState, *next).partition == which;
+    for (; *next < buckets->len && g_array_index(buckets, MetaBucketFigures, *next).partition == which;
          ++*next) {
-        const MetaBucketState *bucket = &g_array_index(buckets, MetaBucketState, *next);
+        const MetaBucketFigures *bucket = &g_array_index(buckets, MetaBucketFigures, *next);
         if (bucket->number == META_POSTPONE_BUCKET)
             continue;
         if (partition.largest == NULL || bucket->totals.file_size > partition.largest->totals.file_size)
@@ -100,7 +100,7 @@ static void report_skew(const MetaExam *exam, const Worst *skewed)
         "Buckets are uneven in " COUNT " partition%s: one holds %s, and the others beside it %s on average.",
         skewed->count, meta_plural(skewed->count), size, others);
     meta_out_int(finding->figures, "partitionCount", skewed->count);
-    meta_bucket_state_write(worst->largest, finding->figures);
+    meta_bucket_figures_write(worst->largest, finding->figures);
     meta_out_int(finding->figures, "fileSize", worst->largest->totals.file_size);
     meta_out_int(finding->figures, "meanOtherSize", mean_of_others(worst));
     meta_out_int(finding->figures, "totalBuckets", worst->buckets);

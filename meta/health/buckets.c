@@ -3,7 +3,7 @@
 #include "meta/health/exam.h"
 #include "meta/rows/rules.h"
 
-static void add_level(MetaBucketState *bucket, const MetaLevelTotals *level, const MetaReadRules *rules)
+static void add_level(MetaBucketFigures *bucket, const MetaLevelTotals *level, const MetaReadRules *rules)
 {
     meta_totals_add(&bucket->totals, &level->totals);
     if (!meta_read_rules_see(rules, level->bucket, level->level))
@@ -18,16 +18,16 @@ static void add_level(MetaBucketState *bucket, const MetaLevelTotals *level, con
 
 static GArray *group_levels(const GArray *levels, const MetaReadRules *rules)
 {
-    GArray *buckets = g_array_new(FALSE, FALSE, sizeof(MetaBucketState));
-    MetaBucketState *last = NULL;
+    GArray *buckets = g_array_new(FALSE, FALSE, sizeof(MetaBucketFigures));
+    MetaBucketFigures *last = NULL;
     for (guint i = 0; i < levels->len; i++) {
         const MetaLevelTotals *level = &g_array_index(levels, MetaLevelTotals, i);
         if (last == NULL || last->partition != level->partition || last->number != level->bucket) {
             g_array_append_vals(buckets,
-                                &(MetaBucketState){level->partition, level->bucket, .totals = META_NO_TOTALS,
-                                                   .unseen = META_NO_TOTALS},
+                                &(MetaBucketFigures){level->partition, level->bucket,
+                                                     .totals = META_NO_TOTALS, .unseen = META_NO_TOTALS},
                                 1);
-            last = &g_array_index(buckets, MetaBucketState, buckets->len - 1);
+            last = &g_array_index(buckets, MetaBucketFigures, buckets->len - 1);
         }
         add_level(last, level, rules);
     }
@@ -35,11 +35,11 @@ static GArray *group_levels(const GArray *levels, const MetaReadRules *rules)
 }
 
 /* NULL if it has no live file. */
-static MetaBucketState *find_bucket(const MetaExam *exam, const MetaPartition *partition, gint64 number)
+static MetaBucketFigures *find_bucket(const MetaExam *exam, const MetaPartition *partition, gint64 number)
 {
     for (guint low = 0, high = exam->buckets->len; low < high;) {
         guint middle = low + (high - low) / 2;
-        MetaBucketState *bucket = &g_array_index(exam->buckets, MetaBucketState, middle);
+        MetaBucketFigures *bucket = &g_array_index(exam->buckets, MetaBucketFigures, middle);
         int order = meta_partition_compare(exam->schema, bucket->partition, partition);
         if (order == 0 && bucket->number == number)
             return bucket;
@@ -64,7 +64,7 @@ static gboolean count_deleted(MetaExam *exam, GError **error)
             g_autofree char *path = meta_manifest_path(exam->latest->index_manifest);
             return meta_blame(error, path);
         }
-        MetaBucketState *bucket = find_bucket(exam, partition, entry->bucket);
+        MetaBucketFigures *bucket = find_bucket(exam, partition, entry->bucket);
         MetaVectorRange vector;
         for (MetaArrayIter iter = meta_array_iter(&entry->vectors);
              bucket != NULL && meta_array_next(&iter, &vector);)
@@ -81,7 +81,7 @@ static gboolean count_ranges_once(gpointer exam, const GArray *ranges, GError **
 {
     for (guint i = 0; i < ranges->len; i++) {
         const MetaRowRange *range = &g_array_index(ranges, MetaRowRange, i);
-        MetaBucketState *bucket = find_bucket(exam, range->partition, range->files[0].bucket);
+        MetaBucketFigures *bucket = find_bucket(exam, range->partition, range->files[0].bucket);
         for (guint f = 0; bucket != NULL && f < range->file_count; f++)
             bucket->rows = meta_add(bucket->rows, -MAX(range->files[f].row_count, 0));
         if (bucket != NULL)
@@ -98,7 +98,7 @@ static void set_gauges(const MetaExam *exam)
     gint64 partitions = 0;
     gint64 largest = 0;
     for (guint i = 0; i < exam->buckets->len; i++) {
-        const MetaBucketState *bucket = &g_array_index(exam->buckets, MetaBucketState, i);
+        const MetaBucketFigures *bucket = &g_array_index(exam->buckets, MetaBucketFigures, i);
         meta_totals_add(&sum, &bucket->totals);
         unseen = meta_add(unseen, bucket->unseen.row_count);
         deleted = deleted == META_ABSENT || bucket->deleted_rows == META_ABSENT

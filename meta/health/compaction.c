@@ -14,7 +14,7 @@
 typedef struct {
     GPtrArray *partitions;
     gint64 count;
-    const MetaBucketState *worst;
+    const MetaBucketFigures *worst;
     gint64 worst_score;
 } Picked;
 
@@ -29,7 +29,7 @@ static void picked_clear(Picked *picked)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Picked, picked_clear)
 
-static void pick(Picked *picked, const MetaBucketState *bucket, gint64 score)
+static void pick(Picked *picked, const MetaBucketFigures *bucket, gint64 score)
 {
     GPtrArray *partitions = picked->partitions;
     if (partitions->len == 0 || partitions->pdata[partitions->len - 1] != bucket->partition)
@@ -40,9 +40,9 @@ static void pick(Picked *picked, const MetaBucketState *bucket, gint64 score)
     }
 }
 
-static const MetaBucketState *bucket_at(const MetaExam *exam, guint index)
+static const MetaBucketFigures *bucket_at(const MetaExam *exam, guint index)
 {
-    return &g_array_index(exam->buckets, MetaBucketState, index);
+    return &g_array_index(exam->buckets, MetaBucketFigures, index);
 }
 
 static gboolean has_fixed_buckets(const MetaExam *exam)
@@ -72,7 +72,7 @@ static void write_picked(MetaAilment *finding, const Picked *picked)
     meta_out_int(finding->figures, "bucketCount", picked->count);
     meta_out_int(finding->figures, "partitionCount", picked->partitions->len);
     meta_out_open(finding->figures, "worst");
-    meta_bucket_state_write(picked->worst, finding->figures);
+    meta_bucket_figures_write(picked->worst, finding->figures);
     meta_out_close(finding->figures);
 }
 
@@ -124,7 +124,7 @@ static void find_unseen(MetaExam *exam, gboolean postponed, gint64 fresh_since)
     g_auto(Picked) picked = NONE_PICKED;
     MetaTotals sum = META_NO_TOTALS;
     for (guint i = 0; i < exam->buckets->len; i++) {
-        const MetaBucketState *bucket = bucket_at(exam, i);
+        const MetaBucketFigures *bucket = bucket_at(exam, i);
         if (bucket->unseen.row_count > 0 && (bucket->number == META_POSTPONE_BUCKET) == postponed &&
             bucket->unseen.last_update < fresh_since) {
             pick(&picked, bucket, bucket->unseen.row_count);
@@ -191,7 +191,7 @@ gboolean meta_exam_sorted_runs(MetaExam *exam, GError **error G_GNUC_UNUSED)
     gint64 stop = stop_trigger(exam);
     gint64 most = 0;
     for (guint i = 0; i < exam->buckets->len; i++) {
-        const MetaBucketState *bucket = bucket_at(exam, i);
+        const MetaBucketFigures *bucket = bucket_at(exam, i);
         gint64 runs = bucket->number != META_POSTPONE_BUCKET ? bucket->sorted_runs : 0;
         most = MAX(most, runs);
         if (runs >= pile)
@@ -227,7 +227,7 @@ gboolean meta_exam_small_files(MetaExam *exam, GError **error)
     MetaTotals sum = META_NO_TOTALS;
     gint64 settled = 0;
     for (guint i = 0; i < exam->buckets->len; i++) {
-        const MetaBucketState *bucket = bucket_at(exam, i);
+        const MetaBucketFigures *bucket = bucket_at(exam, i);
         const MetaTotals *totals = &bucket->totals;
         if (totals->mergeable_count < enough ||
             totals->mergeable_size / totals->mergeable_count > small_size / 2 ||
@@ -273,7 +273,7 @@ gboolean meta_exam_deleted_rows(MetaExam *exam, GError **error G_GNUC_UNUSED)
     gint64 deleted = 0;
     gint64 rows = 0;
     for (guint i = 0; i < exam->buckets->len; i++) {
-        const MetaBucketState *bucket = bucket_at(exam, i);
+        const MetaBucketFigures *bucket = bucket_at(exam, i);
         if (bucket->deleted_rows >= MIN_DELETED_ROWS && bucket->rows > 0 &&
             (double)bucket->deleted_rows > limit * (double)bucket->rows) {
             pick(&picked, bucket, bucket->deleted_rows);

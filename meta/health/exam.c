@@ -92,7 +92,7 @@ gboolean meta_exam_size_option(const MetaExam *exam, const char *key, const char
     return meta_blame(error, path);
 }
 
-void meta_bucket_state_write(const MetaBucketState *bucket, GString *out)
+void meta_bucket_figures_write(const MetaBucketFigures *bucket, GString *out)
 {
     meta_out_raw(out, "partition", bucket->partition->json);
     meta_out_int(out, "bucket", bucket->number);

@@ -21,7 +21,7 @@ typedef struct {
     gint64 deepest_rows; /* in the oldest run; 0 if that is at level 0 */
     gint64 rows;         /* under data evolution a row counts once, however many files hold its columns */
     gint64 deleted_rows; /* by deletion vectors */
-} MetaBucketState;
+} MetaBucketFigures;
 
 typedef struct {
     MetaDiagnosis *health;
@@ -33,7 +33,7 @@ typedef struct {
     gboolean has_key;
 
     MetaResolver *resolver;
-    GArray *buckets;    /* MetaBucketState, by partition and number; NULL if they cannot be read */
+    GArray *buckets;    /* MetaBucketFigures, by partition and number; NULL if they cannot be read */
     GPtrArray *commits; /* MetaSnapshot: those loaded so far, newest first */
 } MetaExam;
 
@@ -64,7 +64,7 @@ gboolean meta_exam_size_option(const MetaExam *exam, const char *key, const char
                                GError **error);
 
 /* Writes `partition` and `bucket`. */
-void meta_bucket_state_write(const MetaBucketState *bucket, GString *out);
+void meta_bucket_figures_write(const MetaBucketFigures *bucket, GString *out);
 
 /* The ending of a noun that follows `count`. */
 static inline const char *meta_plural(gint64 count)

@@ -23,7 +23,7 @@ static void consumer_clear(gpointer consumer)
     g_free(((MetaConsumerLag *)consumer)->id);
 }
 
-static MetaDiagnosis *health_new(const char *database, const char *table)
+static MetaDiagnosis *diagnosis_new(const char *database, const char *table)
 {
     MetaDiagnosis *health = g_new(MetaDiagnosis, 1);
     *health = (MetaDiagnosis){g_strdup(database), g_strdup(table),
@@ -51,23 +51,23 @@ void meta_diagnosis_free(MetaDiagnosis *health)
 
 MetaDiagnosis *meta_diagnosis_of_failure(const char *database, const char *table, const GError *failure)
 {
-    MetaDiagnosis *health = health_new(database, table);
+    MetaDiagnosis *health = diagnosis_new(database, table);
     meta_diagnosis_add_failure(health, failure);
     return health;
 }
 
 /* Without a catalog, the names are those that a filesystem catalog would give it. */
-static MetaDiagnosis *health_of(const MetaTable *table)
+static MetaDiagnosis *diagnosis_of(const MetaTable *table)
 {
     if (table->registration != NULL)
-        return health_new(table->registration->database, table->registration->table);
+        return diagnosis_new(table->registration->database, table->registration->table);
     g_autofree char *name = g_path_get_basename(table->storage->location);
     g_autofree char *above = g_path_get_dirname(table->storage->location);
     const char *parent = meta_path_name(above);
     g_autofree char *database = g_str_has_suffix(parent, META_DATABASE_SUFFIX)
                                     ? g_strndup(parent, strlen(parent) - strlen(META_DATABASE_SUFFIX))
                                     : NULL;
-    return health_new(database, name);
+    return diagnosis_new(database, name);
 }
 
 static void exam_clear(MetaExam *exam)
@@ -166,7 +166,7 @@ static int compare_findings(gconstpointer left, gconstpointer right)
 
 MetaDiagnosis *meta_diagnose(MetaTable *table, const char *branch, GError **error)
 {
-    g_autoptr(MetaDiagnosis) health = health_of(table);
+    g_autoptr(MetaDiagnosis) health = diagnosis_of(table);
     g_autoptr(GError) failure = NULL;
     g_auto(MetaExam) exam = {health, .now = g_get_real_time() / G_TIME_SPAN_MILLISECOND,
                              .commits = g_ptr_array_new_with_free_func((GDestroyNotify)meta_snapshot_unref)};

@@ -18,7 +18,7 @@ static gint64 least_difference(const MetaExam *exam, gint64 counted)
     double least = 0;
     double most = 0;
     for (guint i = 0; i < exam->buckets->len; i++) {
-        const MetaBucketState *bucket = &g_array_index(exam->buckets, MetaBucketState, i);
+        const MetaBucketFigures *bucket = &g_array_index(exam->buckets, MetaBucketFigures, i);
         double stored = (double)bucket->rows - (double)bucket->deleted_rows;
         /* The oldest run has each key once, and each newer record can take one away. */
         double sure = exam->has_key ? 2 * (double)bucket->deepest_rows - (double)bucket->rows -

@@ -3,7 +3,7 @@
 #include "meta/repair/latest.h"
 #include "meta/repair/stored-rows.h"
 
-MetaBucketState *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id)
+MetaLatestBucket *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id)
 {
     return g_hash_table_lookup(latest->by_id, &id);
 }
@@ -21,7 +21,7 @@ MetaEntry *meta_entries_find(const GPtrArray *entries, MetaSlice name)
     return NULL;
 }
 
-void meta_latest_remove(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry)
+void meta_latest_remove(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry)
 {
     guint place = 0;
     MetaHash identity = meta_entry_identity(entry);
@@ -38,7 +38,7 @@ void meta_latest_remove(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *
     g_ptr_array_add(latest->amendment->removed, entry);
 }
 
-MetaEntry *meta_latest_add(MetaLatest *latest, MetaBucketState *bucket, const MetaEntry *entry)
+MetaEntry *meta_latest_add(MetaLatest *latest, MetaLatestBucket *bucket, const MetaEntry *entry)
 {
     MetaEntry *copy = meta_entry_copy(entry);
     g_ptr_array_add(bucket->live, copy);
@@ -47,7 +47,7 @@ MetaEntry *meta_latest_add(MetaLatest *latest, MetaBucketState *bucket, const Me
     return copy;
 }
 
-void meta_latest_move(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry, gint64 level)
+void meta_latest_move(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry, gint64 level)
 {
     if (entry->level == level)
         return;
@@ -74,7 +74,7 @@ static gboolean copy_file(MetaLatest *latest, const MetaEntry *entry, const char
     return storage != NULL;
 }
 
-gboolean meta_latest_add_copy(MetaLatest *latest, MetaBucketState *bucket, const MetaEntry *entry,
+gboolean meta_latest_add_copy(MetaLatest *latest, MetaLatestBucket *bucket, const MetaEntry *entry,
                               GHashTable *vectors, GError **error)
 {
     MetaSlice extra;

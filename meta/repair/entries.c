@@ -19,7 +19,7 @@ static gboolean omit_stale_levels(MetaLatest *latest, GError **error)
             g_hash_table_insert(highest, &entry->file_name, entry);
     }
     for (guint i = 0; i < latest->buckets->len; i++) {
-        GPtrArray *live = ((MetaBucketState *)latest->buckets->pdata[i])->live;
+        GPtrArray *live = ((MetaLatestBucket *)latest->buckets->pdata[i])->live;
         for (guint left = live->len; left > 0; left--) {
             const MetaEntry *entry = live->pdata[left - 1];
             const MetaEntry *top = g_hash_table_lookup(highest, &entry->file_name);
@@ -55,7 +55,7 @@ gboolean meta_latest_drop_holes(MetaLatest *latest, const GPtrArray *holes, GErr
 static gboolean rename_if_live(MetaLatest *latest, const MetaFinding *finding, GError **error)
 {
     for (guint i = 0; i < latest->buckets->len; i++) {
-        MetaBucketState *bucket = latest->buckets->pdata[i];
+        MetaLatestBucket *bucket = latest->buckets->pdata[i];
         MetaEntry *entry =
             meta_entries_find(bucket->live, meta_slice_of_string(meta_path_name(finding->path)));
         if (entry == NULL || meta_latest_loss(latest, entry->file_name) != NULL)

@@ -6,7 +6,7 @@
 
 typedef struct {
     MetaLatest *latest;
-    MetaBucketState *bucket;
+    MetaLatestBucket *bucket;
     const MetaSnapshot *snapshot;
     const MetaLedger *state; /* the bucket's files as of that snapshot */
     GPtrArray *inputs;       /* MetaEntry of `state` */
@@ -59,7 +59,7 @@ static gboolean check_inputs(const Reversal *reversal, GError **error)
            meta_unproved(error, "the rows of its compaction's inputs are not those of the outputs");
 }
 
-static gboolean is_missing_from(gpointer name, gpointer positions, gpointer other)
+static gboolean differs_in(gpointer name, gpointer positions, gpointer other)
 {
     const MetaPositions *twin = g_hash_table_lookup(other, name);
     return twin == NULL || !roaring_bitmap_equals(positions, twin);
@@ -68,7 +68,7 @@ static gboolean is_missing_from(gpointer name, gpointer positions, gpointer othe
 static gboolean judge_vectors(Reversal *reversal, GError **error)
 {
     MetaLatest *latest = reversal->latest;
-    MetaBucketState *bucket = reversal->bucket;
+    MetaLatestBucket *bucket = reversal->bucket;
     if (!latest->rules.deletion_vectors)
         return TRUE;
     if (!meta_latest_open_vectors(latest, bucket, error))
@@ -88,7 +88,7 @@ static gboolean judge_vectors(Reversal *reversal, GError **error)
     g_autoptr(GHashTable) then = meta_vectors_load(reversal->snapshot, latest->schema, bucket->id, error);
     if (then != NULL)
         reversal->keeps_levels &= g_hash_table_size(then) == g_hash_table_size(bucket->vectors) &&
-                                  g_hash_table_find(then, is_missing_from, bucket->vectors) == NULL;
+                                  g_hash_table_find(then, differs_in, bucket->vectors) == NULL;
     return then != NULL;
 }
 
@@ -143,7 +143,7 @@ static void describe(const Reversal *reversal)
 static gboolean reverse(const Reversal *reversal, GError **error)
 {
     MetaLatest *latest = reversal->latest;
-    MetaBucketState *bucket = reversal->bucket;
+    MetaLatestBucket *bucket = reversal->bucket;
     gboolean has_keys = latest->schema->primary_keys->len > 0;
     gboolean flattens = has_keys && !reversal->keeps_levels;
     gint64 top = 0;
@@ -198,7 +198,7 @@ static gboolean gather(Reversal *reversal, const MetaLedger *delta, GError **err
     return TRUE;
 }
 
-static gboolean try_bucket(MetaLatest *latest, MetaBucketState *bucket, const MetaSnapshot *snapshot,
+static gboolean try_bucket(MetaLatest *latest, MetaLatestBucket *bucket, const MetaSnapshot *snapshot,
                            const MetaLedger *delta, GError **error)
 {
     g_autoptr(GPtrArray) lost = g_ptr_array_new();
@@ -239,7 +239,7 @@ static gboolean try_bucket(MetaLatest *latest, MetaBucketState *bucket, const Me
 static gboolean has_lost_output(const MetaLatest *latest)
 {
     for (guint i = 0; i < latest->buckets->len; i++) {
-        const GPtrArray *live = ((const MetaBucketState *)latest->buckets->pdata[i])->live;
+        const GPtrArray *live = ((const MetaLatestBucket *)latest->buckets->pdata[i])->live;
         for (guint at = 0; at < live->len; at++) {
             const MetaEntry *entry = live->pdata[at];
             if (entry->file_source != META_SOURCE_APPEND &&

@@ -7,7 +7,7 @@
                               *entries_end = entry != NULL ? entry + (latest)->index->rows->len : NULL;      \
          entry != entries_end; entry++)
 
-static gboolean is_vector_file_of(const MetaIndexEntry *entry, const MetaBucketState *bucket)
+static gboolean is_vector_file_of(const MetaIndexEntry *entry, const MetaLatestBucket *bucket)
 {
     return meta_index_is(entry, META_DELETION_VECTORS) &&
            meta_bucket_equal(meta_bucket_of(entry), bucket->id);
@@ -15,7 +15,7 @@ static gboolean is_vector_file_of(const MetaIndexEntry *entry, const MetaBucketS
 
 /* Completes the bucket's vectors, of which `entry` has lost some, and says how many deleted rows come back.
  */
-static void recompute_lost(MetaLatest *latest, MetaBucketState *bucket, const MetaIndexEntry *entry,
+static void recompute_lost(MetaLatest *latest, MetaLatestBucket *bucket, const MetaIndexEntry *entry,
                            MetaFinding *finding)
 {
     gboolean is_complete = FALSE;
@@ -46,7 +46,7 @@ static void recompute_lost(MetaLatest *latest, MetaBucketState *bucket, const Me
                                 bucket->id.partition);
 }
 
-gboolean meta_latest_open_vectors(MetaLatest *latest, MetaBucketState *bucket, GError **error)
+gboolean meta_latest_open_vectors(MetaLatest *latest, MetaLatestBucket *bucket, GError **error)
 {
     if (bucket->vectors != NULL)
         return TRUE;
@@ -118,7 +118,7 @@ static gboolean recompute_all(MetaLatest *latest, const MetaFinding *finding, GE
     gboolean all_complete = TRUE;
     gboolean is_exact = TRUE;
     for (guint i = 0; i < latest->buckets->len; i++) {
-        MetaBucketState *bucket = latest->buckets->pdata[i];
+        MetaLatestBucket *bucket = latest->buckets->pdata[i];
         gboolean is_complete = FALSE;
         bucket->needs_hash_index = is_dynamic;
         if (!latest->rules.deletion_vectors)
@@ -152,7 +152,7 @@ gboolean meta_latest_mend_indexes(MetaLatest *latest, const MetaFinding *lost_ma
     FOREACH_INDEX(entry, latest)
     {
         MetaFinding *finding = meta_latest_loss(latest, entry->stored_name);
-        MetaBucketState *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
+        MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         if (finding == NULL)
             continue;
         if (meta_index_is(entry, META_DELETION_VECTORS)) {
@@ -179,7 +179,7 @@ gboolean meta_latest_mend_indexes(MetaLatest *latest, const MetaFinding *lost_ma
     return TRUE;
 }
 
-static gboolean put_index(MetaLatest *latest, const MetaBucketState *bucket, const char *type, GBytes *bytes,
+static gboolean put_index(MetaLatest *latest, const MetaLatestBucket *bucket, const char *type, GBytes *bytes,
                           const GArray *vectors, MetaAvroWriter *writer, GError **error)
 {
     gint64 size = (gint64)g_bytes_get_size(bytes);
@@ -205,7 +205,7 @@ static gboolean put_index(MetaLatest *latest, const MetaBucketState *bucket, con
     return TRUE;
 }
 
-static gboolean write_bucket(MetaLatest *latest, const MetaBucketState *bucket, MetaAvroWriter *writer,
+static gboolean write_bucket(MetaLatest *latest, const MetaLatestBucket *bucket, MetaAvroWriter *writer,
                              GError **error)
 {
     GString *file = g_string_new(NULL);
@@ -228,7 +228,7 @@ static gboolean write_bucket(MetaLatest *latest, const MetaBucketState *bucket, 
            (hashes != NULL && put_index(latest, bucket, META_HASH_INDEX, hashes, NULL, writer, error));
 }
 
-static gboolean has_dangling_vector(const MetaIndexEntry *entry, const MetaBucketState *bucket)
+static gboolean has_dangling_vector(const MetaIndexEntry *entry, const MetaLatestBucket *bucket)
 {
     MetaVectorRange range;
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);)
@@ -239,7 +239,7 @@ static gboolean has_dangling_vector(const MetaIndexEntry *entry, const MetaBucke
 
 /* An index of a column would still have the values of files that are gone. */
 static gboolean is_outdated(const MetaLatest *latest, const MetaIndexEntry *entry,
-                            const MetaBucketState *bucket)
+                            const MetaLatestBucket *bucket)
 {
     const MetaAmendment *amendment = latest->amendment;
     const MetaEntry range = {.first_row_id = entry->global.first_row_id,
@@ -258,14 +258,14 @@ gboolean meta_latest_write_indexes(MetaLatest *latest, GError **error)
     g_autoptr(MetaAvroWriter) writer = meta_avro_writer_new(meta_index_schema);
     FOREACH_INDEX(entry, latest)
     {
-        MetaBucketState *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
+        MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         if (bucket != NULL && has_dangling_vector(entry, bucket) &&
             !meta_latest_open_vectors(latest, bucket, error))
             return FALSE;
     }
     FOREACH_INDEX(entry, latest)
     {
-        const MetaBucketState *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
+        const MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         gboolean goes = meta_latest_loss(latest, entry->stored_name) != NULL;
         if (meta_index_is(entry, META_DELETION_VECTORS)) {
             goes = bucket != NULL && bucket->vectors != NULL;

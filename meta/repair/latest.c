@@ -26,22 +26,22 @@ static gboolean bucket_id_equal(gconstpointer a, gconstpointer b)
 
 static void bucket_free(gpointer data)
 {
-    MetaBucketState *bucket = data;
+    MetaLatestBucket *bucket = data;
     g_free((gpointer)bucket->id.partition.data);
     g_ptr_array_unref(bucket->live);
     g_clear_pointer(&bucket->vectors, g_hash_table_unref);
     g_free(bucket);
 }
 
-static MetaBucketState *want_bucket(MetaLatest *latest, MetaBucketId id)
+static MetaLatestBucket *want_bucket(MetaLatest *latest, MetaBucketId id)
 {
-    MetaBucketState *bucket = meta_latest_bucket(latest, id);
+    MetaLatestBucket *bucket = meta_latest_bucket(latest, id);
     if (bucket != NULL)
         return bucket;
-    bucket = g_new(MetaBucketState, 1);
+    bucket = g_new(MetaLatestBucket, 1);
     *bucket =
-        (MetaBucketState){{{g_memdup2(id.partition.data, id.partition.size), id.partition.size}, id.number},
-                          .live = g_ptr_array_new_with_free_func(g_free)};
+        (MetaLatestBucket){{{g_memdup2(id.partition.data, id.partition.size), id.partition.size}, id.number},
+                           .live = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(latest->buckets, bucket);
     g_hash_table_insert(latest->by_id, &bucket->id, bucket);
     return bucket;
@@ -119,9 +119,9 @@ static gboolean keep_if_wanted(gpointer user, const MetaEntry *entry, GError **e
 {
     const Needs *needs = user;
     MetaLatest *latest = needs->latest;
-    MetaBucketState *bucket = needs->holes->len > 0 || needs->index_manifest != NULL
-                                  ? want_bucket(latest, meta_bucket_of(entry))
-                                  : meta_latest_bucket(latest, meta_bucket_of(entry));
+    MetaLatestBucket *bucket = needs->holes->len > 0 || needs->index_manifest != NULL
+                                   ? want_bucket(latest, meta_bucket_of(entry))
+                                   : meta_latest_bucket(latest, meta_bucket_of(entry));
     latest->amendment->base_record_count = meta_add(latest->amendment->base_record_count, entry->row_count);
     if (bucket != NULL)
         g_ptr_array_add(bucket->live, meta_entry_copy(entry));

@@ -12,7 +12,7 @@ typedef struct {
     GHashTable *vectors; /* NULL while its deletion vectors stay as they are */
     gboolean needs_hash_index;
     gboolean has_other_files; /* than before, so indexes of its columns no longer hold */
-} MetaBucketState;
+} MetaLatestBucket;
 
 typedef struct {
     MetaMender *mender;
@@ -22,7 +22,7 @@ typedef struct {
     MetaSchema *schema; /* the branch's latest */
     MetaReadRules rules;
     MetaAmendment *amendment;
-    GPtrArray *buckets;     /* MetaBucketState */
+    GPtrArray *buckets;     /* MetaLatestBucket */
     GHashTable *by_id;      /* the same, by MetaBucketId */
     GHashTable *lost;       /* by file name, the MetaFinding of each lost file */
     GHashTable *misindexed; /* the same, for each data file whose file index is wrong */
@@ -32,33 +32,33 @@ typedef struct {
 } MetaLatest;
 
 /* NULL if no finding concerns it. */
-MetaBucketState *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id);
+MetaLatestBucket *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id);
 /* NULL unless the file is lost. */
 MetaFinding *meta_latest_loss(const MetaLatest *latest, MetaSlice name);
 /* The MetaEntry of the file `name`, or NULL. */
 MetaEntry *meta_entries_find(const GPtrArray *entries, MetaSlice name);
 
 /* `entry` is in `live`. It lasts as long as the amendment, unless this commit had added it. */
-void meta_latest_remove(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry);
+void meta_latest_remove(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry);
 /* The entry is copied. */
-MetaEntry *meta_latest_add(MetaLatest *latest, MetaBucketState *bucket, const MetaEntry *entry);
-void meta_latest_move(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry, gint64 level);
+MetaEntry *meta_latest_add(MetaLatest *latest, MetaLatestBucket *bucket, const MetaEntry *entry);
+void meta_latest_move(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry, gint64 level);
 /*
  * Adds a copy of a file that an earlier commit has deleted, under a new name: Java's expiry of that commit
  * deletes the old one, even if it is live again. Its vector, if `vectors` has one, goes to the bucket's.
  */
-gboolean meta_latest_add_copy(MetaLatest *latest, MetaBucketState *bucket, const MetaEntry *entry,
+gboolean meta_latest_add_copy(MetaLatest *latest, MetaLatestBucket *bucket, const MetaEntry *entry,
                               GHashTable *vectors, GError **error);
 
 /* Sets the bucket's `vectors`, so that they can be changed. */
-gboolean meta_latest_open_vectors(MetaLatest *latest, MetaBucketState *bucket, GError **error);
+gboolean meta_latest_open_vectors(MetaLatest *latest, MetaLatestBucket *bucket, GError **error);
 
 /* The steps, in this order. `holes` and `conflicts` are MetaFinding. */
 gboolean meta_latest_drop_holes(MetaLatest *latest, const GPtrArray *holes, GError **error);
 gboolean meta_latest_mend_indexes(MetaLatest *latest, const MetaFinding *lost_manifest, GError **error);
 gboolean meta_latest_settle_conflicts(MetaLatest *latest, const GPtrArray *conflicts, GError **error);
 gboolean meta_latest_bring_back_inputs(MetaLatest *latest, GError **error);
-gboolean meta_latest_drop_lost(MetaLatest *latest, gboolean doubts_all, GError **error);
+gboolean meta_latest_drop_lost(MetaLatest *latest, gboolean has_holes, GError **error);
 gboolean meta_latest_separate_levels(MetaLatest *latest, GError **error);
 gboolean meta_latest_write_indexes(MetaLatest *latest, GError **error);
 

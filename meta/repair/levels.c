@@ -13,7 +13,7 @@ static int compare_files(gconstpointer left, gconstpointer right, gpointer schem
 }
 
 /* The levels below go to level 0 too, so that no newer record is left above an older one. */
-static gboolean separate(MetaLatest *latest, MetaBucketState *bucket, GError **error)
+static gboolean separate(MetaLatest *latest, MetaLatestBucket *bucket, GError **error)
 {
     g_autoptr(GPtrArray) files = meta_refs_slice(bucket->live, 0, bucket->live->len);
     const MetaEntry *clash = NULL;

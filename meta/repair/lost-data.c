@@ -8,7 +8,7 @@ static gboolean is_dedicated(const MetaEntry *entry)
     return meta_file_name_is_dedicated(name);
 }
 
-static gboolean drop(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry, const char *cause,
+static gboolean drop(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry, const char *cause,
                      GError **error)
 {
     g_autofree char *path = meta_entry_path(latest->branch, latest->schema, entry, error);
@@ -38,7 +38,7 @@ static gboolean drop(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *ent
  * Under data evolution the oldest file of a range of rows carries the rows themselves, so the others go with
  * it. The blob files of a column must cover the whole range or none of it.
  */
-static gboolean drop_dependents(MetaLatest *latest, MetaBucketState *bucket, const MetaEntry *lost,
+static gboolean drop_dependents(MetaLatest *latest, MetaLatestBucket *bucket, const MetaEntry *lost,
                                 GError **error)
 {
     const MetaEntry *oldest = is_dedicated(lost) ? NULL : lost;
@@ -63,7 +63,8 @@ static gboolean drop_dependents(MetaLatest *latest, MetaBucketState *bucket, con
     return TRUE;
 }
 
-static gboolean drop_file_index(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry, GError **error)
+static gboolean drop_file_index(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry,
+                                GError **error)
 {
     MetaSlice extra = {0};
     MetaArrayIter iter = meta_array_iter(&entry->extra_files);
@@ -100,15 +101,15 @@ static gboolean is_surely_gone(const MetaLatest *latest, const MetaEntry *entry)
                : meta_error_is_missing(failure);
 }
 
-gboolean meta_latest_drop_lost(MetaLatest *latest, gboolean doubts_all, GError **error)
+gboolean meta_latest_drop_lost(MetaLatest *latest, gboolean has_holes, GError **error)
 {
     for (guint i = 0; i < latest->buckets->len; i++) {
-        MetaBucketState *bucket = latest->buckets->pdata[i];
+        MetaLatestBucket *bucket = latest->buckets->pdata[i];
         g_autoptr(GPtrArray) lost = g_ptr_array_new();
         for (guint at = 0; at < bucket->live->len; at++) {
             MetaEntry *entry = bucket->live->pdata[at];
             if (meta_latest_loss(latest, entry->file_name) != NULL ||
-                (doubts_all && is_surely_gone(latest, entry)))
+                (has_holes && is_surely_gone(latest, entry)))
                 g_ptr_array_add(lost, entry);
         }
         for (guint at = 0; at < lost->len; at++) {

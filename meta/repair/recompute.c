@@ -74,7 +74,7 @@ static void note_arrivals(Marking *marking, const MetaLedger *delta)
 }
 
 /* The level-0 files that this compaction took in. */
-static gboolean hear_retracts(Marking *marking, const MetaSnapshot *snapshot, MetaBucketId bucket)
+static gboolean note_compacted_retracts(Marking *marking, const MetaSnapshot *snapshot, MetaBucketId bucket)
 {
     g_autoptr(MetaLedger) delta = meta_ledger_new_filtered(meta_bucket_admits, &bucket);
     gboolean ok = meta_ledger_enter_delta(delta, snapshot);
@@ -96,7 +96,7 @@ static GHashTable *trace_history(const MetaMender *mender, const MetaSnapshot *s
     g_autoptr(MetaSnapshot) snapshot = g_atomic_rc_box_acquire((gpointer)start);
     while (snapshot != NULL && !g_str_equal(snapshot->commit_kind, "OVERWRITE")) {
         if (marking != NULL && g_str_equal(snapshot->commit_kind, "COMPACT") &&
-            !hear_retracts(marking, snapshot, bucket)) {
+            !note_compacted_retracts(marking, snapshot, bucket)) {
             /* Arrivals may have gone unseen, so earlier retracts prove nothing. */
             *is_complete = FALSE;
             marking = NULL;

@@ -189,7 +189,7 @@ static char *find_twin_schema(const MetaMender *mender, const Wanted *wanted)
 }
 
 /* Bytes that were added to the end of a file leave the rest of it sound. */
-static gboolean try_start(MetaMender *mender, const Wanted *wanted)
+static gboolean try_truncating(MetaMender *mender, const Wanted *wanted)
 {
     const char *path = wanted->finding->path;
     g_autoptr(MetaFile) file = meta_finding_is(wanted->finding, "wrong-size") && wanted->size > 0
@@ -221,7 +221,7 @@ static gboolean restore(MetaMender *mender, const Wanted *wanted, GError **error
     for (gsize i = 0; i < G_N_ELEMENTS(nearby); i++)
         if (!offer(mender, wanted, own, nearby[i], &restored, error))
             return FALSE;
-    return restored || try_start(mender, wanted) || meta_walk_keep_going(mender->walk, error);
+    return restored || try_truncating(mender, wanted) || meta_walk_keep_going(mender->walk, error);
 }
 
 /* NULL for what is not restored here: a snapshot needs more proof, and a consumer has moved on since. */
