@@ -157,6 +157,24 @@ static GPtrArray *load_latest_schemas(const MetaWalk *walk)
     return schemas;
 }
 
+static void rules_clear(gpointer data)
+{
+    MetaReadRules *rules = data;
+    if (rules->sequence_fields != NULL)
+        meta_read_rules_clear(rules);
+}
+
+/* Those of a schema that is NULL stay zeroed. */
+static GArray *make_read_rules(const GPtrArray *schemas)
+{
+    GArray *rules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(MetaReadRules)), schemas->len);
+    g_array_set_clear_func(rules, rules_clear);
+    for (guint i = 0; i < schemas->len; i++)
+        if (schemas->pdata[i] != NULL)
+            meta_read_rules_init(&g_array_index(rules, MetaReadRules, i), schemas->pdata[i]);
+    return rules;
+}
+
 static gboolean allow_reading(const MetaFindings *findings, GError **error)
 {
     return !meta_findings_hide_values(findings) ||
@@ -235,6 +253,7 @@ static gboolean attempt(gpointer user, GError **error)
     meta_findings_init(&findings);
     MetaWalk *walk = findings.walk = report->walk;
     g_autoptr(GPtrArray) schemas = findings.schemas = load_latest_schemas(walk);
+    g_autoptr(GArray) rules = findings.rules = make_read_rules(schemas);
     gboolean whole_table = options->snapshot_id == META_ABSENT;
     if ((check->reads_data && !allow_reading(&findings, error)) ||
         !meta_walk_survey(walk, options->orphans ? note_unheld : NULL, report, error) ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "meta/check/check.h"
+#include "meta/rows/rules.h"
 
 /* The kinds that a writer at work can cause. */
 #define META_FOUND_MISSING "missing"
@@ -15,6 +16,7 @@
 typedef struct {
     MetaWalk *walk;     /* NULL until the walk has ended */
     GPtrArray *schemas; /* by the walk's branches: the latest MetaSchema, or NULL. Borrowed */
+    GArray *rules;      /* the MetaReadRules of each of those that is not NULL. Borrowed */
     GMutex lock;
     GHashTable *by_key; /* owns the MetaFinding */
     MetaRootSet blocked;

@@ -7,29 +7,24 @@ gboolean meta_schema_has_vectors(const MetaSchema *schema)
     return meta_schema_flag(schema, "deletion-vectors.enabled", FALSE);
 }
 
-static gboolean reads_index_manifest(const MetaSchema *schema, const MetaEntry *entry G_GNUC_UNUSED)
+static gboolean reads_index_manifest(const MetaReadRules *rules, const MetaEntry *entry G_GNUC_UNUSED)
 {
-    return meta_schema_has_vectors(schema);
+    return rules->deletion_vectors;
 }
 
-static gboolean reads_data_file(const MetaSchema *schema, const MetaEntry *entry)
+static gboolean reads_data_file(const MetaReadRules *rules, const MetaEntry *entry)
 {
-    if (entry->bucket == META_POSTPONE_BUCKET)
-        return !meta_schema_option_is(schema, "bucket", "-2") ||
-               meta_schema_flag(schema, "postpone.merge-on-read", FALSE);
-    if (entry->level > 0 || schema->primary_keys->len == 0)
-        return TRUE;
-    return meta_schema_has_vectors(schema) ? meta_schema_flag(schema, "deletion-vectors.merge-on-read", FALSE)
-                                           : !meta_schema_option_is(schema, "merge-engine", "first-row");
+    return meta_read_rules_see(rules, entry->bucket, entry->level);
 }
 
 static MetaRootSet keep_readers(const MetaFindings *findings, MetaRootSet roots,
-                                gboolean (*reads)(const MetaSchema *schema, const MetaEntry *entry),
+                                gboolean (*reads)(const MetaReadRules *rules, const MetaEntry *entry),
                                 const MetaEntry *entry)
 {
     const MetaWalk *walk = findings->walk;
     for (guint i = 0; i < walk->branches->len; i++)
-        if (findings->schemas->pdata[i] != NULL && !reads(findings->schemas->pdata[i], entry))
+        if (findings->schemas->pdata[i] != NULL &&
+            !reads(&g_array_index(findings->rules, MetaReadRules, i), entry))
             roots = meta_set_minus(walk->pool, roots, meta_walk_branch(walk, i)->roots);
     return roots;
 }

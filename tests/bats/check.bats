@@ -267,6 +267,13 @@ without() {
     without "$(added_by 3)" 3
 }
 
+# Java's AbstractBatchTableScan filters out level 0 only while batch-scan-mode is none.
+@test "under batch-scan-mode=compact a batch read needs level 0" {
+    use_table pk-dv32
+    alter_option batch-scan-mode compact
+    without "$(expected snapshots/7/files.jsonl 'select(.level == 0) | .path')" 6
+}
+
 @test "a file that may not be read is a problem of that file alone" {
     file=$(added_by 6)
     ln -sf /outside "$TABLE/$file"
