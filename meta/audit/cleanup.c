@@ -82,7 +82,9 @@ static gboolean read_roots(Survey *survey, GError **error)
     }
 }
 
-/* A lost snapshot may yet be restored. A branch with no schema and no snapshot is half made or half dropped.
+/*
+ * Fails if a branch has lost a snapshot, which may yet be restored, or if it has neither a schema nor a
+ * snapshot, as while it is being made or dropped.
  */
 static gboolean check_branches(MetaTable *table, GError **error)
 {

@@ -165,8 +165,7 @@ static void collect_events(const Search *search, MetaHistory *history)
     g_array_sort(history->events, compare_events);
 }
 
-/* Whether the branch has a snapshot or a tag for each commit after `id`, or with META_ABSENT after its first.
- */
+/* Whether the branch has a snapshot or a tag for each commit after `id`; META_ABSENT means its first. */
 static gboolean has_commits_after(const MetaWalk *walk, const MetaWalkBranch *branch, gint64 id)
 {
     MetaRootSet roots = meta_set_minus(walk->pool, branch->roots, walk->changelogs);

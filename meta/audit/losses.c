@@ -1,8 +1,8 @@
 /*
  * Java's rollback lowers LATEST, and then deletes the later snapshots, changelogs and tags. A fast-forward
- * replaces the hints and deletes the later tags. Both leave consumers ahead, and the second changelogs too,
- * so those count only where the hint, or every snapshot, is gone as well. So do tags,
- * which a rollback that is cut short leaves.
+ * replaces the hints and deletes the later tags. Both leave consumers ahead of the snapshots, a fast-forward
+ * leaves changelogs too, and a rollback that is cut short leaves tags. So these show a loss only where the
+ * hint, or every snapshot, is gone as well.
  */
 #include "meta/audit/losses.h"
 

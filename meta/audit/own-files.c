@@ -17,8 +17,10 @@ static const char bookkeeping_pattern[] =
     "(schema/schema|snapshot/snapshot|changelog/changelog)-[0-9]+|"
     "(tag/tag|consumer/consumer|service/service)-.*|metadata/.*)$|(^|/)_SUCCESS$";
 
-/* `statistics/stat-*` without a dot is ours, as it is to cleanup. The last line is what a writer was to
- * rename. */
+/*
+ * `statistics/stat-*` counts only without a dot, as in cleanup. The last two lines match the temporary files
+ * that a writer had yet to rename.
+ */
 static const char metadata_pattern[] =
     "^(manifest/(manifest|manifest-list|index-manifest)-" UUID "(-[0-9]+|-changelog)*(\\.avro\\.sidecar)?|"
     "manifest/snapshot-[0-9]+-" UUID "\\.reassign-plan|"

@@ -12,7 +12,9 @@ typedef enum {
 
 typedef struct MetaOwnFiles MetaOwnFiles;
 
-/* Options shape the paths, so this reads every schema of every branch. What only a lost one gave is foreign.
+/*
+ * Options shape the paths, so this reads every schema of every branch. A path that only a lost schema would
+ * explain counts as foreign.
  */
 MetaOwnFiles *meta_own_files_load(MetaTable *table, GError **error);
 void meta_own_files_free(MetaOwnFiles *own);

@@ -22,8 +22,9 @@ typedef struct {
 /* One call at a time, from any thread. */
 typedef void (*MetaStoredFunc)(gpointer user, const MetaStoredFile *file);
 
-/* Lists the table and marks the files that are `listed` and `sound`, and notes the strays. Without `visit`,
- * unlistable directories are skipped.
+/*
+ * Lists the table, marks the files that are `listed` and `sound`, and notes each MetaStray. Without `visit`,
+ * a directory that cannot be listed is skipped.
  */
 gboolean meta_walk_survey(MetaWalk *walk, MetaStoredFunc visit, gpointer user, GError **error);
 

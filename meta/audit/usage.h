@@ -4,7 +4,8 @@
 #include "meta/audit/walk.h"
 
 typedef struct {
-    /* "latest", "snapshots", "tag", "branch", "changelogs"; "bookkeeping", "nothing", "paimonfs" or "foreign"
+    /*
+     * "latest", "snapshots", "tag", "branch", "changelogs", "bookkeeping", "nothing", "paimonfs" or "foreign"
      */
     const char *holder;
     const char *name;   /* the latest snapshot's id, or a tag's or a branch's name; else NULL */

@@ -225,8 +225,10 @@ static void enter_root(MetaWalk *walk, guint32 index, const Reading *reading)
         if (uses_list(snapshot, kind))
             enter_list(walk, index, reading, kind);
 
-    /* These go when the snapshot expires, whether or not a changelog takes its place. Statistics that stay
-     * behind are no orphans, though: cleanup keeps them. */
+    /*
+     * The files below go when the snapshot expires, even if a changelog takes its place. Statistics that stay
+     * behind are no orphans, though: cleanup keeps them.
+     */
     name_in(walk, META_FILE_STATISTICS, META_STATISTICS_DIRECTORY, snapshot->statistics, self,
             root->series == META_CHANGELOGS ? META_NO_ROOTS : self);
     if (root->series == META_CHANGELOGS)

@@ -109,7 +109,7 @@ typedef struct {
     const MetaSnapshot *only_root;
     const char *only_name; /* record nothing about files of other names */
     gboolean list_first;   /* note what exists before the roots are read, which orphans must */
-    gboolean has_waited;   /* meta_walk_patience() is none */
+    gboolean has_waited;   /* makes meta_walk_patience() 0 */
     MetaProgress *progress;
 
     /* One call at a time, and all before the first entry. */
@@ -179,7 +179,7 @@ const MetaWalkBranch *meta_walk_find_branch(const MetaWalk *walk, const char *na
 /* Writes the array [{branch, snapshots, tags, changelogs}], in the manner of out.h. */
 void meta_out_roots(GString *out, const char *key, const MetaWalk *walk, MetaRootSet roots);
 
-/* Its high half stands for the file's name alone. */
+/* The key of a path. Its high half is a hash of the file's name alone. */
 MetaHash meta_walk_path_key(const char *path);
 
 /* NULL if nothing is known of it. */

@@ -1,4 +1,7 @@
-/* A finding's key here leaves out what a writer moves on, so that two looks at the table can be compared. */
+/*
+ * Snapshot ids, hints, consumers and the latest schema of each branch. A finding's key leaves out what a
+ * running writer changes, so that two looks at the table can be compared.
+ */
 #include "meta/base/name.h"
 #include "meta/check/rules.h"
 #include "meta/table/rejections.h"

@@ -1,5 +1,4 @@
-/* A key's bucket depends on their number, so files that were written for two numbers can both have the key.
- */
+/* A key's bucket depends on the bucket count, so files written for two counts can both have the key. */
 #include "meta/check/tips.h"
 
 /* The files of a partition that were written for the fewest buckets, or for the most. */

@@ -51,8 +51,7 @@ static MetaWalk *run_walk(Check *check, GError **error)
                   options->snapshot_id);
         return NULL;
     }
-    /* Orphans take every root into account, and a snapshot that cannot be read is the whole walk's to report.
-     */
+    /* All roots are walked to find orphans, and to report a snapshot that cannot be read. */
     return meta_walk_run(options->branch->table,
                          &(MetaWalkOptions){.only_root = options->orphans ? NULL : only,
                                             .list_first = options->orphans,

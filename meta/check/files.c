@@ -1,5 +1,7 @@
-/* A listing clears most files. The rest are looked at one by one, since it may be out of date or not reach
- * them. */
+/*
+ * That each file exists and has its size. The table's listing settles that for most. The rest are looked at
+ * one by one, since the listing may be out of date or not reach them.
+ */
 #include "meta/audit/survey.h"
 #include "meta/base/parallel.h"
 #include "meta/check/rules.h"
@@ -135,7 +137,7 @@ static gboolean judge_entry(gpointer user, const MetaWalkEntry *at, GError **err
     return meta_walk_entry_files(at, judge_entry_file, &(Judging){user, at}, error);
 }
 
-/* The roots that hold a file which the listing did not clear. */
+/* The roots that hold a file which the listing did not show with its recorded size. */
 static MetaRootSet suspect_roots(const MetaWalk *walk)
 {
     MetaRootSet roots = META_NO_ROOTS;

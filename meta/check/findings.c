@@ -48,10 +48,10 @@ void meta_findings_block(MetaFindings *findings, MetaRootSet roots)
     meta_walk_add(findings->walk, findings->blocked, roots);
 }
 
-gboolean meta_findings_contain(MetaFindings *findings, const char *path)
+gboolean meta_findings_contain(MetaFindings *findings, const char *key)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&findings->lock);
-    return g_hash_table_contains(findings->by_key, path);
+    return g_hash_table_contains(findings->by_key, key);
 }
 
 const char *meta_finding_cause(const GError *failure, const char *path)

@@ -43,15 +43,14 @@ void meta_findings_add(MetaFindings *findings, const MetaSubject *subject, const
 /* Notes that a batch read of these roots fails, or gives wrong rows. */
 void meta_findings_block(MetaFindings *findings, MetaRootSet roots);
 
-/* Whatever is wrong with a file as a whole has its path for a key, so that it is said once. */
-gboolean meta_findings_contain(MetaFindings *findings, const char *path);
+/* Whether a finding has this key. What is wrong with a file as a whole has its path for a key. */
+gboolean meta_findings_contain(MetaFindings *findings, const char *key);
 
 /* Reports a file that could not be read. `advice` may be NULL. */
 void meta_findings_add_failure(MetaFindings *findings, const char *path, const char *what,
                                const GError *failure, MetaRootSet roots, const char *advice);
 
-/* The same if the file is missing, damaged or denied. Fails with any other failure, which is the storage's.
- */
+/* The same if the file is missing, damaged or denied. Any other failure is passed on. */
 gboolean meta_findings_absorb(MetaFindings *findings, const char *path, const char *what,
                               const GError *failure, MetaRootSet roots, GError **error);
 

@@ -1,5 +1,4 @@
-/* What Java's batch read of all rows opens. Like Java, this goes by the options of a branch's latest schema.
- */
+/* Which files Java's batch read of all rows opens, by the options of each branch's latest schema. */
 #include "meta/check/rules.h"
 
 gboolean meta_schema_has_vectors(const MetaSchema *schema)

@@ -12,7 +12,7 @@ gboolean meta_check_statistics(MetaFindings *findings, GError **error);
 /* That every file is there, whole and readable. The walk must have been surveyed. */
 gboolean meta_check_files(MetaFindings *findings, GError **error);
 
-/* Its last step, for a later rule that has read manifests again: reports the walk's faults. */
+/* Reports the walk's faults. meta_check_files() ends with it; so must a later rule that reads manifests. */
 void meta_check_faults(MetaFindings *findings);
 
 /* That ADD and DELETE entries pair up, and that the live rows make each root's total. */
@@ -55,7 +55,9 @@ gboolean meta_sequence_rule_judge(MetaSequenceRule *rule, MetaFindings *findings
 void meta_sequence_rule_free(MetaSequenceRule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaSequenceRule, meta_sequence_rule_free)
 
-/* That each deletion vector is whole, fits a live file, and counts in `tips`. Judge after meta_check_files().
+/*
+ * That each deletion vector is whole and fits a live file, and that reads of `tips` apply it. Judge after
+ * meta_check_files().
  */
 typedef struct MetaVectorRule MetaVectorRule;
 MetaVectorRule *meta_vector_rule_new(void);

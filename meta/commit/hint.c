@@ -63,7 +63,9 @@ gboolean meta_hint_update(const MetaSnapshot *model, GError **error)
     return TRUE;
 }
 
-/* META_ABSENT unless the hint is behind `snapshot`; and if it is, this gives whoever moved it time to go on.
+/*
+ * Sets `*hinted` if the hint is behind `snapshot`, and then waits a moment for the writer or rollback that
+ * may be at work. Otherwise it is META_ABSENT.
  */
 static gboolean read_lagging_hint(const MetaSnapshot *snapshot, gint64 *hinted, GError **error)
 {
@@ -76,8 +78,7 @@ static gboolean read_lagging_hint(const MetaSnapshot *snapshot, gint64 *hinted, 
     return TRUE;
 }
 
-/* Whether `later` is gone while `earlier` is there. Expiry never does that, if they are tested in this order.
- */
+/* Whether `later` is gone while `earlier` is there. Tested in this order, expiry never looks like that. */
 static gboolean has_gap(MetaBranch *branch, gint64 earlier, gint64 later, gboolean *gap, GError **error)
 {
     gboolean later_exists = FALSE;

@@ -11,12 +11,13 @@
 /* Whether a new hint could be written, and Java's writers could still rewrite it. Tries a scratch file. */
 gboolean meta_hint_check_access(const MetaSnapshot *latest, GError **error);
 
-/* Before a commit: makes sure that the hint is not behind `latest`, unless a server keeps it. Can fail with
- * META_OVERTAKEN. */
+/*
+ * Before a commit: makes sure that the hint is not behind `latest`, unless a server keeps it. Can fail with
+ * META_OVERTAKEN.
+ */
 gboolean meta_hint_catch_up(const MetaSnapshot *latest, GError **error);
 
-/* Points the hint at the highest snapshot of `model`'s branch. A first hint takes `model`'s owner and mode.
- */
+/* Points the hint at the highest snapshot of `model`'s branch. A first hint gets its owner and mode. */
 gboolean meta_hint_update(const MetaSnapshot *model, GError **error);
 
 /* Whether `snapshot` has just been rolled back: it is gone, and the hint names an older one that is not. */

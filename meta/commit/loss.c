@@ -1,6 +1,7 @@
 /*
- * Witnesses are heard before the snapshots are looked at, since a commit adds its snapshot first. They are
- * then heard again, since a rollback takes a moment to reach them all.
+ * A witness is a file that shows that a snapshot has existed: the hint LATEST, or a tag. It is read before
+ * the snapshots are listed, since a commit adds its snapshot first. If it is ahead of them it is read again,
+ * since a rollback takes a moment to reach every witness.
  */
 #include "meta/commit/loss.h"
 
@@ -9,8 +10,7 @@
 
 #define SETTLING_TIME (100 * G_TIME_SPAN_MILLISECOND)
 
-/* Sets `*id` to the snapshot that it vouches for, or to META_ABSENT. `name` is a tag's, or NULL for the hint.
- */
+/* Sets `*id` to the snapshot that it names, or META_ABSENT. `name` is a tag's, or NULL for the hint. */
 static gboolean read_witness(MetaBranch *branch, const char *name, gint64 *id, GError **error)
 {
     if (name == NULL)

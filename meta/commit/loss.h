@@ -10,6 +10,8 @@
 /* Cheap enough for each attempt at a commit. */
 gboolean meta_loss_check_hint(MetaBranch *branch, GError **error);
 
-/* The same; or where the hint is gone too, it reads every tag. Where a server knows the latest snapshot,
- * this is meta_served_check_no_stray(). */
+/*
+ * Where the hint is gone too, this one reads every tag. Where a server knows the latest snapshot, it is
+ * meta_served_check_no_stray().
+ */
 gboolean meta_loss_check(MetaBranch *branch, GError **error);

@@ -1,5 +1,4 @@
-/* The step in which a snapshot appears: through a server, under a lock, or by itself. For this folder only.
- */
+/* Making a snapshot appear: through a server, under a lock, or with neither. For this folder only. */
 #pragma once
 
 #include "meta/commit/commit.h"

@@ -1,4 +1,3 @@
-/* What rules a commit out before it begins. */
 #include "meta/commit/refusal.h"
 
 #include "meta/catalog/lock.h"
@@ -50,8 +49,9 @@ gboolean meta_commit_check_metadata(const MetaSchema *schema, const MetaSnapshot
     return check_snapshot(latest, error) || meta_blame(error, latest->path);
 }
 
-/* Under the catalog's lock, to see that a name is free and then to write it is as good as an exclusive
- * create. */
+/*
+ * Under the catalog's lock, seeing that a name is free and then writing it is as good as an exclusive create.
+ */
 static gboolean check_storage(const MetaSnapshot *latest, gboolean *has_exclusive_create, GError **error)
 {
     const MetaTable *table = latest->branch->table;

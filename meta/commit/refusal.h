@@ -1,4 +1,4 @@
-/* For this folder only. */
+/* What rules a commit out before it begins. For this folder only. */
 #pragma once
 
 #include "meta/table/branch.h"

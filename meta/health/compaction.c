@@ -150,8 +150,7 @@ gboolean meta_exam_unseen_rows(MetaExam *exam, GError **error G_GNUC_UNUSED)
 {
     if (exam->health->gauges[META_GAUGE_UNSEEN_RECORDS] == 0)
         return TRUE;
-    /* Files' times are in the writer's zone, so they are held against each other and not against the clock.
-     */
+    /* Files' times are in the writer's zone, so they are compared with each other, not with the clock. */
     gint64 newest = META_ABSENT;
     for (guint i = 0; i < exam->buckets->len; i++)
         newest = MAX(newest, bucket_at(exam, i)->totals.last_update);

@@ -55,8 +55,7 @@ void meta_exam_cure_by_call(const MetaExam *exam, MetaAilment *finding, const ch
 /* "<verb> TABLE <name> <rest>". */
 void meta_exam_cure_table(const MetaExam *exam, MetaAilment *finding, const char *verb, const char *rest);
 
-/* The commit `age` before the latest, borrowed. NULL beyond those that are kept, or that are worth reading.
- */
+/* The commit `age` before the latest, borrowed. NULL if it has expired or is too far back to read. */
 const MetaSnapshot *meta_exam_commit(MetaExam *exam, guint age);
 
 gboolean meta_exam_is_write_only(const MetaExam *exam);

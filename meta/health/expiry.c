@@ -1,5 +1,4 @@
-/* Snapshots that stay beyond the table's retention: because a consumer has stopped, or nothing expires them.
- */
+/* Snapshots that outlast the table's retention, because a consumer has stopped or nothing expires them. */
 #include "meta/health/exam.h"
 #include "meta/health/sql.h"
 

@@ -10,8 +10,10 @@ typedef struct {
     MetaManifests manifests; /* those of `previous` that can be read */
     GPtrArray *removed;      /* MetaEntry, as meta_entry_copy() gives them */
     GPtrArray *added;
-    /* The base is written anew from the live files. That happens too if anything is added, since an earlier
-     * DELETE would cancel it. */
+    /*
+     * The base list is written anew from the live files. That happens too if anything is added, since an
+     * earlier DELETE would cancel it.
+     */
     gboolean rewrites_base;
     gboolean has_holes;  /* a list or a manifest of `previous` is lost */
     MetaHashSet omitted; /* identities that a new base leaves out, since expiry would act on a DELETE */

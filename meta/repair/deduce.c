@@ -137,7 +137,9 @@ static void suspect_known(Deduction *deduction, const MetaLedger *all, MetaQuota
     }
 }
 
-/* Files that no entry names are the manifest's, unless the counts rule that out or other metadata hides some.
+/*
+ * Data files that no entry names are taken to be the lost manifest's, unless the counts rule that out, or
+ * other metadata is lost too and may have named them.
  */
 static gboolean solve(Deduction *deduction, MetaQuota quota, GError **error)
 {
@@ -188,7 +190,7 @@ static gboolean choose_level(const Deduction *deduction, gint64 *level, GError *
            meta_unproved(error, "nothing shows the levels of its files");
 }
 
-/* What only the lost entry knew of a file makes it unfit to be described anew. */
+/* Fills in a described file's row ids. Fails where only the lost entry knew something that reads need. */
 static gboolean complete_new_file(const Deduction *deduction, MetaEntry *entry, GError **error)
 {
     const MetaManifestRef *ref = &deduction->ref;

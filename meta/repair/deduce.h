@@ -21,7 +21,7 @@ typedef enum {
     META_FATE_MOVED = 1 << 3, /* to a higher level: both of those */
 } MetaFate;
 
-/* A file for which the manifest may have had entries. */
+/* A file for which the lost manifest may have had entries, and what those can have done to it. */
 typedef struct {
     MetaEntry *entry;
     const char *path; /* of one that no entry names; else NULL */

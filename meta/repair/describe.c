@@ -46,7 +46,7 @@ static void note_row(gpointer user, const MetaStoredRows *rows, const MetaStored
     entry->delete_row_count += row->retracts;
 }
 
-/* With a primary key, they follow _VALUE_KIND. */
+/* With a primary key, the table's columns follow _VALUE_KIND. */
 static gboolean has_columns_of_schema(const MetaStoredRows *rows)
 {
     const GPtrArray *names = rows->reader->stored_names;
@@ -61,7 +61,7 @@ static gboolean has_columns_of_schema(const MetaStoredRows *rows)
     return same;
 }
 
-/* Under data evolution a file can have just some. */
+/* Under data evolution a file can have just some of the table's columns. */
 static gboolean has_some_columns(const MetaStoredRows *rows)
 {
     const GPtrArray *names = rows->reader->stored_names;

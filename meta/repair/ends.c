@@ -1,5 +1,7 @@
-/* Giving up a branch's newest snapshot or schema, where it cannot be put back; and files that are worse than
- * none. */
+/*
+ * Giving up a branch's newest snapshot or schema where it cannot be put back, and setting aside damaged files
+ * that do more harm than missing ones.
+ */
 #include "meta/base/name.h"
 #include "meta/repair/unlisted.h"
 

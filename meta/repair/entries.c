@@ -3,8 +3,10 @@
 #include "meta/repair/latest.h"
 #include "meta/repair/ledger.h"
 
-/* A file that a lost manifest moved up seems live at its old level, while a later entry has it at the new
- * one. */
+/*
+ * A file that a lost manifest moved up seems live at its old level, while a later entry has it at the new
+ * one.
+ */
 static gboolean omit_stale_levels(MetaLatest *latest, GError **error)
 {
     MetaAmendment *amendment = latest->amendment;

@@ -1,5 +1,4 @@
-/* Taking back a compaction in one bucket, where it wrote a file that is lost and its inputs are still there.
- */
+/* Taking back a compaction in one bucket, where an output is lost and the inputs are still there. */
 #include "meta/repair/latest.h"
 #include "meta/repair/ledger.h"
 #include "meta/repair/stored-rows.h"

@@ -13,8 +13,7 @@ static gboolean is_vector_file_of(const MetaIndexEntry *entry, const MetaLatestB
            meta_bucket_equal(meta_bucket_of(entry), bucket->id);
 }
 
-/* Completes the bucket's vectors, of which `entry` has lost some, and says how many deleted rows come back.
- */
+/* Recomputes the vectors that `entry` has lost, and adds a step that says how many deleted rows come back. */
 static void recompute_lost(MetaLatest *latest, MetaLatestBucket *bucket, const MetaIndexEntry *entry,
                            MetaFinding *finding)
 {
@@ -80,8 +79,7 @@ static gboolean add_records(MetaHashSet *records, MetaSlice file)
     return at == file.size && file.data[0] == META_VECTOR_FILE_VERSION;
 }
 
-/* The index files that only the lost manifest named are still there, and show whether the vectors are right.
- */
+/* Checks the recomputed vectors against the index files that only the lost index manifest named. */
 static gboolean match_unheld(MetaLatest *latest, const GString *recomputed, gboolean is_complete,
                              gboolean *matches, GError **error)
 {

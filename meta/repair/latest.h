@@ -5,7 +5,7 @@
 #include "meta/repair/vectors.h"
 #include "meta/rows/rules.h"
 
-/* One that a finding concerns, as it will be after the commit. */
+/* A bucket that a finding concerns, as it will be after the commit. */
 typedef struct {
     MetaBucketId id;
     GPtrArray *live;     /* MetaEntry */
@@ -31,7 +31,7 @@ typedef struct {
     gboolean changes_index; /* by more than `buckets` shows */
 } MetaLatest;
 
-/* NULL if no finding concerns it. */
+/* NULL if no finding concerns that bucket. */
 MetaLatestBucket *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id);
 /* NULL unless the file is lost. */
 MetaFinding *meta_latest_loss(const MetaLatest *latest, MetaSlice name);

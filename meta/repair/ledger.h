@@ -54,6 +54,5 @@ gboolean meta_refs_fit_onto(MetaTable *table, const GPtrArray *delta, const GPtr
 /* Whether `next` builds on `files`, the manifests of the snapshot before it. */
 gboolean meta_snapshot_builds_on(const MetaSnapshot *next, MetaTable *table, const GPtrArray *files);
 
-/* Whether its base list need not have the entries of the snapshot before: row ids may be new, or files gone.
- */
+/* Whether its base list may differ from the snapshot before, as row ids can be new or files gone. */
 gboolean meta_snapshot_may_replace_base(const MetaSnapshot *snapshot);

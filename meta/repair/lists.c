@@ -61,8 +61,7 @@ static gboolean put_refs(const Rebuild *rebuild, const GPtrArray *refs, const ch
     return TRUE;
 }
 
-/* One manifest of the live files, for where the order of `refs` is unknown or their rows take too much room.
- */
+/* Lists one new manifest of the live files, where `refs` are in no known order or take too much room. */
 static gboolean put_merged(const Rebuild *rebuild, const GPtrArray *refs, const char *origin, GError **error)
 {
     g_autoptr(MetaLedger) ledger = meta_ledger_new(TRUE);

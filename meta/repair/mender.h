@@ -42,8 +42,7 @@ gboolean meta_mender_note_obstacle(MetaMender *mender, const char *path, const G
 /* The finding's message, with any obstacle. */
 char *meta_mender_explain(const MetaMender *mender, const MetaFinding *finding);
 
-/* MetaDirEntry, named by their paths and sorted: the files with Paimon's names that no readable root holds.
- */
+/* The files with Paimon's names that no readable root holds: MetaDirEntry, named by path and sorted. */
 GPtrArray *meta_mender_unheld(MetaMender *mender, GError **error);
 /* Takes a file out of those, since a rebuilt one names it. */
 void meta_mender_adopt(MetaMender *mender, const char *path);
@@ -79,10 +78,10 @@ gboolean meta_mend_lists(MetaMender *mender, GError **error);
 gboolean meta_mend_manifests(MetaMender *mender, GError **error);
 gboolean meta_mend_indexes(MetaMender *mender, GError **error);
 gboolean meta_mend_statistics(MetaMender *mender, GError **error);
-/* Gives up the newest snapshots, where they are beyond those. */
+/* Gives up the newest snapshots, where none of those remedies has put them back. */
 gboolean meta_mend_lost_ends(MetaMender *mender, GError **error);
 
-/* These do without what is still lost then. */
+/* These make the table do without what is still lost after that. */
 gboolean meta_mend_latest(MetaMender *mender, const MetaWalkBranch *walked, GError **error);
 gboolean meta_mend_history(MetaMender *mender, MetaBranch *branch, GError **error);
 

@@ -9,8 +9,7 @@
 #define META_PLAN_USER "paimonfs-repair-"
 #define META_PLAN_ID_LENGTH 16
 
-/* The rows that a step gives up, or that it may bring back. Texts are JSON, and NULL where nothing is known.
- */
+/* The rows that a step gives up, or may bring back. Texts are JSON, and NULL where nothing is known. */
 typedef struct {
     GPtrArray *partitions; /* empty where any may be concerned */
     char *min_key;

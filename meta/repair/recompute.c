@@ -19,8 +19,7 @@ typedef struct {
 
 typedef struct {
     MetaPackedMap keys;
-    GHashTable
-        *arrivals; /* by file name, the id of the snapshot in which it left level 0, if that has been met */
+    GHashTable *arrivals;   /* by file name, the snapshot in which it left level 0, if known */
     gint64 snapshot_id;     /* the one in hand; for a live file, that of its arrival */
     MetaPositions *deleted; /* of the live file in hand */
 } Marking;
@@ -88,8 +87,7 @@ static gboolean note_compacted_retracts(Marking *marking, const MetaSnapshot *sn
     return ok;
 }
 
-/* Goes back to the last vectors that can be read. An overwrite can have brought rows back, so it stops there.
- */
+/* Goes back to the last vectors that can be read, but not past an overwrite, which can revive rows. */
 static GHashTable *trace_history(const MetaMender *mender, const MetaSnapshot *start, MetaSchema *schema,
                                  MetaBucketId bucket, Marking *marking, gboolean *is_complete)
 {

@@ -1,7 +1,7 @@
 /*
  * A repair is planned in rounds. Each checks the draft, and tries the remedies that put files back until one
- * of them has an effect, since a file that is back can reveal more faults. What is still lost then is done
- * without: by a commit for each branch's latest snapshot, and by setting aside what is beyond help.
+ * of them has an effect, since a file that is back can reveal more faults. The table then does without what
+ * is still lost: each branch's latest snapshot gets a commit, and what is beyond help is set aside.
  */
 #include "meta/repair/repair.h"
 

@@ -168,7 +168,9 @@ static gboolean offer(MetaMender *mender, const Wanted *wanted, MetaStorage *sou
     return meta_walk_keep_going(mender->walk, error);
 }
 
-/* A branch starts with copies of the schemas up to that of its first snapshot, which shows in a shared list.
+/*
+ * The path of the same schema on another branch, or NULL. A branch starts with copies of the schemas up to
+ * that of its first snapshot, and a manifest list that two branches share shows which that was.
  */
 static char *find_twin_schema(const MetaMender *mender, const Wanted *wanted)
 {

@@ -161,8 +161,7 @@ static gboolean plan_rollback(MetaPlan *plan, MetaSnapshot *latest, const MetaSn
     if (!meta_amendment_check(amendment, schema, error) || !find_difference(amendment, target, error) ||
         !take_index(amendment, target, error))
         return FALSE;
-    /* Expiry deletes whatever a commit in between has deleted, even if it is live again, unless a tag has it.
-     */
+    /* Unless a tag has it, expiry deletes what a commit in between has deleted, even if it is live again. */
     g_autofree char *tag = g_strdup_printf("rollback-to-as-latest-" ID "-%s", target->id, plan->uuid);
     if (target->series != META_TAGS &&
         (amendment->added->len > 0 || amendment->index != NULL || amendment->has_holes) &&

@@ -1,5 +1,4 @@
-/* Reading a data file by itself, where the metadata that would vouch for it is in doubt. For this folder
- * only. */
+/* Reading a data file by itself, where its metadata is in doubt. For this folder only. */
 #pragma once
 
 #include "meta/data/reader.h"

@@ -1,4 +1,7 @@
-/* Everything is looked at before anything is changed, and each change is left out once it has been made. */
+/*
+ * Undoing a plan. Everything is checked before anything is changed, and a change that has been made already
+ * is skipped, so an undo that was cut short can be run again.
+ */
 #include "meta/base/mishap.h"
 #include "meta/base/name.h"
 #include "meta/catalog/server.h"

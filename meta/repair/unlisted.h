@@ -1,5 +1,4 @@
-/* The files in manifest/ that nothing names, among which are those that a lost file named. For this folder
- * only. */
+/* The files in manifest/ that nothing names; a lost file may have named them. For this folder only. */
 #pragma once
 
 #include "meta/repair/mender.h"
@@ -7,8 +6,7 @@
 /* The MetaDirEntry of those whose names start with `prefix`, borrowed from meta_mender_unheld(). */
 GPtrArray *meta_unlisted_files(MetaMender *mender, const char *prefix, GError **error);
 
-/* MetaManifestRef with just a name and a size: the readable manifests of changelogs, or else of data files.
- */
+/* The readable manifests of changelogs, or else of data files: MetaManifestRef with just name and size. */
 GPtrArray *meta_unlisted_manifests(MetaMender *mender, const MetaSchema *schema, gboolean of_changelogs,
                                    GError **error);
 

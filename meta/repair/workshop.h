@@ -14,8 +14,7 @@ typedef struct {
     MetaLock *lock;          /* against another plan's workshop, where the storage has locks */
 } MetaWorkshop;
 
-/* Checks the authority to commit, and waits for the lock. Without `creates`, ENOENT unless it has a journal.
- */
+/* Checks the authority to commit, and waits for the lock. ENOENT without a journal, unless it `creates`. */
 MetaWorkshop *meta_workshop_open(MetaTable *table, const char *id, gboolean creates, GError **error);
 void meta_workshop_close(MetaWorkshop *workshop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaWorkshop, meta_workshop_close)
