@@ -82,10 +82,7 @@ static gboolean read_roots(Survey *survey, GError **error)
     }
 }
 
-/*
- * Fails if a branch has lost a snapshot, which may yet be restored, or if it has neither a schema nor a
- * snapshot, as while it is being made or dropped.
- */
+/* A lost snapshot may yet be restored, and a branch with no schema and no snapshot may be half made. */
 static gboolean check_branches(MetaTable *table, GError **error)
 {
     g_autoptr(GPtrArray) branches = meta_branches_list(table, error);

@@ -17,10 +17,7 @@ static const char bookkeeping_pattern[] =
     "(schema/schema|snapshot/snapshot|changelog/changelog)-[0-9]+|"
     "(tag/tag|consumer/consumer|service/service)-.*|metadata/.*)$|(^|/)_SUCCESS$";
 
-/*
- * `statistics/stat-*` counts only without a dot, as in cleanup. The last two lines match the temporary files
- * that a writer had yet to rename.
- */
+/* As in cleanup, `statistics/stat-*` counts only without a dot. The last lines match temporary files. */
 static const char metadata_pattern[] =
     "^(manifest/(manifest|manifest-list|index-manifest)-" UUID "(-[0-9]+|-changelog)*(\\.avro\\.sidecar)?|"
     "manifest/snapshot-[0-9]+-" UUID "\\.reassign-plan|"

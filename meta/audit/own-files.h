@@ -12,10 +12,7 @@ typedef enum {
 
 typedef struct MetaOwnFiles MetaOwnFiles;
 
-/*
- * Options shape the paths, so this reads every schema of every branch. A path that only a lost schema would
- * explain counts as foreign.
- */
+/* Reads every schema, since options shape the paths. Those that only a lost one explains are foreign. */
 MetaOwnFiles *meta_own_files_load(MetaTable *table, GError **error);
 void meta_own_files_free(MetaOwnFiles *own);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaOwnFiles, meta_own_files_free)

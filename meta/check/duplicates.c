@@ -1,4 +1,4 @@
-/* Primary keys that come twice. The keys of each scope are sorted by fingerprint, and neighbours compared. */
+/* Primary keys that come twice. Each scope's keys are sorted by fingerprint, and neighbours compared. */
 #include "meta/audit/survey.h"
 #include "meta/base/parallel.h"
 #include "meta/base/sorter.h"

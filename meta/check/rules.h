@@ -55,10 +55,7 @@ gboolean meta_sequence_rule_judge(MetaSequenceRule *rule, MetaFindings *findings
 void meta_sequence_rule_free(MetaSequenceRule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaSequenceRule, meta_sequence_rule_free)
 
-/*
- * That each deletion vector is whole and fits a live file, and that reads of `tips` apply it. Judge after
- * meta_check_files().
- */
+/* That each deletion vector is whole, fits a live file and is applied in `tips`. After meta_check_files(). */
 typedef struct MetaVectorRule MetaVectorRule;
 MetaVectorRule *meta_vector_rule_new(void);
 void meta_vector_rule_watch_index(MetaVectorRule *rule, MetaWalk *walk, const MetaIndexEntry *entry,

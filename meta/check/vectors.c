@@ -144,10 +144,7 @@ static MetaFile *open_index(MetaFindings *findings, const Index *index, const ch
     return NULL;
 }
 
-/*
- * Older snapshots keep their vectors even if the table was rewritten before the option was unset, so this is
- * reported only where a tip has them.
- */
+/* Only a tip has this problem: older snapshots keep their vectors even if the table was rewritten first. */
 static void report_ignored(const MetaVectorRule *rule, const char *path, MetaRootSet roots, gint64 records)
 {
     meta_findings_block(rule->findings, roots);

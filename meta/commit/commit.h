@@ -32,10 +32,7 @@ typedef struct MetaChange MetaChange;
 struct MetaChange {
     /* Optional: once the commit is known to be allowed. */
     gboolean (*begin)(MetaChange *change, const MetaCommit *commit, GError **error);
-    /*
-     * At each attempt: writes its files and fills `successor`, whose `kind` stays NULL if there is nothing to
-     * do.
-     */
+    /* At each attempt: writes its files and fills `successor`. A NULL `kind` means nothing to do. */
     gboolean (*prepare)(MetaChange *change, MetaCommit *commit, MetaSuccessor *successor, GError **error);
     /* Optional: the last look before the snapshot appears. */
     gboolean (*confirm)(MetaChange *change, const MetaCommit *commit, GError **error);

@@ -63,10 +63,7 @@ gboolean meta_hint_update(const MetaSnapshot *model, GError **error)
     return TRUE;
 }
 
-/*
- * Sets `*hinted` if the hint is behind `snapshot`, and then waits a moment for the writer or rollback that
- * may be at work. Otherwise it is META_ABSENT.
- */
+/* META_ABSENT unless the hint is behind `snapshot`; then it waits for a commit or rollback to go on. */
 static gboolean read_lagging_hint(const MetaSnapshot *snapshot, gint64 *hinted, GError **error)
 {
     if (!meta_branch_hint(snapshot->branch, META_SNAPSHOTS, HINT, hinted, NULL, error))

@@ -11,10 +11,7 @@
 /* Whether a new hint could be written, and Java's writers could still rewrite it. Tries a scratch file. */
 gboolean meta_hint_check_access(const MetaSnapshot *latest, GError **error);
 
-/*
- * Before a commit: makes sure that the hint is not behind `latest`, unless a server keeps it. Can fail with
- * META_OVERTAKEN.
- */
+/* Before a commit: brings a hint that no server keeps up to `latest`. Can fail with META_OVERTAKEN. */
 gboolean meta_hint_catch_up(const MetaSnapshot *latest, GError **error);
 
 /* Points the hint at the highest snapshot of `model`'s branch. A first hint gets its owner and mode. */

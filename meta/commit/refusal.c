@@ -49,9 +49,7 @@ gboolean meta_commit_check_metadata(const MetaSchema *schema, const MetaSnapshot
     return check_snapshot(latest, error) || meta_blame(error, latest->path);
 }
 
-/*
- * Under the catalog's lock, seeing that a name is free and then writing it is as good as an exclusive create.
- */
+/* Under the catalog's lock, writing a name that was seen to be free is as good as an exclusive create. */
 static gboolean check_storage(const MetaSnapshot *latest, gboolean *has_exclusive_create, GError **error)
 {
     const MetaTable *table = latest->branch->table;

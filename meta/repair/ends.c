@@ -1,7 +1,4 @@
-/*
- * Giving up a branch's newest snapshot or schema where it cannot be put back, and setting aside damaged files
- * that do more harm than missing ones.
- */
+/* Giving up a newest snapshot or schema that is lost, and damaged files that are worse than none. */
 #include "meta/base/name.h"
 #include "meta/repair/unlisted.h"
 

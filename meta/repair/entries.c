@@ -3,10 +3,7 @@
 #include "meta/repair/latest.h"
 #include "meta/repair/ledger.h"
 
-/*
- * A file that a lost manifest moved up seems live at its old level, while a later entry has it at the new
- * one.
- */
+/* A file that a lost manifest moved up seems live at its old level, though a later entry has the new. */
 static gboolean omit_stale_levels(MetaLatest *latest, GError **error)
 {
     MetaAmendment *amendment = latest->amendment;
