@@ -240,7 +240,7 @@ typedef struct {
 
 static void hold_live_files(MetaWalk *walk)
 {
-    MetaPackedMap schemas;
+    g_auto(MetaPackedMap) schemas;
     meta_packed_map_init(&schemas, sizeof(SchemaUse));
     for (guint i = 0; i < meta_packed_map_count(&walk->identities); i++) {
         const MetaIdentity *identity = meta_packed_map_at(&walk->identities, MetaIdentity, i);
@@ -256,7 +256,6 @@ static void hold_live_files(MetaWalk *walk)
         const SchemaUse *use = meta_packed_map_at(&schemas, SchemaUse, i);
         meta_walk_name_schema(walk, use->id, use->roots, TRUE);
     }
-    meta_packed_map_clear(&schemas);
 }
 
 gboolean meta_walk_read_entries(MetaWalk *walk, GError **error)

@@ -18,10 +18,7 @@ typedef struct {
     gint64 worst_score;
 } Picked;
 
-#define NONE_PICKED                     \
-    {                                   \
-        .partitions = g_ptr_array_new() \
-    }
+#define NONE_PICKED ((Picked){.partitions = g_ptr_array_new()})
 
 static void picked_clear(Picked *picked)
 {
