@@ -101,7 +101,7 @@ static void note_manifest(Search *search, const MetaWalk *walk)
             continue;
         note_steps(search, meta_set_or(walk->pool, manifest->delta.set, manifest->log.set), META_ADD,
                    META_ABSENT);
-        data = meta_set_or(walk->pool, data, manifest->data.set);
+        meta_walk_add(walk, data, manifest->data.set);
     }
     if (!meta_set_is_empty(data))
         note_changes(search, walk, data);
@@ -119,7 +119,7 @@ static void note_named_files(Search *search, const MetaWalk *walk)
         if (kind == META_FILE_MANIFEST || kind == META_FILE_MANIFEST_EXTRA)
             note_manifest(search, walk);
         else if (kind != META_FILE_ROOT && kind != META_FILE_LIST && kind != META_FILE_REASSIGN_PLAN)
-            inherited = meta_set_or(walk->pool, inherited, named->holders);
+            meta_walk_add(walk, inherited, named->holders);
         else if (kind != META_FILE_ROOT || !g_str_has_prefix(search->name, "tag-"))
             note_steps(search, meta_set_minus(walk->pool, named->holders, walk->unread), META_ADD,
                        META_ABSENT);
@@ -129,7 +129,7 @@ static void note_named_files(Search *search, const MetaWalk *walk)
 }
 
 /* A tag repeats its snapshot's commit, and a branch the one that it started from. */
-static gboolean is_told(const GArray *events, const MetaRoot *commit)
+static gboolean has_event_for(const GArray *events, const MetaRoot *commit)
 {
     for (guint i = 0; i < events->len; i++) {
         const MetaRoot *told = g_array_index(events, MetaEvent, i).commit;
@@ -148,11 +148,11 @@ static int compare_events(gconstpointer left, gconstpointer right)
     return order != 0 ? order : META_ORDER(a->id, b->id);
 }
 
-static void tell_events(const Search *search, MetaHistory *history)
+static void collect_events(const Search *search, MetaHistory *history)
 {
     for (guint32 root = 0; root < history->walk->roots->len; root++) {
         const Step *step = meta_packed_map_find(&search->steps, (MetaHash){root, 0});
-        if (step == NULL || is_told(history->events, meta_walk_root(history->walk, root)))
+        if (step == NULL || has_event_for(history->events, meta_walk_root(history->walk, root)))
             continue;
         MetaEvent event = {!step->did[META_DELETE] ? META_EVENT_ADDED
                            : step->did[META_ADD]   ? META_EVENT_MOVED
@@ -165,8 +165,7 @@ static void tell_events(const Search *search, MetaHistory *history)
     g_array_sort(history->events, compare_events);
 }
 
-/* Whether the branch has a snapshot or a tag for each commit after `id`, or with META_ABSENT after its first.
- */
+/* Whether the branch has a snapshot or a tag for each commit after `id`; META_ABSENT means its first. */
 static gboolean has_commits_after(const MetaWalk *walk, const MetaWalkBranch *branch, gint64 id)
 {
     MetaRootSet roots = meta_set_minus(walk->pool, branch->roots, walk->changelogs);
@@ -202,7 +201,7 @@ static gboolean is_complete(const Search *search, const MetaHistory *history)
         return FALSE;
     for (guint i = 0; i < walk->branches->len; i++) {
         const MetaWalkBranch *branch = meta_walk_branch(walk, i);
-        gboolean is_main = *branch->branch->directory == '\0';
+        gboolean is_main = meta_branch_is_main(branch->branch);
         gint64 since = first == NULL
                            ? (is_main ? 0 : META_ABSENT)
                            : (first->commit->branch == branch->branch ? first->commit->id : META_ABSENT);
@@ -262,7 +261,7 @@ static gboolean search_table(Search *search, MetaHistory *history, GError **erro
     if (history->walk == NULL || !meta_walk_excuse_expired_faults(history->walk, 0, error))
         return FALSE;
     note_named_files(search, history->walk);
-    tell_events(search, history);
+    collect_events(search, history);
     history->complete = is_complete(search, history);
     return look_at_places(search, history, error);
 }

@@ -1,10 +1,10 @@
 #include "meta/audit/own-files.h"
 
-#include "meta/audit/roots.h"
 #include "meta/base/name.h"
 #include "meta/base/parallel.h"
 #include "meta/manifest/partition.h"
 #include "meta/statistics/blob.h"
+#include "meta/table/branch-search.h"
 
 #define UUID "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 #define ANY_BRANCH "(branch/branch-.+/)?"
@@ -17,8 +17,7 @@ static const char bookkeeping_pattern[] =
     "(schema/schema|snapshot/snapshot|changelog/changelog)-[0-9]+|"
     "(tag/tag|consumer/consumer|service/service)-.*|metadata/.*)$|(^|/)_SUCCESS$";
 
-/* `statistics/stat-*` without a dot is ours, as it is to cleanup. The last line is what a writer was to
- * rename. */
+/* As in cleanup, `statistics/stat-*` counts only without a dot. The last lines match temporary files. */
 static const char metadata_pattern[] =
     "^(manifest/(manifest|manifest-list|index-manifest)-" UUID "(-[0-9]+|-changelog)*(\\.avro\\.sidecar)?|"
     "manifest/snapshot-[0-9]+-" UUID "\\.reassign-plan|"

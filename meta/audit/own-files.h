@@ -12,8 +12,7 @@ typedef enum {
 
 typedef struct MetaOwnFiles MetaOwnFiles;
 
-/* Options shape the paths, so this reads every schema of every branch. What only a lost one gave is foreign.
- */
+/* Reads every schema, since options shape the paths. Those that only a lost one explains are foreign. */
 MetaOwnFiles *meta_own_files_load(MetaTable *table, GError **error);
 void meta_own_files_free(MetaOwnFiles *own);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaOwnFiles, meta_own_files_free)

@@ -213,7 +213,7 @@ static gboolean look_at_root(gsize index, gpointer user, GError **error G_GNUC_U
     MetaWalk *walk = watch->walk;
     if (meta_set_has(watch->watched, index) && has_changed(watch, meta_walk_root(walk, index))) {
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&walk->lock);
-        walk->gone = meta_set_or(walk->pool, walk->gone, meta_set_of(index));
+        meta_walk_add(walk, walk->gone, meta_set_of(index));
     }
     return TRUE;
 }
@@ -248,7 +248,7 @@ static gboolean look_again(Watch *watch, MetaRootSet *lasting, GError **error)
     return TRUE;
 }
 
-static gboolean any_may_pass(const MetaWalk *walk, const GArray *broken, MetaRootSet lasting)
+static gboolean any_may_be_expiring(const MetaWalk *walk, const GArray *broken, MetaRootSet lasting)
 {
     for (guint i = 0; i < broken->len; i++) {
         MetaRootSet roots = g_array_index(broken, MetaRootSet, i);
@@ -262,13 +262,13 @@ gboolean meta_walk_excuse_expired(MetaWalk *walk, const GArray *broken, gint64 d
 {
     Watch watch = {.walk = walk, .first_look = TRUE};
     for (guint i = 0; i < broken->len; i++)
-        watch.watched = meta_set_or(walk->pool, watch.watched, g_array_index(broken, MetaRootSet, i));
+        meta_walk_add(walk, watch.watched, g_array_index(broken, MetaRootSet, i));
     watch.watched = meta_set_minus(walk->pool, watch.watched, walk->gone);
     while (!meta_set_is_empty(watch.watched)) {
         MetaRootSet lasting;
         if (!look_again(&watch, &lasting, error))
             return FALSE;
-        if (!any_may_pass(walk, broken, lasting) || g_get_monotonic_time() >= deadline)
+        if (!any_may_be_expiring(walk, broken, lasting) || g_get_monotonic_time() >= deadline)
             break;
         if (!meta_walk_pause(walk, error))
             return FALSE;
@@ -291,9 +291,7 @@ gboolean meta_walk_repeat(gboolean (*attempt)(gpointer user, GError **error), gp
         g_autoptr(GError) failure = NULL;
         if (attempt(user, &failure))
             return TRUE;
-        if (!g_error_matches(failure, META_ERROR, EAGAIN) || attempts == MAX_ATTEMPTS) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
+        if (!g_error_matches(failure, META_ERROR, EAGAIN) || attempts == MAX_ATTEMPTS)
+            return meta_pass_on(&failure, error);
     }
 }

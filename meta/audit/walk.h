@@ -109,7 +109,7 @@ typedef struct {
     const MetaSnapshot *only_root;
     const char *only_name; /* record nothing about files of other names */
     gboolean list_first;   /* note what exists before the roots are read, which orphans must */
-    gboolean has_waited;   /* meta_walk_patience() is none */
+    gboolean has_waited;   /* makes meta_walk_patience() 0 */
     MetaProgress *progress;
 
     /* One call at a time, and all before the first entry. */
@@ -162,6 +162,13 @@ MetaStorage *meta_walk_locate(MetaWalk *walk, const MetaNamedFile *file, char **
 
 #define meta_walk_root(walk, index) ((MetaRoot *)(walk)->roots->pdata[index])
 #define meta_walk_branch(walk, index) (&g_array_index((walk)->branches, MetaWalkBranch, index))
+/* Adds the roots `more` to the MetaRootSet `set`, in place. */
+#define meta_walk_add(walk, set, more) ((set) = meta_set_or((walk)->pool, set, more))
+
+static inline MetaBranch *meta_walk_last_branch(const MetaWalk *walk, MetaRootSet roots)
+{
+    return meta_walk_root(walk, meta_set_last(roots))->branch;
+}
 
 /* The snapshot one commit before the snapshot `root`; META_NO_ROOT if that was not listed. */
 guint32 meta_walk_previous(const MetaWalk *walk, guint32 root);
@@ -172,7 +179,7 @@ const MetaWalkBranch *meta_walk_find_branch(const MetaWalk *walk, const char *na
 /* Writes the array [{branch, snapshots, tags, changelogs}], in the manner of out.h. */
 void meta_out_roots(GString *out, const char *key, const MetaWalk *walk, MetaRootSet roots);
 
-/* Its high half stands for the file's name alone. */
+/* The key of a path. Its high half is a hash of the file's name alone. */
 MetaHash meta_walk_path_key(const char *path);
 
 /* NULL if nothing is known of it. */

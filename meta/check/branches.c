@@ -1,4 +1,7 @@
-/* A finding's key here leaves out what a writer moves on, so that two looks at the table can be compared. */
+/*
+ * Snapshot ids, hints, consumers and the latest schema of each branch. A finding's key leaves out what a
+ * running writer changes, so that two looks at the table can be compared.
+ */
 #include "meta/base/name.h"
 #include "meta/check/rules.h"
 #include "meta/table/rejections.h"
@@ -19,7 +22,7 @@ typedef struct {
     const char *range; /* in words */
 } Look;
 
-gboolean meta_finding_may_pass(const MetaFinding *finding)
+gboolean meta_finding_may_be_transient(const MetaFinding *finding)
 {
     return !g_str_equal(finding->kind, HOLDS_BACK) && !g_str_equal(finding->kind, REJECTED);
 }

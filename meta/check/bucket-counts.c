@@ -1,5 +1,4 @@
-/* A key's bucket depends on their number, so files that were written for two numbers can both have the key.
- */
+/* A key's bucket depends on the bucket count, so files written for two counts can both have the key. */
 #include "meta/check/tips.h"
 
 /* The files of a partition that were written for the fewest buckets, or for the most. */
@@ -9,13 +8,13 @@ typedef struct {
     MetaRootSet live;
 } Side;
 
-static void join(Side *side, const MetaWalk *walk, const MetaBucketFile *file, gboolean replaces)
+static void add_to_side(Side *side, const MetaWalk *walk, const MetaBucketFile *file, gboolean replaces)
 {
     if (replaces)
         *side = (Side){.first = file};
     side->file_count += file->total_buckets == side->first->total_buckets;
     if (file->total_buckets == side->first->total_buckets)
-        side->live = meta_set_or(walk->pool, side->live, meta_walk_live(walk, file->identity));
+        meta_walk_add(walk, side->live, meta_walk_live(walk, file->identity));
 }
 
 typedef struct {
@@ -67,10 +66,10 @@ static guint count_partition(Mixtures *all, guint first)
         if (file->total_buckets <= 0)
             continue;
         gboolean is_first = found.most.first == NULL;
-        join(&found.fewest, tip->findings->walk, file,
-             is_first || file->total_buckets < found.fewest.first->total_buckets);
-        join(&found.most, tip->findings->walk, file,
-             is_first || file->total_buckets > found.most.first->total_buckets);
+        add_to_side(&found.fewest, tip->findings->walk, file,
+                    is_first || file->total_buckets < found.fewest.first->total_buckets);
+        add_to_side(&found.most, tip->findings->walk, file,
+                    is_first || file->total_buckets > found.most.first->total_buckets);
     }
     if (found.most.first != NULL && found.most.first->total_buckets != found.fewest.first->total_buckets) {
         found.key = found.most.first->identity;

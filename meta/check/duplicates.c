@@ -1,4 +1,4 @@
-/* The keys of each scope are read and sorted, by fingerprint, and neighbours compared. */
+/* Primary keys that come twice. Each scope's keys are sorted by fingerprint, and neighbours compared. */
 #include "meta/audit/survey.h"
 #include "meta/base/parallel.h"
 #include "meta/base/sorter.h"
@@ -49,7 +49,7 @@ static MetaHash hash_key(const MetaRead *read, const MetaValue *key, GString *pa
     g_string_truncate(packed, 0);
     for (guint i = 0; i < read->field_count; i++)
         meta_nested_append(packed, &read->fields[i]->type, &key[i]);
-    return meta_hash((MetaSlice){(const guint8 *)packed->str, packed->len});
+    return meta_hash(meta_slice_of_text(packed));
 }
 
 static int compare_sightings(MetaSlice a, MetaSlice b, gpointer unused G_GNUC_UNUSED)
@@ -171,7 +171,7 @@ static gboolean has_lost_file(MetaFindings *findings, const MetaUnit *unit)
     gboolean is_lost = FALSE;
     for (guint i = 0; !is_lost && i < unit->source_count; i++) {
         g_autofree char *path = meta_file_finding_path(unit->sources[i].file);
-        is_lost = meta_findings_cover_file(findings, path);
+        is_lost = meta_findings_contain(findings, path);
     }
     return is_lost;
 }

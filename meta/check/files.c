@@ -1,5 +1,7 @@
-/* A listing clears most files. The rest are looked at one by one, since it may be out of date or not reach
- * them. */
+/*
+ * That each file exists and has its size. The table's listing settles that for most. The rest are looked at
+ * one by one, since the listing may be out of date or not reach them.
+ */
 #include "meta/audit/survey.h"
 #include "meta/base/parallel.h"
 #include "meta/check/rules.h"
@@ -68,7 +70,7 @@ static gboolean judge_file(MetaFindings *findings, const MetaNamedFile *file, Me
     const MetaHeld *held = meta_walk_find(walk, file);
     if (meta_set_is_empty(roots) || (held != NULL && held->sound))
         return FALSE;
-    const char *path = file->external != NULL ? file->external : file->path;
+    const char *path = meta_named_file_location(file);
     const char *what = describe(walk, file->kind, roots);
     g_autofree char *inner = NULL;
     g_autoptr(GError) failure = NULL;
@@ -91,7 +93,7 @@ static gboolean judge_file(MetaFindings *findings, const MetaNamedFile *file, Me
 
 static gboolean judge_schema(MetaFindings *findings, const MetaWalkFile *named)
 {
-    MetaBranch *branch = meta_walk_root(findings->walk, meta_set_last(named->dependents))->branch;
+    MetaBranch *branch = meta_walk_last_branch(findings->walk, named->dependents);
     g_autoptr(GError) failure = NULL;
     g_autoptr(MetaSchema) schema = meta_schema_load(branch, named->schema_id, &failure);
     if (schema == NULL)
@@ -135,14 +137,14 @@ static gboolean judge_entry(gpointer user, const MetaWalkEntry *at, GError **err
     return meta_walk_entry_files(at, judge_entry_file, &(Judging){user, at}, error);
 }
 
-/* The roots that hold a file which the listing did not clear. */
+/* The roots that hold a file which the listing did not show with its recorded size. */
 static MetaRootSet suspect_roots(const MetaWalk *walk)
 {
     MetaRootSet roots = META_NO_ROOTS;
     for (guint i = 0; i < meta_packed_map_count(&walk->held); i++) {
         const MetaHeld *held = meta_packed_map_at(&walk->held, MetaHeld, i);
         if (!held->sound)
-            roots = meta_set_or(walk->pool, roots, held->holders);
+            meta_walk_add(walk, roots, held->holders);
     }
     return roots;
 }

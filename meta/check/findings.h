@@ -2,6 +2,7 @@
 #pragma once
 
 #include "meta/check/check.h"
+#include "meta/rows/rules.h"
 
 /* The kinds that a writer at work can cause. */
 #define META_FOUND_MISSING "missing"
@@ -15,6 +16,7 @@
 typedef struct {
     MetaWalk *walk;     /* NULL until the walk has ended */
     GPtrArray *schemas; /* by the walk's branches: the latest MetaSchema, or NULL. Borrowed */
+    GArray *rules;      /* the MetaReadRules of each of those that is not NULL. Borrowed */
     GMutex lock;
     GHashTable *by_key; /* owns the MetaFinding */
     MetaRootSet blocked;
@@ -41,15 +43,14 @@ void meta_findings_add(MetaFindings *findings, const MetaSubject *subject, const
 /* Notes that a batch read of these roots fails, or gives wrong rows. */
 void meta_findings_block(MetaFindings *findings, MetaRootSet roots);
 
-/* Whatever is wrong with a file as a whole has its path for a key, so that it is said once. */
-gboolean meta_findings_cover_file(MetaFindings *findings, const char *path);
+/* Whether a finding has this key. What is wrong with a file as a whole has its path for a key. */
+gboolean meta_findings_contain(MetaFindings *findings, const char *key);
 
 /* Reports a file that could not be read. `advice` may be NULL. */
 void meta_findings_add_failure(MetaFindings *findings, const char *path, const char *what,
                                const GError *failure, MetaRootSet roots, const char *advice);
 
-/* The same if the file is missing, damaged or denied. Fails with any other failure, which is the storage's.
- */
+/* The same if the file is missing, damaged or denied. Any other failure is passed on. */
 gboolean meta_findings_absorb(MetaFindings *findings, const char *path, const char *what,
                               const GError *failure, MetaRootSet roots, GError **error);
 

@@ -12,7 +12,7 @@ gboolean meta_check_statistics(MetaFindings *findings, GError **error);
 /* That every file is there, whole and readable. The walk must have been surveyed. */
 gboolean meta_check_files(MetaFindings *findings, GError **error);
 
-/* Its last step, for a later rule that has read manifests again: reports the walk's faults. */
+/* Reports the walk's faults. meta_check_files() ends with it; so must a later rule that reads manifests. */
 void meta_check_faults(MetaFindings *findings);
 
 /* That ADD and DELETE entries pair up, and that the live rows make each root's total. */
@@ -21,7 +21,7 @@ gboolean meta_check_entries(MetaFindings *findings, GError **error);
 /* Snapshot ids, hints, consumers and the latest schema, as they are now. These findings have no roots. */
 gboolean meta_check_branches(MetaFindings *findings, GError **error);
 /* Whether a writer at work could be the cause of one of those. */
-gboolean meta_finding_may_pass(const MetaFinding *finding);
+gboolean meta_finding_may_be_transient(const MetaFinding *finding);
 
 /* Across a rollback, the walk may have read a snapshot of the old line, and the next one of the new. */
 gboolean meta_check_rule_out_rollback(MetaFindings *findings, GError **error);
@@ -55,8 +55,7 @@ gboolean meta_sequence_rule_judge(MetaSequenceRule *rule, MetaFindings *findings
 void meta_sequence_rule_free(MetaSequenceRule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaSequenceRule, meta_sequence_rule_free)
 
-/* That each deletion vector is whole, fits a live file, and counts in `tips`. Judge after meta_check_files().
- */
+/* That each deletion vector is whole, fits a live file and is applied in `tips`. After meta_check_files(). */
 typedef struct MetaVectorRule MetaVectorRule;
 MetaVectorRule *meta_vector_rule_new(void);
 void meta_vector_rule_watch_index(MetaVectorRule *rule, MetaWalk *walk, const MetaIndexEntry *entry,

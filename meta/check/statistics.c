@@ -8,7 +8,7 @@
 /* The option that aims a command at the branch; "" for main. */
 static char *branch_option(const MetaBranch *branch)
 {
-    return *branch->directory != '\0' ? g_strconcat(" --branch ", branch->name, NULL) : g_strdup("");
+    return meta_branch_is_main(branch) ? g_strdup("") : g_strconcat(" --branch ", branch->name, NULL);
 }
 
 /* Of the branches whose newest snapshot is among `roots`, the first; or NULL. */
@@ -44,7 +44,7 @@ static gboolean schema_is_reported(MetaFindings *findings, MetaBranch *branch,
 {
     g_autofree char *path =
         statistics != NULL ? meta_branch_id_path(branch, META_SCHEMAS, statistics->schema_id) : NULL;
-    return path != NULL && meta_findings_cover_file(findings, path);
+    return path != NULL && meta_findings_contain(findings, path);
 }
 
 static gboolean check_ranges(const GArray *blobs, const char *sidecar, gint64 size, GError **error)
@@ -100,7 +100,7 @@ static gboolean judge_statistics(gsize index, gpointer user, GError **error G_GN
         MetaRootSet own = meta_set_and(walk->pool, named->dependents, branch->roots);
         if (!meta_set_is_empty(own) && !schema_is_reported(findings, branch->branch, statistics) &&
             !meta_statistics_check(branch->branch, name, refusal == NULL ? &refusal : NULL))
-            refused = meta_set_or(walk->pool, refused, own);
+            meta_walk_add(walk, refused, own);
     }
     if (refusal != NULL)
         report_statistics(findings, path, refusal, refused);

@@ -2,22 +2,21 @@
 #include "meta/audit/survey.h"
 #include "meta/base/name.h"
 #include "meta/check/rules.h"
-#include "meta/manifest/list.h"
 
 static gboolean is_absent_from(gpointer key, gpointer value G_GNUC_UNUSED, gpointer table)
 {
     return !g_hash_table_contains(table, key);
 }
 
-static gboolean may_pass(gpointer key G_GNUC_UNUSED, gpointer finding, gpointer user G_GNUC_UNUSED)
+static gboolean may_be_transient(gpointer key G_GNUC_UNUSED, gpointer finding, gpointer user G_GNUC_UNUSED)
 {
-    return meta_finding_may_pass(finding);
+    return meta_finding_may_be_transient(finding);
 }
 
 /* Keeps of `standing` only what every further look at the branches finds again. */
 static gboolean wait_for_branches(MetaFindings *standing, gint64 deadline, GError **error)
 {
-    while (g_hash_table_find(standing->by_key, may_pass, NULL) != NULL) {
+    while (g_hash_table_find(standing->by_key, may_be_transient, NULL) != NULL) {
         gboolean last = g_get_monotonic_time() >= deadline;
         g_auto(MetaFindings) again;
         meta_findings_init(&again);
@@ -56,7 +55,7 @@ gboolean meta_check_rule_out_rollback(MetaFindings *findings, GError **error)
                                ? meta_walk_previous(walk, meta_set_next(finding->roots, 0))
                                : META_NO_ROOT;
         if (previous != META_NO_ROOT)
-            before = meta_set_or(walk->pool, before, meta_set_of(previous));
+            meta_walk_add(walk, before, meta_set_of(previous));
     }
     return meta_walk_excuse_expired(walk, &(GArray){(char *)&before, 1}, 0, error) &&
            (!meta_set_meets(walk->gone, before) ||
@@ -106,7 +105,7 @@ void meta_check_diagnose_expiry(MetaFindings *findings, const MetaWalkBranch *br
         if (is_expirable(finding) &&
             meta_set_covers(snapshots, meta_set_minus(walk->pool, finding->roots, walk->gone)) &&
             !meta_set_has(finding->roots, meta_set_last(branch->snapshots)))
-            lacking = meta_set_or(walk->pool, lacking, finding->roots);
+            meta_walk_add(walk, lacking, finding->roots);
     }
     guint32 first = meta_set_next(snapshots, 0);
     guint32 end = meta_set_next(meta_set_minus(walk->pool, snapshots, lacking), 0);

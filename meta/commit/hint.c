@@ -63,8 +63,7 @@ gboolean meta_hint_update(const MetaSnapshot *model, GError **error)
     return TRUE;
 }
 
-/* META_ABSENT unless the hint is behind `snapshot`; and if it is, this gives whoever moved it time to go on.
- */
+/* META_ABSENT unless the hint is behind `snapshot`; then it waits for a commit or rollback to go on. */
 static gboolean read_lagging_hint(const MetaSnapshot *snapshot, gint64 *hinted, GError **error)
 {
     if (!meta_branch_hint(snapshot->branch, META_SNAPSHOTS, HINT, hinted, NULL, error))
@@ -76,8 +75,7 @@ static gboolean read_lagging_hint(const MetaSnapshot *snapshot, gint64 *hinted, 
     return TRUE;
 }
 
-/* Whether `later` is gone while `earlier` is there. Expiry never does that, if they are tested in this order.
- */
+/* Whether `later` is gone while `earlier` is there. Tested in this order, expiry never looks like that. */
 static gboolean has_gap(MetaBranch *branch, gint64 earlier, gint64 later, gboolean *gap, GError **error)
 {
     gboolean later_exists = FALSE;

@@ -21,7 +21,7 @@ typedef struct {
     gint64 deepest_rows; /* in the oldest run; 0 if that is at level 0 */
     gint64 rows;         /* under data evolution a row counts once, however many files hold its columns */
     gint64 deleted_rows; /* by deletion vectors */
-} MetaBucketState;
+} MetaBucketFigures;
 
 typedef struct {
     MetaDiagnosis *health;
@@ -33,7 +33,7 @@ typedef struct {
     gboolean has_key;
 
     MetaResolver *resolver;
-    GArray *buckets;    /* MetaBucketState, by partition and number; NULL if they cannot be read */
+    GArray *buckets;    /* MetaBucketFigures, by partition and number; NULL if they cannot be read */
     GPtrArray *commits; /* MetaSnapshot: those loaded so far, newest first */
 } MetaExam;
 
@@ -55,8 +55,7 @@ void meta_exam_cure_by_call(const MetaExam *exam, MetaAilment *finding, const ch
 /* "<verb> TABLE <name> <rest>". */
 void meta_exam_cure_table(const MetaExam *exam, MetaAilment *finding, const char *verb, const char *rest);
 
-/* The commit `age` before the latest, borrowed. NULL beyond those that are kept, or that are worth reading.
- */
+/* The commit `age` before the latest, borrowed. NULL if it has expired or is too far back to read. */
 const MetaSnapshot *meta_exam_commit(MetaExam *exam, guint age);
 
 gboolean meta_exam_is_write_only(const MetaExam *exam);
@@ -64,7 +63,7 @@ gboolean meta_exam_size_option(const MetaExam *exam, const char *key, const char
                                GError **error);
 
 /* Writes `partition` and `bucket`. */
-void meta_bucket_state_write(const MetaBucketState *bucket, GString *out);
+void meta_bucket_figures_write(const MetaBucketFigures *bucket, GString *out);
 
 /* The ending of a noun that follows `count`. */
 static inline const char *meta_plural(gint64 count)

@@ -3,10 +3,9 @@
 #include "meta/repair/latest.h"
 #include "meta/repair/stored-rows.h"
 
-MetaBucketState *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id)
+MetaLatestBucket *meta_latest_bucket(const MetaLatest *latest, MetaBucketId id)
 {
-    MetaHash key = meta_bucket_key(id);
-    return g_hash_table_lookup(latest->by_key, &(MetaSlice){(const guint8 *)&key, sizeof key});
+    return g_hash_table_lookup(latest->by_id, &id);
 }
 
 MetaFinding *meta_latest_loss(const MetaLatest *latest, MetaSlice name)
@@ -14,15 +13,15 @@ MetaFinding *meta_latest_loss(const MetaLatest *latest, MetaSlice name)
     return g_hash_table_lookup(latest->lost, &name);
 }
 
-MetaEntry *meta_bucket_find(const MetaBucketState *bucket, MetaSlice name)
+MetaEntry *meta_entries_find(const GPtrArray *entries, MetaSlice name)
 {
-    for (guint i = 0; i < bucket->live->len; i++)
-        if (meta_slice_equal(((MetaEntry *)bucket->live->pdata[i])->file_name, name))
-            return bucket->live->pdata[i];
+    for (guint i = 0; i < entries->len; i++)
+        if (meta_slice_equal(((MetaEntry *)entries->pdata[i])->file_name, name))
+            return entries->pdata[i];
     return NULL;
 }
 
-void meta_latest_remove(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry)
+void meta_latest_remove(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry)
 {
     guint place = 0;
     MetaHash identity = meta_entry_identity(entry);
@@ -39,7 +38,7 @@ void meta_latest_remove(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *
     g_ptr_array_add(latest->amendment->removed, entry);
 }
 
-MetaEntry *meta_latest_add(MetaLatest *latest, MetaBucketState *bucket, const MetaEntry *entry)
+MetaEntry *meta_latest_add(MetaLatest *latest, MetaLatestBucket *bucket, const MetaEntry *entry)
 {
     MetaEntry *copy = meta_entry_copy(entry);
     g_ptr_array_add(bucket->live, copy);
@@ -48,7 +47,7 @@ MetaEntry *meta_latest_add(MetaLatest *latest, MetaBucketState *bucket, const Me
     return copy;
 }
 
-void meta_latest_move(MetaLatest *latest, MetaBucketState *bucket, MetaEntry *entry, gint64 level)
+void meta_latest_move(MetaLatest *latest, MetaLatestBucket *bucket, MetaEntry *entry, gint64 level)
 {
     if (entry->level == level)
         return;
@@ -75,7 +74,7 @@ static gboolean copy_file(MetaLatest *latest, const MetaEntry *entry, const char
     return storage != NULL;
 }
 
-gboolean meta_latest_add_copy(MetaLatest *latest, MetaBucketState *bucket, const MetaEntry *entry,
+gboolean meta_latest_add_copy(MetaLatest *latest, MetaLatestBucket *bucket, const MetaEntry *entry,
                               GHashTable *vectors, GError **error)
 {
     MetaSlice extra;

@@ -6,8 +6,11 @@
  */
 #include "meta/repair/deduce.h"
 
+#include "meta/audit/blob-refs.h"
+#include "meta/base/name.h"
 #include "meta/manifest/summary.h"
 #include "meta/repair/ledger.h"
+#include "meta/repair/vectors.h"
 #include "meta/rows/rules.h"
 
 typedef struct {
@@ -30,7 +33,7 @@ static gboolean owner_is(const Deduction *deduction, const char *kind)
 
 static gboolean share_bucket(const MetaEntry *a, const MetaEntry *b)
 {
-    return a->bucket == b->bucket && meta_slice_equal(a->partition, b->partition);
+    return meta_bucket_equal(meta_bucket_of(a), meta_bucket_of(b));
 }
 
 static gboolean is_in_range(gconstpointer user, const MetaEntry *entry)
@@ -87,8 +90,8 @@ static gboolean suspect_unheld(Deduction *deduction, GError **error)
         g_hash_table_add(known, &meta_ledger_line(deduction->before, i)->entry->file_name);
     for (guint i = 0; unheld != NULL && i < unheld->len; i++) {
         const MetaDirEntry *file = unheld->pdata[i];
-        MetaSlice name = meta_slice_of_string(strrchr(file->name, '/') + 1);
-        if (g_str_has_suffix(file->name, ".blobref"))
+        MetaSlice name = meta_slice_of_string(meta_path_name(file->name));
+        if (g_str_has_suffix(file->name, META_BLOB_REFS_SUFFIX))
             return meta_unproved(error, "its files may have had extra files that name blobs");
         if (!meta_path_is_data_file(deduction->schema, file->name) || g_hash_table_contains(known, &name))
             continue;
@@ -134,7 +137,9 @@ static void suspect_known(Deduction *deduction, const MetaLedger *all, MetaQuota
     }
 }
 
-/* Files that no entry names are the manifest's, unless the counts rule that out or other metadata hides some.
+/*
+ * Data files that no entry names are taken to be the lost manifest's, unless the counts rule that out, or
+ * other metadata is lost too and may have named them.
  */
 static gboolean solve(Deduction *deduction, MetaQuota quota, GError **error)
 {
@@ -185,7 +190,7 @@ static gboolean choose_level(const Deduction *deduction, gint64 *level, GError *
            meta_unproved(error, "nothing shows the levels of its files");
 }
 
-/* What only the lost entry knew of a file makes it unfit to be described anew. */
+/* Fills in a described file's row ids. Fails where only the lost entry knew something that reads need. */
 static gboolean complete_new_file(const Deduction *deduction, MetaEntry *entry, GError **error)
 {
     const MetaManifestRef *ref = &deduction->ref;

@@ -3,8 +3,7 @@
 #include "meta/repair/latest.h"
 #include "meta/repair/ledger.h"
 
-/* A file that a lost manifest moved up seems live at its old level, while a later entry has it at the new
- * one. */
+/* A file that a lost manifest moved up seems live at its old level, though a later entry has the new. */
 static gboolean omit_stale_levels(MetaLatest *latest, GError **error)
 {
     MetaAmendment *amendment = latest->amendment;
@@ -19,7 +18,7 @@ static gboolean omit_stale_levels(MetaLatest *latest, GError **error)
             g_hash_table_insert(highest, &entry->file_name, entry);
     }
     for (guint i = 0; i < latest->buckets->len; i++) {
-        GPtrArray *live = ((MetaBucketState *)latest->buckets->pdata[i])->live;
+        GPtrArray *live = ((MetaLatestBucket *)latest->buckets->pdata[i])->live;
         for (guint left = live->len; left > 0; left--) {
             const MetaEntry *entry = live->pdata[left - 1];
             const MetaEntry *top = g_hash_table_lookup(highest, &entry->file_name);
@@ -55,8 +54,9 @@ gboolean meta_latest_drop_holes(MetaLatest *latest, const GPtrArray *holes, GErr
 static gboolean rename_if_live(MetaLatest *latest, const MetaFinding *finding, GError **error)
 {
     for (guint i = 0; i < latest->buckets->len; i++) {
-        MetaBucketState *bucket = latest->buckets->pdata[i];
-        MetaEntry *entry = meta_bucket_find(bucket, meta_slice_of_string(meta_path_name(finding->path)));
+        MetaLatestBucket *bucket = latest->buckets->pdata[i];
+        MetaEntry *entry =
+            meta_entries_find(bucket->live, meta_slice_of_string(meta_path_name(finding->path)));
         if (entry == NULL || meta_latest_loss(latest, entry->file_name) != NULL)
             continue;
         if (!meta_latest_open_vectors(latest, bucket, error) ||
@@ -86,13 +86,9 @@ gboolean meta_latest_settle_conflicts(MetaLatest *latest, const GPtrArray *confl
         if (!meta_finding_is(finding, "row-count") || lacking <= 0)
             continue;
         const GPtrArray *unheld = meta_mender_unheld(latest->mender, error);
-        gboolean has_data = FALSE;
-        for (guint at = 0; unheld != NULL && at < unheld->len; at++)
-            has_data |=
-                meta_path_is_data_file(latest->schema, ((const MetaDirEntry *)unheld->pdata[at])->name);
-        if (unheld == NULL ||
-            (has_data && !meta_mender_name_unreferenced(latest->mender, latest->schema,
-                                                        meta_step_lose(step, lacking), error)))
+        if (unheld == NULL || (meta_unheld_has_data_file(unheld, latest->schema) &&
+                               !meta_mender_name_unreferenced(latest->mender, latest->schema,
+                                                              meta_step_lose(step, lacking), error)))
             return FALSE;
     }
     return TRUE;

@@ -1,5 +1,4 @@
 /* The indexes of the commit that mends a latest snapshot. Java keeps one file of each kind for a bucket. */
-#include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/repair/latest.h"
 
@@ -8,15 +7,14 @@
                               *entries_end = entry != NULL ? entry + (latest)->index->rows->len : NULL;      \
          entry != entries_end; entry++)
 
-static gboolean is_vector_file_of(const MetaIndexEntry *entry, const MetaBucketState *bucket)
+static gboolean is_vector_file_of(const MetaIndexEntry *entry, const MetaLatestBucket *bucket)
 {
     return meta_index_is(entry, META_DELETION_VECTORS) &&
            meta_bucket_equal(meta_bucket_of(entry), bucket->id);
 }
 
-/* Completes the bucket's vectors, of which `entry` has lost some, and says how many deleted rows come back.
- */
-static void recompute_lost(MetaLatest *latest, MetaBucketState *bucket, const MetaIndexEntry *entry,
+/* Recomputes the vectors that `entry` has lost, and adds a step that says how many deleted rows come back. */
+static void recompute_lost(MetaLatest *latest, MetaLatestBucket *bucket, const MetaIndexEntry *entry,
                            MetaFinding *finding)
 {
     gboolean is_complete = FALSE;
@@ -27,7 +25,8 @@ static void recompute_lost(MetaLatest *latest, MetaBucketState *bucket, const Me
     MetaVectorRange range;
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);) {
         g_autofree char *name = meta_slice_dup(range.data_file);
-        if (meta_bucket_find(bucket, range.data_file) == NULL || g_hash_table_contains(bucket->vectors, name))
+        if (meta_entries_find(bucket->live, range.data_file) == NULL ||
+            g_hash_table_contains(bucket->vectors, name))
             continue;
         gint64 count = meta_vectors_count(known, range.data_file);
         is_counted &= range.cardinality == META_ABSENT ? is_complete : count <= range.cardinality;
@@ -46,7 +45,7 @@ static void recompute_lost(MetaLatest *latest, MetaBucketState *bucket, const Me
                                 bucket->id.partition);
 }
 
-gboolean meta_latest_open_vectors(MetaLatest *latest, MetaBucketState *bucket, GError **error)
+gboolean meta_latest_open_vectors(MetaLatest *latest, MetaLatestBucket *bucket, GError **error)
 {
     if (bucket->vectors != NULL)
         return TRUE;
@@ -80,8 +79,7 @@ static gboolean add_records(MetaHashSet *records, MetaSlice file)
     return at == file.size && file.data[0] == META_VECTOR_FILE_VERSION;
 }
 
-/* The index files that only the lost manifest named are still there, and show whether the vectors are right.
- */
+/* Checks the recomputed vectors against the index files that only the lost index manifest named. */
 static gboolean match_unheld(MetaLatest *latest, const GString *recomputed, gboolean is_complete,
                              gboolean *matches, GError **error)
 {
@@ -92,8 +90,7 @@ static gboolean match_unheld(MetaLatest *latest, const GString *recomputed, gboo
     gsize own_count = records.count;
     for (guint i = 0; unheld != NULL && i < unheld->len; i++) {
         const MetaDirEntry *file = unheld->pdata[i];
-        const char *name = meta_path_name(file->name);
-        if (!g_str_has_prefix(name, "index-") || g_str_has_prefix(name, "index-manifest-"))
+        if (!meta_path_is_index_file(file->name))
             continue;
         g_autoptr(GBytes) bytes =
             meta_storage_read(latest->branch->table->storage, file->name, G_MAXINT32, NULL, error);
@@ -119,7 +116,7 @@ static gboolean recompute_all(MetaLatest *latest, const MetaFinding *finding, GE
     gboolean all_complete = TRUE;
     gboolean is_exact = TRUE;
     for (guint i = 0; i < latest->buckets->len; i++) {
-        MetaBucketState *bucket = latest->buckets->pdata[i];
+        MetaLatestBucket *bucket = latest->buckets->pdata[i];
         gboolean is_complete = FALSE;
         bucket->needs_hash_index = is_dynamic;
         if (!latest->rules.deletion_vectors)
@@ -153,7 +150,7 @@ gboolean meta_latest_mend_indexes(MetaLatest *latest, const MetaFinding *lost_ma
     FOREACH_INDEX(entry, latest)
     {
         MetaFinding *finding = meta_latest_loss(latest, entry->stored_name);
-        MetaBucketState *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
+        MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         if (finding == NULL)
             continue;
         if (meta_index_is(entry, META_DELETION_VECTORS)) {
@@ -180,7 +177,7 @@ gboolean meta_latest_mend_indexes(MetaLatest *latest, const MetaFinding *lost_ma
     return TRUE;
 }
 
-static gboolean put_index(MetaLatest *latest, const MetaBucketState *bucket, const char *type, GBytes *bytes,
+static gboolean put_index(MetaLatest *latest, const MetaLatestBucket *bucket, const char *type, GBytes *bytes,
                           const GArray *vectors, MetaAvroWriter *writer, GError **error)
 {
     gint64 size = (gint64)g_bytes_get_size(bytes);
@@ -206,7 +203,7 @@ static gboolean put_index(MetaLatest *latest, const MetaBucketState *bucket, con
     return TRUE;
 }
 
-static gboolean write_bucket(MetaLatest *latest, const MetaBucketState *bucket, MetaAvroWriter *writer,
+static gboolean write_bucket(MetaLatest *latest, const MetaLatestBucket *bucket, MetaAvroWriter *writer,
                              GError **error)
 {
     GString *file = g_string_new(NULL);
@@ -229,18 +226,18 @@ static gboolean write_bucket(MetaLatest *latest, const MetaBucketState *bucket, 
            (hashes != NULL && put_index(latest, bucket, META_HASH_INDEX, hashes, NULL, writer, error));
 }
 
-static gboolean has_dangling_vector(const MetaIndexEntry *entry, const MetaBucketState *bucket)
+static gboolean has_dangling_vector(const MetaIndexEntry *entry, const MetaLatestBucket *bucket)
 {
     MetaVectorRange range;
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);)
-        if (meta_bucket_find(bucket, range.data_file) == NULL)
+        if (meta_entries_find(bucket->live, range.data_file) == NULL)
             return TRUE;
     return FALSE;
 }
 
 /* An index of a column would still have the values of files that are gone. */
 static gboolean is_outdated(const MetaLatest *latest, const MetaIndexEntry *entry,
-                            const MetaBucketState *bucket)
+                            const MetaLatestBucket *bucket)
 {
     const MetaAmendment *amendment = latest->amendment;
     const MetaEntry range = {.first_row_id = entry->global.first_row_id,
@@ -259,14 +256,14 @@ gboolean meta_latest_write_indexes(MetaLatest *latest, GError **error)
     g_autoptr(MetaAvroWriter) writer = meta_avro_writer_new(meta_index_schema);
     FOREACH_INDEX(entry, latest)
     {
-        MetaBucketState *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
+        MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         if (bucket != NULL && has_dangling_vector(entry, bucket) &&
             !meta_latest_open_vectors(latest, bucket, error))
             return FALSE;
     }
     FOREACH_INDEX(entry, latest)
     {
-        const MetaBucketState *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
+        const MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         gboolean goes = meta_latest_loss(latest, entry->stored_name) != NULL;
         if (meta_index_is(entry, META_DELETION_VECTORS)) {
             goes = bucket != NULL && bucket->vectors != NULL;

@@ -19,8 +19,7 @@ typedef struct {
 
 typedef struct {
     MetaPackedMap keys;
-    GHashTable
-        *arrivals; /* by file name, the id of the snapshot in which it left level 0, if that has been met */
+    GHashTable *arrivals;   /* by file name, the snapshot in which it left level 0, if known */
     gint64 snapshot_id;     /* the one in hand; for a live file, that of its arrival */
     MetaPositions *deleted; /* of the live file in hand */
 } Marking;
@@ -74,14 +73,10 @@ static void note_arrivals(Marking *marking, const MetaLedger *delta)
 }
 
 /* The level-0 files that this compaction took in. */
-static gboolean hear_retracts(Marking *marking, const MetaSnapshot *snapshot, MetaBucketId bucket)
+static gboolean note_compacted_retracts(Marking *marking, const MetaSnapshot *snapshot, MetaBucketId bucket)
 {
-    g_autoptr(MetaRecords) list = meta_snapshot_list(snapshot, META_DELTA_LIST, NULL);
-    g_autoptr(GPtrArray) refs = list != NULL ? meta_refs_of(list) : NULL;
-    g_autoptr(MetaLedger) delta = meta_ledger_new(TRUE);
-    delta->admits = meta_bucket_admits;
-    delta->user = &bucket;
-    gboolean ok = refs != NULL && meta_ledger_enter(delta, snapshot->branch->table, refs, 1, NULL);
+    g_autoptr(MetaLedger) delta = meta_ledger_new_filtered(meta_bucket_admits, &bucket);
+    gboolean ok = meta_ledger_enter_delta(delta, snapshot);
     marking->snapshot_id = snapshot->id;
     note_arrivals(marking, delta);
     for (guint i = 0; i < meta_ledger_size(delta); i++) {
@@ -92,15 +87,14 @@ static gboolean hear_retracts(Marking *marking, const MetaSnapshot *snapshot, Me
     return ok;
 }
 
-/* Goes back to the last vectors that can be read. An overwrite can have brought rows back, so it stops there.
- */
+/* Goes back to the last vectors that can be read, but not past an overwrite, which can revive rows. */
 static GHashTable *trace_history(const MetaMender *mender, const MetaSnapshot *start, MetaSchema *schema,
                                  MetaBucketId bucket, Marking *marking, gboolean *is_complete)
 {
     g_autoptr(MetaSnapshot) snapshot = g_atomic_rc_box_acquire((gpointer)start);
     while (snapshot != NULL && !g_str_equal(snapshot->commit_kind, "OVERWRITE")) {
         if (marking != NULL && g_str_equal(snapshot->commit_kind, "COMPACT") &&
-            !hear_retracts(marking, snapshot, bucket)) {
+            !note_compacted_retracts(marking, snapshot, bucket)) {
             /* Arrivals may have gone unseen, so earlier retracts prove nothing. */
             *is_complete = FALSE;
             marking = NULL;

@@ -1,6 +1,7 @@
 #include "meta/repair/reconstruct.h"
 
 #include "meta/base/name.h"
+#include "meta/commit/successor.h"
 #include "meta/repair/ledger.h"
 #include "meta/repair/unlisted.h"
 
@@ -50,11 +51,9 @@ static gboolean keeps_index(const MetaSchema *schema, const char *kind)
 
 static gboolean has_unheld_index_file(const GPtrArray *unheld)
 {
-    for (guint i = 0; i < unheld->len; i++) {
-        const char *name = meta_path_name(((const MetaDirEntry *)unheld->pdata[i])->name);
-        if (g_str_has_prefix(name, "index-") && !g_str_has_prefix(name, "index-manifest-"))
+    for (guint i = 0; i < unheld->len; i++)
+        if (meta_path_is_index_file(((const MetaDirEntry *)unheld->pdata[i])->name))
             return TRUE;
-    }
     return FALSE;
 }
 
@@ -158,7 +157,7 @@ MetaSnapshot *meta_snapshot_reconstruct(MetaMender *mender, const MetaVacancy *v
     GString *out = g_string_new("{");
     gint64 schema_id =
         MAX(MAX(before.schema_id, change.schema_id), number_of(vacancy->previous, "schemaId", 0));
-    meta_out_int(out, "version", 3);
+    meta_out_int(out, "version", META_SNAPSHOT_VERSION);
     meta_out_int(out, "id", vacancy->id);
     meta_out_int(out, "schemaId", remaining_number(vacancy, "schemaId", schema_id));
     write_list(out, "baseManifestList", base);

@@ -1,7 +1,7 @@
 /*
  * A repair is planned in rounds. Each checks the draft, and tries the remedies that put files back until one
- * of them has an effect, since a file that is back can reveal more faults. What is still lost then is done
- * without: by a commit for each branch's latest snapshot, and by setting aside what is beyond help.
+ * of them has an effect, since a file that is back can reveal more faults. The table then does without what
+ * is still lost: each branch's latest snapshot gets a commit, and what is beyond help is set aside.
  */
 #include "meta/repair/repair.h"
 
@@ -19,7 +19,7 @@ static void index_lost_files(MetaMender *mender)
             g_hash_table_add(lost, ((MetaFinding *)mender->findings->pdata[i])->path);
     for (guint i = 0; i < meta_packed_map_count(&mender->walk->files); i++) {
         MetaWalkFile *named = meta_packed_map_at(&mender->walk->files, MetaWalkFile, i);
-        const char *path = named->file.external != NULL ? named->file.external : named->file.path;
+        const char *path = meta_named_file_location(&named->file);
         if (g_hash_table_contains(lost, path))
             g_hash_table_insert(mender->named, (gpointer)path, named);
     }

@@ -168,7 +168,9 @@ static gboolean offer(MetaMender *mender, const Wanted *wanted, MetaStorage *sou
     return meta_walk_keep_going(mender->walk, error);
 }
 
-/* A branch starts with copies of the schemas up to that of its first snapshot, which shows in a shared list.
+/*
+ * The path of the same schema on another branch, or NULL. A branch starts with copies of the schemas up to
+ * that of its first snapshot, and a manifest list that two branches share shows which that was.
  */
 static char *find_twin_schema(const MetaMender *mender, const Wanted *wanted)
 {
@@ -189,7 +191,7 @@ static char *find_twin_schema(const MetaMender *mender, const Wanted *wanted)
 }
 
 /* Bytes that were added to the end of a file leave the rest of it sound. */
-static gboolean try_start(MetaMender *mender, const Wanted *wanted)
+static gboolean try_truncating(MetaMender *mender, const Wanted *wanted)
 {
     const char *path = wanted->finding->path;
     g_autoptr(MetaFile) file = meta_finding_is(wanted->finding, "wrong-size") && wanted->size > 0
@@ -221,7 +223,7 @@ static gboolean restore(MetaMender *mender, const Wanted *wanted, GError **error
     for (gsize i = 0; i < G_N_ELEMENTS(nearby); i++)
         if (!offer(mender, wanted, own, nearby[i], &restored, error))
             return FALSE;
-    return restored || try_start(mender, wanted) || meta_walk_keep_going(mender->walk, error);
+    return restored || try_truncating(mender, wanted) || meta_walk_keep_going(mender->walk, error);
 }
 
 /* NULL for what is not restored here: a snapshot needs more proof, and a consumer has moved on since. */
@@ -281,7 +283,7 @@ gboolean meta_mend_from_copies(MetaMender *mender, GError **error)
         g_autofree char *stray = meta_walk_find_stray(mender->walk, finding->path);
         if (wanted->kind == META_FILE_DATA &&
             (mender->sources->len > 0 || stray != NULL || meta_finding_is(finding, "wrong-size")))
-            roots = meta_set_or(mender->walk->pool, roots, finding->roots);
+            meta_walk_add(mender->walk, roots, finding->roots);
     }
     Search search = {.by_path = by_path};
     g_mutex_init(&search.lock);
