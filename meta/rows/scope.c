@@ -6,6 +6,9 @@
 #include "meta/table/rejections.h"
 #include "meta/table/rules/review.h"
 
+#define FILE_CREATION_TIME "scan.file-creation-time-millis"
+#define CREATION_TIME "scan.creation-time-millis"
+
 static gboolean are_stored_alike(gconstpointer a, gconstpointer b)
 {
     return meta_hash_equal(((const MetaSchema *)a)->stored->hash, ((const MetaSchema *)b)->stored->hash);
@@ -37,6 +40,11 @@ static gboolean has_option(const MetaSchema *schema, const char *key)
     return meta_schema_option(schema, key, NULL) != NULL;
 }
 
+static const char *mode_key_of(const MetaSchema *schema)
+{
+    return has_option(schema, "scan.mode") ? "scan.mode" : "log.scan";
+}
+
 static void note_redirection(MetaScope *scope, const MetaSchema *schema, const char *key)
 {
     if (scope->redirection == NULL)
@@ -59,7 +67,7 @@ static gboolean limit_creation_time(MetaScope *scope, MetaScan *scan, const char
 static gboolean start_at_creation_time(MetaScope *scope, MetaScan *scan, GError **error)
 {
     MetaSnapshot *first = NULL;
-    if (!limit_creation_time(scope, scan, "scan.creation-time-millis", error) ||
+    if (!limit_creation_time(scope, scan, CREATION_TIME, error) ||
         !meta_travel_past_time(scan->snapshot->branch, scan->created_since, &first, error))
         return FALSE;
     scan->has_creation_time = first == NULL;
@@ -67,24 +75,27 @@ static gboolean start_at_creation_time(MetaScope *scope, MetaScan *scan, GError 
     return TRUE;
 }
 
-static gboolean start_at_compaction(MetaScope *scope, MetaScan *scan, const char *mode_key, GError **error)
+static gboolean start_at_compaction(MetaScope *scope, MetaScan *scan, GError **error)
 {
     MetaSnapshot *compaction = NULL;
-    note_redirection(scope, scan->schema, mode_key);
+    note_redirection(scope, scan->schema, mode_key_of(scan->schema));
     if (!meta_travel_to_compaction(scan->snapshot, scan->schema, &compaction, error))
         return FALSE;
     scan->snapshot = compaction != NULL ? hold_snapshot(scope, compaction) : scan->snapshot;
     return TRUE;
 }
 
-static const char *mode_key_of(const MetaSchema *schema)
-{
-    return has_option(schema, "scan.mode") ? "scan.mode" : "log.scan";
-}
-
+/* As in Java's startupMode(), a creation time stands for its mode unless an option names a snapshot. */
 static char *mode_of(const MetaSchema *schema)
 {
-    return g_strstrip(g_ascii_strdown(meta_schema_option(schema, mode_key_of(schema), "default"), -1));
+    g_autofree char *mode =
+        g_strstrip(g_ascii_strdown(meta_schema_option(schema, mode_key_of(schema), "default"), -1));
+    gboolean is_open = g_str_equal(mode, "default") && meta_travel_option(schema) == NULL;
+    if (is_open && has_option(schema, FILE_CREATION_TIME))
+        return g_strdup("from-file-creation-time");
+    if (is_open && has_option(schema, CREATION_TIME))
+        return g_strdup("from-creation-timestamp");
+    return g_steal_pointer(&mode);
 }
 
 /* An option that asks for something else than a plain read: a mode, or changes. NULL if there is none. */
@@ -99,29 +110,25 @@ static const char *special_option(const MetaSchema *schema, const char *mode)
     return key;
 }
 
-/* Follows scan.mode, which by default follows the options that are set. `named` is what time travel found. */
+/* Follows scan.mode. `named` is the snapshot that time travel found, or NULL. */
 static gboolean apply_mode(MetaScope *scope, MetaScan *scan, const MetaSnapshot *named, GError **error)
 {
     static const char *const travelling[] = {"default", "from-snapshot", "from-snapshot-full",
                                              "from-timestamp", NULL};
     const MetaSchema *schema = scan->schema;
-    const char *key = mode_key_of(schema);
     g_autofree char *mode = mode_of(schema);
-    gboolean is_default = g_str_equal(mode, "default");
     if (meta_schema_option_is(schema, "stream-scan-mode", "file-monitor"))
         return TRUE;
     if (named != NULL && g_strv_contains(travelling, mode)) {
         scan->snapshot = named;
         return TRUE;
     }
-    if (is_default ? has_option(schema, "scan.file-creation-time-millis")
-                   : g_str_equal(mode, "from-file-creation-time"))
-        return limit_creation_time(scope, scan, "scan.file-creation-time-millis", error);
-    if (is_default ? has_option(schema, "scan.creation-time-millis")
-                   : g_str_equal(mode, "from-creation-timestamp"))
+    if (g_str_equal(mode, "from-file-creation-time"))
+        return limit_creation_time(scope, scan, FILE_CREATION_TIME, error);
+    if (g_str_equal(mode, "from-creation-timestamp"))
         return start_at_creation_time(scope, scan, error);
     if (g_str_equal(mode, "compacted-full"))
-        return start_at_compaction(scope, scan, key, error);
+        return start_at_compaction(scope, scan, error);
     const char *culprit = special_option(schema, mode);
     return culprit == NULL ||
            refuse_option(schema, culprit, "returns changes and not rows; give that option to the job", error);
@@ -277,9 +284,7 @@ gboolean meta_scope_may_leave_tip(MetaBranch *branch, gboolean *leaves, GError *
     if (newest == NULL)
         return meta_forgive_loss(failure, error);
     g_autofree char *mode = mode_of(newest);
-    *leaves = meta_travel_option(newest) != NULL || special_option(newest, mode) != NULL ||
-              has_option(newest, "scan.file-creation-time-millis") ||
-              has_option(newest, "scan.creation-time-millis");
+    *leaves = meta_travel_option(newest) != NULL || special_option(newest, mode) != NULL;
     return TRUE;
 }
 
