@@ -35,8 +35,7 @@ gboolean meta_bucket_key_was_retyped(MetaBranch *branch, const MetaSchema *schem
         for (guint i = 0; i < fields->len; i++) {
             const MetaField *field = fields->pdata[i];
             const MetaField *old = meta_schema_field_with_id(earlier, field->id);
-            if (old != NULL && (old->type.kind != field->type.kind || old->type.scale != field->type.scale ||
-                                old->type.precision != field->type.precision))
+            if (old != NULL && !meta_scalar_types_equal(&old->type, &field->type))
                 return TRUE;
         }
     }
@@ -63,11 +62,7 @@ static guint32 hive_hash_decimal(MetaInt128 unscaled, int scale)
 {
     for (; scale > 0 && unscaled % 10 == 0; scale--)
         unscaled /= 10;
-    MetaUint128 magnitude = unscaled < 0 ? -(MetaUint128)unscaled : (MetaUint128)unscaled;
-    guint32 hash = 0;
-    for (int shift = 96; shift >= 0; shift -= 32)
-        hash = HIVE_FACTOR * hash + (guint32)(magnitude >> shift);
-    return HIVE_FACTOR * (unscaled < 0 ? -hash : hash) + scale;
+    return meta_java_hash_decimal(unscaled, scale);
 }
 
 static guint32 hive_hash(const MetaType *type, const MetaValue *value)

@@ -111,14 +111,6 @@ void meta_plan_check_merge(MetaReadPlan *plan, const MetaSource *sources, guint 
         meta_plan_refuse(plan, NEEDS_MERGE, sources->file->directory, obstacle);
 }
 
-gboolean meta_type_is_known(const MetaType *type)
-{
-    gboolean is_known = type->kind != META_OPAQUE;
-    for (guint i = 0; i < type->member_count; i++)
-        is_known &= meta_type_is_known(&type->members[i].type);
-    return is_known;
-}
-
 void meta_plan_check_schema(MetaReadPlan *plan)
 {
     const MetaSchema *schema = plan->schema;

@@ -21,9 +21,6 @@ gboolean meta_plan_divide(MetaPlanner *planner, GError **error);
 
 gboolean meta_layout_has_keys_of(const MetaLayout *layout, const MetaSchema *schema);
 
-/* Whether values of the type, and of all its members, are read. */
-gboolean meta_type_is_known(const MetaType *type);
-
 /* These set the plan's `refusal`, `unreadable` and `zone_guessed`, and are called in this order. */
 void meta_plan_check_schema(MetaReadPlan *plan);
 void meta_plan_check_source(MetaPlanner *planner, const MetaSource *source);

@@ -68,7 +68,7 @@ char *meta_bound_text(const MetaType *type, const MetaValue *value)
     if (value->is_null || type->kind == META_BINARY || type->kind == META_VARBINARY ||
         !meta_type_is_scalar(type))
         return NULL;
-    if (type->kind == META_CHAR || type->kind == META_VARCHAR)
+    if (meta_type_is_text(type))
         return meta_slice_dup(value->bytes);
     char text[META_NUMBER_SIZE + META_TIMESTAMP_SIZE];
     return g_strndup(text, format_bound(text, type, value) - text);

@@ -9,8 +9,7 @@
 
 static gboolean is_not_finite(const MetaType *type, const MetaValue *bound)
 {
-    return (type->kind == META_FLOAT || type->kind == META_DOUBLE) && !bound->is_null &&
-           !isfinite(bound->real);
+    return meta_type_is_real(type) && !bound->is_null && !isfinite(bound->real);
 }
 
 static gboolean drop_if_unreadable(const MetaType *type, MetaValue *bound)

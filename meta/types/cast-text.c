@@ -2,9 +2,6 @@
 
 #include "meta/avro/cursor.h"
 
-#include <locale.h>
-#include <stdlib.h>
-
 static gboolean take(MetaCursor *cursor, char wanted)
 {
     gboolean found = cursor->at < cursor->end && g_ascii_tolower((char)*cursor->at) == wanted;
@@ -59,11 +56,11 @@ gboolean meta_cast_text_to_decimal(MetaSlice text, const MetaType *type, MetaVal
 
     gint64 end = (gint64)whole.size + exponent + type->scale;
     MetaInt128 unscaled = 0;
-    MetaInt128 limit = 1;
-    for (gint64 i = end - type->precision; i < end; i++, limit *= 10)
+    for (gint64 i = end - type->precision; i < end; i++)
         unscaled = unscaled * 10 + digit_at(whole, fraction, i);
     unscaled += digit_at(whole, fraction, end) >= 5;
-    *value = (MetaValue){.is_null = unscaled == limit, .unscaled = negative ? -unscaled : unscaled};
+    *value = (MetaValue){.is_null = unscaled == meta_power_of_ten(type->precision),
+                         .unscaled = negative ? -unscaled : unscaled};
     for (gint64 i = 0; i < MIN(end - type->precision, (gint64)(whole.size + fraction.size)); i++)
         value->is_null |= digit_at(whole, fraction, i) != 0;
     return TRUE;
@@ -144,10 +141,7 @@ gboolean meta_cast_text_to_real(MetaSlice text, const MetaType *type, double *va
         cursor.end--;
     g_autofree char *trimmed = g_strndup((const char *)cursor.at, meta_cursor_left(&cursor));
     char *end = NULL;
-    /* A FLOAT by way of a DOUBLE would be rounded twice. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    *value = type->kind == META_FLOAT ? strtof_l(trimmed, &end, plain) : strtod_l(trimmed, &end, plain);
-    freelocale(plain);
+    *value = meta_real_parse(type, trimmed, &end);
     return strlen(trimmed) == meta_cursor_left(&cursor) && is_java_real(trimmed, end);
 }
 

@@ -17,7 +17,6 @@
 /* A batch of values padded beyond this would not fit the bounds on memory. */
 #define MAX_PADDED_LENGTH 4096
 #define TEXT_SIZE (MAX(META_NUMBER_SIZE, META_TIMESTAMP_SIZE) + 1)
-#define MAX_COMPACT_DIGITS 18
 
 #define KIND(kind) (1U << (kind))
 #define INTEGERS (KIND(META_TINYINT) | KIND(META_SMALLINT) | KIND(META_INT) | KIND(META_BIGINT))
@@ -136,14 +135,6 @@ static gint64 saturate(double value, const MetaType *type)
     return (gint64)value;
 }
 
-static MetaInt128 power_of_ten(int exponent)
-{
-    MetaInt128 power = 1;
-    while (exponent-- > 0)
-        power *= 10;
-    return power;
-}
-
 static gboolean to_integer(const MetaType *from, const MetaType *to, MetaValue *value)
 {
     gint64 integer = value->integer;
@@ -155,7 +146,7 @@ static gboolean to_integer(const MetaType *from, const MetaType *to, MetaValue *
     } else if (is(from, REALS)) {
         integer = saturate(value->real, to);
     } else if (from->kind == META_DECIMAL) {
-        integer = (gint64)(value->unscaled / power_of_ten(from->scale));
+        integer = (gint64)(value->unscaled / meta_power_of_ten(from->scale));
     } else if (meta_type_is_timestamp(from)) {
         integer = meta_floor_div(value->timestamp.millis, 1000);
     }
@@ -166,8 +157,8 @@ static gboolean to_integer(const MetaType *from, const MetaType *to, MetaValue *
 static void to_real(const MetaType *from, const MetaType *to, MetaValue *value)
 {
     char buffer[TEXT_SIZE];
-    if (from->kind == META_DECIMAL && from->precision <= MAX_COMPACT_DIGITS)
-        value->real = (double)value->unscaled / (double)power_of_ten(from->scale);
+    if (from->kind == META_DECIMAL && meta_type_is_compact(from))
+        value->real = (double)value->unscaled / (double)meta_power_of_ten(from->scale);
     else if (from->kind == META_DECIMAL)
         value->real = g_ascii_strtod((const char *)as_text(from, value, buffer).data, NULL);
     else if (!is(from, REALS))
@@ -197,10 +188,10 @@ static void to_timestamp(const MetaType *from, const MetaType *to, MetaValue *va
     } else if (is(from, SECONDS)) {
         *time = (MetaTimestamp){(gint64)((guint64)value->integer * 1000), 0};
     } else if (to->precision <= 3) {
-        gint64 excess = meta_floor_mod(time->millis, (gint64)power_of_ten(3 - to->precision));
+        gint64 excess = meta_floor_mod(time->millis, (gint64)meta_power_of_ten(3 - to->precision));
         *time = (MetaTimestamp){meta_add(time->millis, -excess), 0};
     } else {
-        time->nanos -= time->nanos % (gint32)power_of_ten(9 - to->precision);
+        time->nanos -= time->nanos % (gint32)meta_power_of_ten(9 - to->precision);
     }
 }
 

@@ -1,9 +1,8 @@
 #include "meta/types/java-hash.h"
 
+#include "meta/types/row.h"
+
 #define SEED 42
-#define SLOT_SIZE 8
-#define MAX_COMPACT_DECIMAL_PRECISION 18
-#define MAX_COMPACT_TIMESTAMP_PRECISION 3
 
 static guint32 mix(guint32 hash, guint32 word)
 {
@@ -26,6 +25,15 @@ gint32 meta_java_hash_bytes(MetaSlice bytes)
     return (gint32)(hash ^ hash >> 16);
 }
 
+guint32 meta_java_hash_decimal(MetaInt128 unscaled, int scale)
+{
+    MetaUint128 magnitude = unscaled < 0 ? -(MetaUint128)unscaled : (MetaUint128)unscaled;
+    guint32 hash = 0;
+    for (int shift = 96; shift >= 0; shift -= 32)
+        hash = 31 * hash + (guint32)(magnitude >> shift);
+    return 31 * (unscaled < 0 ? -hash : hash) + (guint32)scale;
+}
+
 /* Appends `bytes`, and zeros up to `room`. Returns the half of a slot that points there. */
 static guint64 append_padded(GByteArray *row, MetaSlice bytes, gsize room)
 {
@@ -37,9 +45,10 @@ static guint64 append_padded(GByteArray *row, MetaSlice bytes, gsize room)
 
 static guint64 put_bytes(GByteArray *row, MetaSlice bytes)
 {
-    if (bytes.size < SLOT_SIZE)
+    if (bytes.size < META_ROW_SLOT_SIZE)
         return meta_load_partial(bytes.data, bytes.size) | (0x80 | (guint64)bytes.size) << 56;
-    return append_padded(row, bytes, (bytes.size + SLOT_SIZE - 1) / SLOT_SIZE * SLOT_SIZE) | bytes.size;
+    gsize slots = (bytes.size + META_ROW_SLOT_SIZE - 1) / META_ROW_SLOT_SIZE;
+    return append_padded(row, bytes, slots * META_ROW_SLOT_SIZE) | bytes.size;
 }
 
 /* In as few bytes as keep the sign, the highest first. */
@@ -80,12 +89,11 @@ static guint64 put_value(GByteArray *row, const MetaType *type, const MetaValue 
     case META_DOUBLE:
         return value->integer;
     case META_DECIMAL:
-        return type->precision <= MAX_COMPACT_DECIMAL_PRECISION ? (guint64)value->unscaled
-                                                                : put_long_decimal(row, value->unscaled);
+        return meta_type_is_compact(type) ? (guint64)value->unscaled : put_long_decimal(row, value->unscaled);
     case META_TIMESTAMP:
     case META_TIMESTAMP_LTZ:
-        return type->precision <= MAX_COMPACT_TIMESTAMP_PRECISION ? (guint64)value->timestamp.millis
-                                                                  : put_long_timestamp(row, value->timestamp);
+        return meta_type_is_compact(type) ? (guint64)value->timestamp.millis
+                                          : put_long_timestamp(row, value->timestamp);
     default:
         return put_bytes(row, value->bytes);
     }
@@ -96,22 +104,22 @@ static guint64 put_null(GByteArray *row, guint index, const MetaType *type)
 {
     row->data[1 + index / 8] |= 1 << index % 8;
     gsize room = 0;
-    if (type->kind == META_DECIMAL && type->precision > MAX_COMPACT_DECIMAL_PRECISION)
+    if (type->kind == META_DECIMAL && !meta_type_is_compact(type))
         room = sizeof(MetaInt128);
-    else if (meta_type_is_timestamp(type) && type->precision > MAX_COMPACT_TIMESTAMP_PRECISION)
+    else if (meta_type_is_timestamp(type) && !meta_type_is_compact(type))
         room = sizeof(gint64);
     return room > 0 ? append_padded(row, meta_slice_of_string(""), room) : 0;
 }
 
 static GByteArray *encode_row(const MetaType *const *types, const MetaValue *values, guint count)
 {
-    gsize header_size = SLOT_SIZE * (((gsize)count + 8 + 63) / 64);
+    gsize header_size = meta_row_header_size(count);
     GByteArray *row = g_byte_array_new();
-    append_padded(row, meta_slice_of_string(""), header_size + (gsize)SLOT_SIZE * count);
+    append_padded(row, meta_slice_of_string(""), header_size + (gsize)META_ROW_SLOT_SIZE * count);
     for (guint i = 0; i < count; i++) {
         guint64 slot = values[i].is_null ? put_null(row, i, types[i]) : put_value(row, types[i], &values[i]);
         slot = GUINT64_TO_LE(slot);
-        memcpy(row->data + header_size + (gsize)SLOT_SIZE * i, &slot, sizeof slot);
+        memcpy(row->data + header_size + (gsize)META_ROW_SLOT_SIZE * i, &slot, sizeof slot);
     }
     return row;
 }

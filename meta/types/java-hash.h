@@ -6,6 +6,9 @@
 /* That of a BinaryString: 32-bit MurmurHash3, but for how it takes the last bytes. */
 gint32 meta_java_hash_bytes(MetaSlice bytes);
 
+/* That of a BigDecimal. */
+guint32 meta_java_hash_decimal(MetaInt128 unscaled, int scale);
+
 /* That of a BinaryRow of these scalar values. */
 gint32 meta_java_hash_row(const MetaType *const *types, const MetaValue *values, guint count);
 

@@ -1,8 +1,5 @@
 #include "meta/types/literal.h"
 
-#include <locale.h>
-#include <stdlib.h>
-
 #define MAX_DECIMAL_DIGITS 38
 #define NANOS_PER_MILLI 1000000
 #define NANO_DIGITS 9
@@ -57,16 +54,6 @@ static gboolean parse_decimal(const char *text, int scale, MetaInt128 *unscaled)
     return TRUE;
 }
 
-static gboolean parse_real(const char *text, MetaTypeKind kind, double *real)
-{
-    /* A FLOAT is rounded once, not by way of a double. */
-    char *end = NULL;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    *real = kind == META_FLOAT ? strtof_l(text, &end, plain) : strtod_l(text, &end, plain);
-    freelocale(plain);
-    return end != text && *end == '\0';
-}
-
 /* Any of the date, the time and the zone that `pattern` has, as one instant. */
 static gboolean parse_instant(const char *pattern, const char *text, MetaTimestamp *instant)
 {
@@ -108,13 +95,15 @@ static const char *parse(const MetaType *type, char *text, MetaValue *value)
 {
     MetaTimestamp instant = {0};
     gboolean parsed = FALSE;
+    char *end = NULL;
     switch (type->kind) {
     case META_BOOLEAN:
         value->integer = g_ascii_strcasecmp(text, "true") == 0;
         return value->integer || g_ascii_strcasecmp(text, "false") == 0 ? NULL : "true or false";
     case META_FLOAT:
     case META_DOUBLE:
-        return parse_real(text, type->kind, &value->real) ? NULL : "a number";
+        value->real = meta_real_parse(type, text, &end);
+        return end != text && *end == '\0' ? NULL : "a number";
     case META_DECIMAL:
         return parse_decimal(text, type->scale, &value->unscaled)
                    ? NULL

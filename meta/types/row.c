@@ -1,13 +1,8 @@
 #include "meta/types/row.h"
 
-#define SLOT_SIZE 8
-#define MAX_COMPACT_DECIMAL_PRECISION 18
-#define MAX_COMPACT_TIMESTAMP_PRECISION 3
-
 gboolean meta_row_open(MetaRow *row, MetaSlice serialized, gsize arity, const char *what, GError **error)
 {
-    /* A byte for the row kind and a null bit for each field, rounded up to whole slots. */
-    gsize header_size = SLOT_SIZE * ((arity + 8 + 63) / 64);
+    gsize header_size = meta_row_header_size(arity);
     if (meta_row_arity(serialized) != arity)
         return meta_damaged(error, "%s has %zu fields, but the schema gives it %zu", what,
                             meta_row_arity(serialized), arity);
@@ -15,7 +10,7 @@ gboolean meta_row_open(MetaRow *row, MetaSlice serialized, gsize arity, const ch
         *row = (MetaRow){0};
         return TRUE;
     }
-    if (serialized.size < sizeof(guint32) + header_size + SLOT_SIZE * arity)
+    if (serialized.size < sizeof(guint32) + header_size + META_ROW_SLOT_SIZE * arity)
         return meta_damaged(error, "%s is cut short", what);
     MetaSlice bytes = {serialized.data + sizeof(guint32), serialized.size - sizeof(guint32)};
     *row = (MetaRow){bytes, arity, bytes.data + header_size};
@@ -34,16 +29,16 @@ static gboolean follow(const MetaRow *row, guint64 slot, gsize size, MetaSlice *
 
 static gboolean get_bytes(const MetaRow *row, const guint8 *slot, MetaSlice *bytes)
 {
-    if (slot[SLOT_SIZE - 1] < 0x80)
+    if (slot[META_ROW_SLOT_SIZE - 1] < 0x80)
         return follow(row, meta_load_le64(slot), meta_load_le32(slot), bytes);
-    *bytes = (MetaSlice){slot, slot[SLOT_SIZE - 1] & 0x7f};
-    return bytes->size < SLOT_SIZE;
+    *bytes = (MetaSlice){slot, slot[META_ROW_SLOT_SIZE - 1] & 0x7f};
+    return bytes->size < META_ROW_SLOT_SIZE;
 }
 
 static gboolean get_decimal(const MetaRow *row, guint64 slot, const MetaType *type, MetaInt128 *unscaled)
 {
     *unscaled = (gint64)slot;
-    if (type->precision <= MAX_COMPACT_DECIMAL_PRECISION)
+    if (meta_type_is_compact(type))
         return TRUE;
     MetaSlice bytes;
     if (!follow(row, slot, (guint32)slot, &bytes) || bytes.size == 0 || bytes.size > sizeof *unscaled)
@@ -56,7 +51,7 @@ static gboolean get_timestamp(const MetaRow *row, guint64 slot, const MetaType *
                               MetaTimestamp *timestamp)
 {
     *timestamp = (MetaTimestamp){(gint64)slot, 0};
-    if (type->precision <= MAX_COMPACT_TIMESTAMP_PRECISION)
+    if (meta_type_is_compact(type))
         return TRUE;
     MetaSlice millis;
     if (!follow(row, slot, sizeof(gint64), &millis) || (guint32)slot > 999999)
@@ -107,6 +102,6 @@ static gboolean get_value(const MetaRow *row, const guint8 *slot, const MetaType
 gboolean meta_row_get(const MetaRow *row, gsize index, const MetaType *type, MetaValue *value, GError **error)
 {
     value->is_null = (row->bytes.data[1 + index / 8] >> (index % 8) & 1) != 0 || !meta_type_is_scalar(type);
-    return value->is_null || get_value(row, row->slots + SLOT_SIZE * index, type, value) ||
+    return value->is_null || get_value(row, row->slots + META_ROW_SLOT_SIZE * index, type, value) ||
            meta_damaged(error, "field %zu of a row does not fit its type", index);
 }

@@ -3,6 +3,14 @@
 
 #include "meta/types/value.h"
 
+#define META_ROW_SLOT_SIZE 8
+
+/* A byte for the row kind and a null bit for each field, rounded up to whole slots. */
+static inline gsize meta_row_header_size(gsize arity)
+{
+    return META_ROW_SLOT_SIZE * ((arity + 8 + 63) / 64);
+}
+
 typedef struct {
     MetaSlice bytes; /* after the arity: offsets in the row count from here */
     gsize arity;

@@ -138,9 +138,17 @@ void meta_type_parse_members(const MetaJson *json, MetaType *type, GPtrArray *me
     }
 }
 
+gboolean meta_type_is_known(const MetaType *type)
+{
+    gboolean is_known = type->kind != META_OPAQUE;
+    for (guint i = 0; i < type->member_count; i++)
+        is_known &= meta_type_is_known(&type->members[i].type);
+    return is_known;
+}
+
 gboolean meta_type_keeps_values(const MetaType *from, const MetaType *to)
 {
-    if (from->kind == to->kind && from->precision == to->precision && from->scale == to->scale)
+    if (meta_scalar_types_equal(from, to))
         return meta_type_is_scalar(to);
     if (meta_type_has_bytes(from) && meta_type_has_bytes(to)) {
         /* Java does not cut or pad bytes that become a string. */

@@ -99,6 +99,21 @@ static inline gboolean meta_type_is_timestamp(const MetaType *type)
     return type->kind == META_TIMESTAMP || type->kind == META_TIMESTAMP_LTZ;
 }
 
+/* Of a decimal or a timestamp: whether Java keeps a value in one long. */
+static inline gboolean meta_type_is_compact(const MetaType *type)
+{
+    return type->precision <= (type->kind == META_DECIMAL ? 18 : 3);
+}
+
+/* Nullability and members do not count. */
+static inline gboolean meta_scalar_types_equal(const MetaType *a, const MetaType *b)
+{
+    return a->kind == b->kind && a->precision == b->precision && a->scale == b->scale;
+}
+
+/* Whether values of the type, and of all its members, are read. */
+gboolean meta_type_is_known(const MetaType *type);
+
 /* Whether Java reads every value that was written as `from` unchanged, in a column that is now `to`. */
 gboolean meta_type_keeps_values(const MetaType *from, const MetaType *to);
 

@@ -4,7 +4,9 @@
 #include "meta/types/nested.h"
 #include "meta/types/short-value.h"
 
+#include <locale.h>
 #include <math.h>
+#include <stdlib.h>
 
 static int compare_reals(double a, double b)
 {
@@ -72,6 +74,14 @@ MetaInt128 meta_unscaled_from_bytes(MetaSlice bytes)
     for (gsize i = 0; i < bytes.size; i++)
         bits = bits << 8 | bytes.data[i];
     return (MetaInt128)bits;
+}
+
+double meta_real_parse(const MetaType *type, const char *text, char **end)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    double real = type->kind == META_FLOAT ? strtof_l(text, end, plain) : strtod_l(text, end, plain);
+    freelocale(plain);
+    return real;
 }
 
 MetaRelations meta_value_relation(const MetaType *type, MetaValue value, const MetaValue *given)

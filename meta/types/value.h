@@ -47,6 +47,15 @@ static inline gint64 meta_wrap_integer(gint64 value, const MetaType *type)
     }
 }
 
+/* `exponent` is at most 38. */
+static inline MetaInt128 meta_power_of_ten(int exponent)
+{
+    MetaInt128 power = 1;
+    while (exponent-- > 0)
+        power *= 10;
+    return power;
+}
+
 /* A CHAR as SQL compares it. */
 static inline MetaSlice meta_without_padding(MetaSlice text)
 {
@@ -57,6 +66,9 @@ static inline MetaSlice meta_without_padding(MetaSlice text)
 
 /* Writes the value as JSON, in the manner of out.h. */
 void meta_out_value(GString *out, const char *key, const MetaType *type, const MetaValue *value);
+
+/* As g_ascii_strtod(), but a FLOAT is rounded once and not by way of a double. */
+double meta_real_parse(const MetaType *type, const char *text, char **end);
 
 /* A big-endian two's complement number of 1 to 16 bytes. */
 MetaInt128 meta_unscaled_from_bytes(MetaSlice bytes);

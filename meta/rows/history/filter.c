@@ -81,13 +81,6 @@ gboolean meta_row_filter_matches(MetaRowFilter *filter, const MetaValue *values)
     return meta_condition_holds(filter->condition, filter->by_position);
 }
 
-static gboolean has_same_type(const Operand *operand)
-{
-    const MetaType *read = &operand->read->type;
-    const MetaType *named = &operand->named->type;
-    return read->kind == named->kind && read->precision == named->precision && read->scale == named->scale;
-}
-
 static void bind_by_id(MetaCondition *condition, const MetaSchema *schema)
 {
     if (condition->field != NULL)
@@ -101,7 +94,7 @@ const MetaCondition *meta_row_filter_part(MetaRowFilter *filter, const GPtrArray
     g_autoptr(GPtrArray) usable = g_ptr_array_new();
     for (guint i = 0; i < filter->operand_count; i++) {
         const Operand *operand = &filter->operands[i];
-        if (operand->read != NULL && has_same_type(operand) &&
+        if (operand->read != NULL && meta_scalar_types_equal(&operand->read->type, &operand->named->type) &&
             g_ptr_array_find((GPtrArray *)fields, operand->read, NULL))
             g_ptr_array_add(usable, (gpointer)operand->named);
     }

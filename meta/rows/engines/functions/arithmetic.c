@@ -1,9 +1,6 @@
 /* sum and product. As in Java, an integer that overflows wraps around, and a decimal becomes null. */
 #include "meta/rows/engines/functions/function.h"
 
-/* Java keeps a decimal of up to so many digits in a long. */
-#define LONG_DIGITS 18
-
 static const MetaValue null_value = {.is_null = TRUE};
 
 static gboolean set_integer(const MetaAggregator *self, MetaValue *total, MetaInt128 result, GError **error)
@@ -21,14 +18,6 @@ static gboolean set_real(const MetaAggregator *self, MetaValue *total, double re
     return TRUE;
 }
 
-static MetaUint128 power_of_ten(int exponent)
-{
-    MetaUint128 power = 1;
-    while (exponent-- > 0)
-        power *= 10;
-    return power;
-}
-
 static MetaUint128 magnitude(MetaInt128 number)
 {
     return number < 0 ? -(MetaUint128)number : (MetaUint128)number;
@@ -36,7 +25,7 @@ static MetaUint128 magnitude(MetaInt128 number)
 
 static MetaValue decimal_if_it_fits(const MetaType *type, MetaUint128 digits, gboolean is_negative)
 {
-    if (digits >= power_of_ten(type->precision))
+    if (digits >= (MetaUint128)meta_power_of_ten(type->precision))
         return null_value;
     return (MetaValue){.unscaled = is_negative ? -(MetaInt128)digits : (MetaInt128)digits};
 }
@@ -53,7 +42,7 @@ static gboolean add_with_sign(MetaAggregator *self, MetaValue *total, const Meta
     if (sign > 0 ? __builtin_add_overflow(total->unscaled, input->unscaled, &sum)
                  : __builtin_sub_overflow(total->unscaled, input->unscaled, &sum))
         *total = null_value;
-    else if (type->precision <= LONG_DIGITS && sum == (gint64)sum)
+    else if (meta_type_is_compact(type) && sum == (gint64)sum)
         total->unscaled = sum; /* Java does not hold this one to the column's precision */
     else
         *total = decimal_if_it_fits(type, magnitude(sum), sum < 0);
@@ -113,7 +102,7 @@ static gboolean multiply(MetaAggregator *self, MetaValue *total, const MetaValue
     if (type->kind != META_DECIMAL)
         return set_integer(self, total, (MetaInt128)total->integer * input->integer, error);
     *total = decimal_if_it_fits(
-        type, scaled(magnitude(total->unscaled), magnitude(input->unscaled), power_of_ten(type->scale)),
+        type, scaled(magnitude(total->unscaled), magnitude(input->unscaled), meta_power_of_ten(type->scale)),
         (total->unscaled < 0) != (input->unscaled < 0));
     return TRUE;
 }
@@ -143,7 +132,7 @@ static gboolean divide(MetaAggregator *self, MetaValue *total, const MetaValue *
         return meta_fail(error, EINVAL,
                          "a retraction leaves a product with endless digits, which fails Java's read too");
     *total = decimal_if_it_fits(
-        type, scaled(magnitude(total->unscaled), power_of_ten(type->scale), magnitude(divisor)),
+        type, scaled(magnitude(total->unscaled), meta_power_of_ten(type->scale), magnitude(divisor)),
         (total->unscaled < 0) != (divisor < 0));
     return TRUE;
 }

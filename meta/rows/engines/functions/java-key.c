@@ -10,18 +10,8 @@ static guint32 fold_long(guint64 bits)
     return (guint32)(bits ^ bits >> 32);
 }
 
-static guint32 decimal_hash_code(MetaInt128 unscaled, int scale)
-{
-    MetaUint128 digits = unscaled < 0 ? -(MetaUint128)unscaled : (MetaUint128)unscaled;
-    guint32 code = 0;
-    for (int shift = 96; shift >= 0; shift -= 32)
-        code = 31 * code + (guint32)(digits >> shift);
-    return 31 * (unscaled < 0 ? -code : code) + (guint32)scale;
-}
-
 static guint32 hash_code(const MetaType *type, const MetaValue *value, MetaHash identity)
 {
-    guint32 bits = 0;
     switch (type->kind) {
     case META_BOOLEAN:
         return value->integer != 0 ? 1231 : 1237;
@@ -35,10 +25,9 @@ static guint32 hash_code(const MetaType *type, const MetaValue *value, MetaHash 
     case META_DOUBLE:
         return fold_long((guint64)value->integer);
     case META_FLOAT:
-        memcpy(&bits, &(float){(float)value->real}, sizeof bits);
-        return bits;
+        return (guint32)meta_java_real_bits(type, value->real);
     case META_DECIMAL:
-        return decimal_hash_code(value->unscaled, type->scale);
+        return meta_java_hash_decimal(value->unscaled, type->scale);
     case META_CHAR:
     case META_VARCHAR:
         return (guint32)meta_java_hash_bytes(value->bytes);
