@@ -145,13 +145,8 @@ static gboolean is_ignored(const MetaReadRules *rules, MetaRecord record)
 }
 
 /* Of a key's visible records, the one before which none counts. Under first-row none after it does either. */
-static guint find_decisive(const MetaReadPlan *plan, const MetaKeyGroup *visible)
+static guint find_decisive(const MetaReadRules *rules, const MetaKeyGroup *visible)
 {
-    const MetaReadRules *rules = &plan->rules;
-    gboolean deletes_remove =
-        rules->engine == META_AGGREGATION
-            ? meta_schema_flag(plan->schema, "aggregation.remove-record-on-delete", FALSE)
-            : rules->removes_on_delete;
     guint decisive = 0;
     for (guint i = 0; i < visible->count; i++) {
         if (is_ignored(rules, visible->records[i]))
@@ -159,7 +154,7 @@ static guint find_decisive(const MetaReadPlan *plan, const MetaKeyGroup *visible
         if (rules->engine == META_FIRST_ROW)
             return i;
         if (rules->engine == META_DEDUPLICATE ||
-            (deletes_remove && meta_record_kind(visible->records[i]) == META_RECORD_DELETE))
+            (rules->removes_on_delete && meta_record_kind(visible->records[i]) == META_RECORD_DELETE))
             decisive = i;
     }
     return decisive;
@@ -183,7 +178,7 @@ static gboolean add_key(MetaStoredRecords *records, GError **error)
         return FALSE;
     MetaKeyGroup visible = meta_key_group_of_visible(
         all.records, all.count, (MetaRecord *)(void *)g_array_set_size(records->visible, all.count)->data);
-    guint decisive = find_decisive(plan, &visible);
+    guint decisive = find_decisive(&plan->rules, &visible);
     for (guint i = 0, seen = 0; i < all.count; i++) {
         MetaRecord record = all.records[i];
         Version version = {

@@ -91,8 +91,10 @@ void meta_read_rules_init(MetaReadRules *rules, const MetaSchema *schema)
         rules->skips_postponed = rules->skips_level_0 = FALSE;
     }
     rules->ignores_retracts = ignores_retracts(schema);
-    rules->removes_on_delete = rules->engine == META_PARTIAL_UPDATE && !rules->ignores_retracts &&
-                               meta_schema_flag(schema, "partial-update.remove-record-on-delete", FALSE);
+    if (rules->engine == META_AGGREGATION)
+        rules->removes_on_delete = meta_schema_flag(schema, "aggregation.remove-record-on-delete", FALSE);
+    else if (rules->engine == META_PARTIAL_UPDATE && !rules->ignores_retracts)
+        rules->removes_on_delete = meta_schema_flag(schema, "partial-update.remove-record-on-delete", FALSE);
     rules->orders_by_snapshot = meta_schema_flag(schema, "sequence.snapshot-ordering", FALSE);
     rules->sequence_descends = meta_schema_option_is(schema, "sequence.field.sort-order", "descending");
 }
@@ -113,13 +115,16 @@ static void describe_order(GString *text, const MetaReadRules *rules)
 
 char *meta_read_rules_describe(const MetaReadRules *rules)
 {
+    /* Aggregation leaves a lone record as it is, so its options belong to the description of a merge. */
+    gboolean aggregates = rules->engine == META_AGGREGATION;
     GString *text = g_string_new(NULL);
     g_string_printf(text,
                     "vectors=%d evolution=%d legacy-orc=%d engine=%d/%d ignore=%d remove=%d order=%d/%d",
                     rules->deletion_vectors, rules->data_evolution, rules->data.legacy_orc_instants,
-                    rules->engine == META_AGGREGATION ? META_DEDUPLICATE : rules->engine,
+                    aggregates ? META_DEDUPLICATE : rules->engine,
                     rules->merge_obstacle != NULL || rules->has_field_rules, rules->ignores_retracts,
-                    rules->removes_on_delete, rules->orders_by_snapshot, rules->sequence_descends);
+                    rules->removes_on_delete && !aggregates, rules->orders_by_snapshot,
+                    rules->sequence_descends);
     if (rules->data.proleptic_orc)
         g_string_append(text, " proleptic-orc");
     if (!rules->has_field_rules)

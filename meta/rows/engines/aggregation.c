@@ -22,7 +22,7 @@ gboolean meta_fold_aggregation(MetaFold *fold, const MetaKeyGroup *group, MetaFo
     gboolean is_removed = FALSE;
     meta_fold_reset(fold);
     for (const MetaRecord *record = group->records; record < group->records + group->count; record++) {
-        is_removed = fold->removes_on_delete && meta_record_kind(*record) == META_RECORD_DELETE;
+        is_removed = fold->rules->removes_on_delete && meta_record_kind(*record) == META_RECORD_DELETE;
         if (!(is_removed ? meta_fold_start_from : aggregate)(fold, *record, error))
             return FALSE;
     }

@@ -24,7 +24,6 @@ typedef struct MetaPostponedFold MetaPostponedFold;
 
 struct MetaFold {
     const MetaReadRules *rules;
-    gboolean removes_on_delete;
     GError *obstacle;
     MetaSequenceGroups *table_groups; /* NULL unless the engine is partial-update */
     GPtrArray *groups;                /* MetaFoldGroup *: those that the columns depend on */

@@ -55,12 +55,7 @@ MetaFold *meta_fold_new(const MetaReadPlan *plan, GPtrArray *fields)
 {
     const MetaSchema *schema = plan->schema;
     MetaFold *fold = g_new(MetaFold, 1);
-    *fold = (MetaFold){.rules = &plan->rules,
-                       .removes_on_delete =
-                           plan->rules.engine == META_AGGREGATION
-                               ? meta_schema_flag(schema, "aggregation.remove-record-on-delete", FALSE)
-                               : plan->rules.removes_on_delete,
-                       .groups = g_ptr_array_new_with_free_func(group_free)};
+    *fold = (MetaFold){.rules = &plan->rules, .groups = g_ptr_array_new_with_free_func(group_free)};
     fold->table_groups = meta_fold_groups(schema, &fold->obstacle);
     /* A group that can remove the row matters to every column. */
     for (guint i = 0; fold->table_groups != NULL && i < fold->table_groups->all->len; i++)

@@ -78,7 +78,7 @@ static gboolean add(MetaFold *fold, MetaRecord record, gboolean *is_removed, GEr
 
 static gboolean retract(MetaFold *fold, MetaRecord record, gboolean *is_removed, GError **error)
 {
-    if (!has_groups(fold) && !fold->removes_on_delete)
+    if (!has_groups(fold) && !fold->rules->removes_on_delete)
         return meta_fold_refuse_retract(record, "partial-update", error);
     gboolean deletes = meta_record_kind(record) == META_RECORD_DELETE;
     guint removal = compare_groups(fold, record);
@@ -91,7 +91,7 @@ static gboolean retract(MetaFold *fold, MetaRecord record, gboolean *is_removed,
             !update_in_group(column, &fold->values[i], meta_record_value(record, i), TRUE, error))
             return meta_fold_blame_column(fold, record, i, error);
     }
-    if (removal == NO_REMOVAL && !(fold->removes_on_delete && deletes))
+    if (removal == NO_REMOVAL && !(fold->rules->removes_on_delete && deletes))
         return TRUE;
     *is_removed = TRUE;
     return meta_fold_start_from(fold, record, error);
