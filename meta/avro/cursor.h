@@ -43,6 +43,16 @@ static inline gboolean meta_cursor_fixed(MetaCursor *cursor, gsize size, MetaSli
     return TRUE;
 }
 
+/* A little-endian number of up to 8 bytes, for other formats than Avro. */
+static inline gboolean meta_cursor_le(MetaCursor *cursor, gsize size, guint64 *number)
+{
+    MetaSlice bytes;
+    if (!meta_cursor_fixed(cursor, size, &bytes))
+        return FALSE;
+    *number = meta_load_partial(bytes.data, size);
+    return TRUE;
+}
+
 /* Bytes or a string. */
 static inline gboolean meta_cursor_bytes(MetaCursor *cursor, MetaSlice *value)
 {

@@ -34,16 +34,13 @@ static gboolean add_index_file(MetaDeletions *deletions, MetaFileSet *files, con
     if (partition == NULL || !meta_index_path(files->resolver, files->schema, entry, path, error))
         return FALSE;
     g_autofree char *external = meta_slice_dup(entry->external_path);
-    MetaDeletionRef ref = {.path = g_string_chunk_insert(deletions->paths, path->str),
-                           .external_path =
-                               external != NULL ? g_string_chunk_insert(deletions->paths, external) : NULL};
+    const char *kept_path = g_string_chunk_insert(deletions->paths, path->str);
+    const char *kept_external = external != NULL ? g_string_chunk_insert(deletions->paths, external) : NULL;
     MetaVectorRange range;
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);) {
         Deletion *deletion = g_new(Deletion, 1);
-        *deletion = (Deletion){partition,
-                               entry->bucket,
-                               range.data_file,
-                               {ref.path, ref.external_path, range.offset, range.length, range.cardinality}};
+        MetaDeletionRef ref = {kept_path, kept_external, range.offset, range.length, range.cardinality};
+        *deletion = (Deletion){partition, entry->bucket, range.data_file, ref};
         if (!g_hash_table_add(deletions->by_file, deletion))
             return meta_damaged(error, "%.*s has two deletion vectors", META_SLICE_FORMAT(range.data_file));
     }

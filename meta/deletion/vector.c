@@ -41,18 +41,13 @@ static gboolean add_segment(MetaDeletionVector *vector, gint64 base, MetaCursor 
 
 static gboolean add_segments(MetaDeletionVector *vector, MetaCursor *cursor)
 {
-    MetaSlice field;
-    if (!meta_cursor_fixed(cursor, sizeof(guint64), &field))
+    guint64 left = 0;
+    if (!meta_cursor_le(cursor, sizeof(guint64), &left))
         return FALSE;
-    gint64 previous = -1;
-    for (guint64 left = meta_load_le64(field.data); left > 0; left--) {
-        if (!meta_cursor_fixed(cursor, sizeof(guint32), &field))
+    for (guint64 least = 0, high = 0; left > 0; left--, least = high + 1)
+        if (!meta_cursor_le(cursor, sizeof(guint32), &high) || high < least || high > G_MAXINT32 ||
+            !add_segment(vector, (gint64)high << 32, cursor))
             return FALSE;
-        gint64 high = (gint32)meta_load_le32(field.data);
-        if (high <= previous || !add_segment(vector, high << 32, cursor))
-            return FALSE;
-        previous = high;
-    }
     return TRUE;
 }
 

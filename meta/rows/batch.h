@@ -63,3 +63,13 @@ static inline MetaRecordOp meta_record_kind(MetaRecord record)
 
 /* Returns FALSE, and blames the record's file. */
 gboolean meta_record_blame(MetaRecord record, GError **error);
+
+/* Fails if one of the record's values could not be cast: see `failures`. */
+static inline gboolean meta_record_check_casts(MetaRecord record, GError **error)
+{
+    const char *failure = record.batch->failures[record.at];
+    if (G_LIKELY(failure == NULL))
+        return TRUE;
+    meta_fail(error, EINVAL, "%s", failure);
+    return meta_record_blame(record, error);
+}

@@ -172,15 +172,6 @@ static void end_part(MetaColumnScan *scan)
         g_clear_pointer(&scan->selections, g_array_unref);
 }
 
-static gint64 count_rows(GArray *selections, guint first, guint end)
-{
-    gint64 rows = 0;
-    for (guint i = first; i < end; i++)
-        rows += meta_selection_count(meta_selections_at(selections, i), 0,
-                                     meta_selections_at(selections, i)->row_count);
-    return rows;
-}
-
 /* For rows that no file gives a value: the partition's, or else null. */
 static void deliver_unstored(const MetaColumnScan *scan, guint column, gint64 rows,
                              const MetaValuesSink *sink)
@@ -197,8 +188,10 @@ static gint64 deliver_unstored_columns(const MetaColumnScan *scan, const MetaVal
     const MetaUnit *unit = scan->unit;
     g_autofree gint64 *counts = g_new(gint64, scan->selections->len);
     gint64 total = 0;
-    for (guint i = 0; i < scan->selections->len; i++)
-        total += counts[i] = count_rows(scan->selections, i, i + 1);
+    for (guint i = 0; i < scan->selections->len; i++) {
+        const MetaSelection *selection = meta_selections_at(scan->selections, i);
+        total += counts[i] = meta_selection_count(selection, 0, selection->row_count);
+    }
     for (guint column = 0; column < scan->field_count; column++) {
         gint64 rows = total;
         for (guint i = 0; i < unit->source_count; i++)

@@ -52,10 +52,7 @@ static const MetaField *find_stored(const MetaFileCursor *cursor, const MetaFiel
 static int place_column(MetaFileCursor *cursor, const MetaField *field)
 {
     const MetaField *written = find_stored(cursor, field);
-    guint place = cursor->stored->len;
-    if (written != NULL && !g_ptr_array_find(cursor->stored, written, &place))
-        g_ptr_array_add(cursor->stored, (gpointer)written);
-    return written != NULL ? (int)place : -1;
+    return written != NULL ? (int)meta_fields_include(cursor->stored, written) : -1;
 }
 
 static void place_columns(MetaFileCursor *cursor)
@@ -207,10 +204,8 @@ static gboolean cast_column(MetaFileCursor *cursor, guint column, const MetaType
         if (value->is_null || meta_cast(from, &field->type, value, cursor->strings, &failure))
             continue;
         g_prefix_error(&failure, "column %s: ", field->name);
-        if (!defers) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
+        if (!defers)
+            return meta_pass_on(&failure, error);
         value->is_null = TRUE;
         cursor->batch->failures[row_of(cursor, i)] = g_string_chunk_insert(cursor->strings, failure->message);
     }

@@ -24,7 +24,7 @@ static gboolean is_relevant(gpointer user, const MetaEntry *entry,
     MetaVerdict verdict = META_FILE_IRRELEVANT;
     if (narrowing->failure != NULL ||
         !meta_pruner_judge(narrowing->pruner, narrowing->resolver, entry, &verdict, &narrowing->failure)) {
-        g_autofree char *path = g_strconcat("manifest/", entry->manifest->name, NULL);
+        g_autofree char *path = meta_manifest_path(entry->manifest->name);
         meta_error_name_file(&narrowing->failure, path);
         return FALSE;
     }

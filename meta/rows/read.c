@@ -13,6 +13,15 @@ GPtrArray *meta_read_copy_fields(const MetaRead *read)
     return fields;
 }
 
+guint meta_fields_include(GPtrArray *fields, const MetaField *field)
+{
+    guint place = 0;
+    if (g_ptr_array_find(fields, field, &place))
+        return place;
+    g_ptr_array_add(fields, (gpointer)field);
+    return fields->len - 1;
+}
+
 const MetaField *meta_read_stored_field(const MetaDataFile *file, const MetaField *field)
 {
     return field != &meta_row_id_field && meta_data_file_partition_position(file, field) < 0

@@ -24,6 +24,9 @@ static inline MetaRead meta_read_of(const MetaReadPlan *plan, const GPtrArray *f
 
 GPtrArray *meta_read_copy_fields(const MetaRead *read);
 
+/* The place of `field` in `fields` (const MetaField *), to which it is added unless it is there. */
+guint meta_fields_include(GPtrArray *fields, const MetaField *field);
+
 /* The field as the file stores it; NULL if a read does not take it from there. */
 const MetaField *meta_read_stored_field(const MetaDataFile *file, const MetaField *field);
 /* What stands in for it then: the partition's value, or else null. */

@@ -46,10 +46,8 @@ static gboolean next_merged(MetaRows *rows, MetaLogicalRow *row, GError **error)
     }
     MetaRecord record = merged->first;
     merged->first.at++;
-    if (G_UNLIKELY(record.batch->failures[record.at] != NULL)) {
-        meta_fail(error, EINVAL, "%s", record.batch->failures[record.at]);
-        return meta_record_blame(record, error);
-    }
+    if (!meta_record_check_casts(record, error))
+        return FALSE;
     meta_row_buffer_take(&rows->row, record);
     return TRUE;
 }

@@ -127,8 +127,7 @@ static gboolean check_stored(MetaBranch *branch, const MetaStored *stored, GErro
         return meta_statistics_check_json(json, schema, error);
     if (meta_error_is_missing(failure))
         return meta_damaged(error, "it names schema %" G_GINT64_FORMAT ", which does not exist", schema_id);
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
+    return meta_pass_on(&failure, error);
 }
 
 gboolean meta_statistics_check(MetaBranch *branch, const char *name, GError **error)

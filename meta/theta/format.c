@@ -106,8 +106,7 @@ static gboolean read_packed_layout(MetaSlice bytes, gsize words, Layout *layout,
     layout->packed = layout->ordered = TRUE;
     if (words == 2)
         layout->theta = meta_load_le64(bytes.data + WORD);
-    for (gsize i = 0; i < count_bytes; i++)
-        layout->count |= (guint64)bytes.data[words * WORD + i] << 8 * i;
+    layout->count = meta_load_partial(bytes.data + words * WORD, count_bytes);
     return TRUE;
 }
 

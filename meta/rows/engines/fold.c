@@ -16,11 +16,7 @@ static GArray *find_columns(const GPtrArray *needed, GPtrArray *fields)
 {
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < needed->len; i++) {
-        guint column = 0;
-        if (!g_ptr_array_find(fields, needed->pdata[i], &column)) {
-            column = fields->len;
-            g_ptr_array_add(fields, needed->pdata[i]);
-        }
+        guint column = meta_fields_include(fields, needed->pdata[i]);
         g_array_append_val(columns, column);
     }
     return columns;

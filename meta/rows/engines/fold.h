@@ -21,7 +21,6 @@ typedef struct MetaFold MetaFold;
 /* Folds the columns that are in `fields` (const MetaField *), and appends those that it needs for that. */
 MetaFold *meta_fold_new(const MetaReadPlan *plan, GPtrArray *fields);
 void meta_fold_free(MetaFold *fold);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFold, meta_fold_free)
 
 /* It lasts until the group or the fold moves on. */
 typedef struct {

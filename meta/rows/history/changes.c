@@ -109,10 +109,8 @@ void meta_changes_keep(MetaChanges *changes, const MetaValue *values, MetaRowVer
 gboolean meta_changes_keep_record(MetaChanges *changes, MetaRecord record, MetaRowVersion *version,
                                   GError **error)
 {
-    if (record.batch->failures[record.at] != NULL) {
-        meta_fail(error, EINVAL, "%s", record.batch->failures[record.at]);
-        return meta_record_blame(record, error);
-    }
+    if (!meta_record_check_casts(record, error))
+        return FALSE;
     for (guint i = 0; i < changes->fields->len; i++)
         changes->values[AFTER][i] = *meta_record_value(record, i);
     meta_changes_keep(changes, changes->values[AFTER], version);
@@ -286,8 +284,9 @@ static void group_add(Group *group, MetaSlice value)
     g_array_index(side, Copies, side->len - 1).count++;
 }
 
-static void cancel_unchanged(MetaChanges *changes, Group *group)
+static void cancel_unchanged(Group *group)
 {
+    MetaChanges *changes = group->changes;
     for (guint i = 0; i < group->sides[BEFORE]->len; i++) {
         for (guint j = 0; j < group->sides[AFTER]->len; j++) {
             Copies *before = &g_array_index(group->sides[BEFORE], Copies, i);
@@ -302,13 +301,13 @@ static void cancel_unchanged(MetaChanges *changes, Group *group)
 }
 
 /* Takes one row of a side; NULL if it has none left. */
-static const MetaValue *take_row(MetaChanges *changes, Group *group, Side side, gboolean *matches)
+static const MetaValue *take_row(Group *group, Side side, gboolean *matches)
 {
     for (GArray *rest = group->sides[side]; rest->len > 0; g_array_set_size(rest, rest->len - 1)) {
         Copies *copies = &g_array_index(rest, Copies, rest->len - 1);
         if (copies->count-- > 0) {
             *matches |= (copies->flags & ITEM_MATCHES) != 0;
-            return unpack(changes, packed_row(group, copies), side);
+            return unpack(group->changes, packed_row(group, copies), side);
         }
     }
     return NULL;
@@ -317,11 +316,11 @@ static const MetaValue *take_row(MetaChanges *changes, Group *group, Side side, 
 /* Leaves the group empty. */
 static gboolean visit_group(Group *group, GError **error)
 {
-    cancel_unchanged(group->changes, group);
+    cancel_unchanged(group);
     for (;;) {
         gboolean matches = FALSE;
-        const MetaValue *before = take_row(group->changes, group, BEFORE, &matches);
-        const MetaValue *after = take_row(group->changes, group, AFTER, &matches);
+        const MetaValue *before = take_row(group, BEFORE, &matches);
+        const MetaValue *after = take_row(group, AFTER, &matches);
         if (before == NULL && after == NULL)
             break;
         if (matches &&

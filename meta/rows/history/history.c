@@ -203,9 +203,7 @@ gboolean meta_row_log(MetaBranch *branch, const MetaCondition *condition, MetaRo
         if (log_from(branch, ids->ids[first], ids->ids[ids->count - 1], &listener, &failure))
             return TRUE;
         if (!meta_error_is_missing(failure) || listener.has_visited || restarts == MAX_RESTARTS ||
-            !pass_expired(branch, ids, &first, NULL) || first == tried) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
+            !pass_expired(branch, ids, &first, NULL) || first == tried)
+            return meta_pass_on(&failure, error);
     }
 }

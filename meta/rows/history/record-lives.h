@@ -13,7 +13,6 @@ typedef struct {
 gboolean meta_record_lives_load(MetaRecordLives *lives, const MetaTimeline *timeline,
                                 const MetaDataFile *file, GError **error);
 void meta_record_lives_clear(MetaRecordLives *lives);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaRecordLives, meta_record_lives_clear)
 
 /* Whether anything happens to any record after snapshot 0. */
 gboolean meta_record_lives_change(const MetaRecordLives *lives);

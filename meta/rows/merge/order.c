@@ -18,12 +18,8 @@ gboolean meta_schema_has_integer_key(const MetaSchema *schema)
 
 static void add_columns(MetaRecordOrder *order, const GPtrArray *wanted, GPtrArray *fields)
 {
-    for (guint i = 0; i < wanted->len; i++) {
-        guint column = fields->len;
-        if (!g_ptr_array_find(fields, wanted->pdata[i], &column))
-            g_ptr_array_add(fields, wanted->pdata[i]);
-        order->columns[order->column_count++] = column;
-    }
+    for (guint i = 0; i < wanted->len; i++)
+        order->columns[order->column_count++] = meta_fields_include(fields, wanted->pdata[i]);
 }
 
 void meta_record_order_init(MetaRecordOrder *order, const MetaReadPlan *plan, const MetaUnit *unit,

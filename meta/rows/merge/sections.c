@@ -46,10 +46,8 @@ gboolean meta_sections_find(MetaSource *sources, guint count, GArray *sizes, GEr
             key_value(sources[i].file, GREATEST, key, &failure);
         }
     }
-    if (failure != NULL) {
-        g_propagate_error(error, failure);
-        return FALSE;
-    }
+    if (failure != NULL)
+        return meta_pass_on(&failure, error);
 
     g_qsort_with_data(sources, (int)count, sizeof *sources, compare_sources, NULL);
     const MetaDataFile *furthest = NULL;

@@ -21,11 +21,6 @@ struct MetaRadixNode {
     MetaRadixLeaf leaf;
 };
 
-static void free_child(gpointer node)
-{
-    meta_radix_free(node);
-}
-
 static void set_kind(MetaRadixNode *node, NodeKind kind)
 {
     node->kind = kind;
@@ -36,8 +31,8 @@ static void set_kind(MetaRadixNode *node, NodeKind kind)
 static MetaRadixNode *node_new(NodeKind kind, const guint8 *prefix, guint prefix_size)
 {
     MetaRadixNode *node = g_new(MetaRadixNode, 1);
-    *node =
-        (MetaRadixNode){.prefix_size = prefix_size, .children = g_ptr_array_new_with_free_func(free_child)};
+    *node = (MetaRadixNode){.prefix_size = prefix_size,
+                            .children = g_ptr_array_new_with_free_func((GDestroyNotify)meta_radix_free)};
     memcpy(node->prefix, prefix, prefix_size);
     set_kind(node, kind);
     return node;

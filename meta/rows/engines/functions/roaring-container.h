@@ -38,13 +38,3 @@ static inline void meta_append_le(GString *out, guint64 number, gsize size)
 {
     g_string_append_len(out, (const char *)&(guint64){GUINT64_TO_LE(number)}, (gssize)size);
 }
-
-/* A number of up to 8 bytes. */
-static inline gboolean meta_cursor_le(MetaCursor *cursor, gsize size, guint64 *number)
-{
-    MetaSlice bytes;
-    if (!meta_cursor_fixed(cursor, size, &bytes))
-        return FALSE;
-    *number = meta_load_partial(bytes.data, size);
-    return TRUE;
-}
