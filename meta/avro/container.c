@@ -137,8 +137,7 @@ gboolean meta_avro_read_batch(const MetaAvroFile *avro, gint64 *offset, gsize si
     g_array_set_size(batch->blocks, 0);
     size = MIN(MAX(size, BLOCK_PREFIX_SIZE), (gsize)MAX(avro->file->stat.size - *offset, 0));
     while (size > 0 && batch->blocks->len == 0) {
-        /* A claimed size is not allocated if the file lacks it; the read then fails without touching the
-         * buffer. */
+        /* A size that the file does not have is not allocated: the read fails without using the buffer. */
         g_byte_array_set_size(batch->bytes, size <= (gsize)(avro->file->stat.size - *offset) ? size : 0);
         if (!meta_file_read(avro->file, *offset, size, batch->bytes->data, error) ||
             !split_blocks(avro, offset, batch, &size, error))

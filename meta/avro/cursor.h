@@ -1,5 +1,4 @@
-/* Avro's binary encoding, read with bounds checks. Each function is FALSE where the bytes run out or are
- * wrong. */
+/* Reading Avro's binary encoding. Each function is FALSE where the bytes run out or are wrong. */
 #pragma once
 
 #include "meta/base/slice.h"

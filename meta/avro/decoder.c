@@ -174,8 +174,7 @@ static gpointer new_decoder_cache(gpointer unused G_GNUC_UNUSED)
 
 MetaDecoder *meta_decoder_get(const char *schema_json, const MetaBinding *root, gsize size, GError **error)
 {
-    /* A table's thousands of manifests share a handful of schemas, and parsing one outweighs a small
-     * manifest. */
+    /* Thousands of manifests share a few schemas, and parsing one costs more than a small manifest. */
     static GOnce decoders = G_ONCE_INIT;
     static const MetaCacheKind kind = {load_decoder, (GDestroyNotify)meta_decoder_unref};
     g_autofree char *key = g_strconcat(root->name, schema_json, NULL);

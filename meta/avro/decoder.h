@@ -1,7 +1,6 @@
 /*
- * Decoding Avro records straight into structs. A decoder is made from the writer's schema and a table of
- * bindings, matched by field name: fields without a binding are skipped, and bindings without a field are
- * null.
+ * Decoding Avro records straight into structs. A decoder matches the writer's schema with a table of bindings
+ * by field name. It skips a field without a binding; a binding without a field is null.
  */
 #pragma once
 

@@ -110,7 +110,7 @@ static gboolean pack_blocks(const MetaAvroWriter *writer, const Packing *packing
     return TRUE;
 }
 
-/* Spaces after the schema bring the header to `size`. They lengthen the schema's length too, now and then. */
+/* Pads the schema with spaces until the header has `size` bytes. Its length prefix can grow with them. */
 static gboolean put_padded_header(GString *out, const char *schema, const char *codec, MetaHash sync,
                                   gint64 size)
 {

@@ -9,8 +9,8 @@ void meta_condition_add_fields(const MetaCondition *condition, GPtrArray *fields
         g_ptr_array_add(fields, (gpointer)condition->field);
 }
 
-/* Whether it is `truth` of the row. Of a null, a comparison is neither. */
-static gboolean is(const MetaCondition *condition, gboolean truth, const MetaValue *const *row)
+/* A comparison with a null is neither true nor false. */
+static gboolean evaluates_to(const MetaCondition *condition, gboolean truth, const MetaValue *const *row)
 {
     const MetaValue *value = condition->field != NULL ? row[condition->field->position] : NULL;
     if (value != NULL && condition->kind == META_CONDITION_IS_NULL)
@@ -19,15 +19,15 @@ static gboolean is(const MetaCondition *condition, gboolean truth, const MetaVal
         return !value->is_null && ((meta_value_relation(&condition->field->type, *value, &condition->value) &
                                     condition->accepts) != 0) == truth;
     if (condition->kind == META_CONDITION_NOT)
-        return is(condition->operands->pdata[0], !truth, row);
+        return evaluates_to(condition->operands->pdata[0], !truth, row);
     gboolean needs_all = (condition->kind == META_CONDITION_AND) == truth;
     for (guint i = 0; i < condition->operands->len; i++)
-        if (is(condition->operands->pdata[i], truth, row) != needs_all)
+        if (evaluates_to(condition->operands->pdata[i], truth, row) != needs_all)
             return !needs_all;
     return needs_all;
 }
 
 gboolean meta_condition_holds(const MetaCondition *condition, const MetaValue *const *row)
 {
-    return is(condition, TRUE, row);
+    return evaluates_to(condition, TRUE, row);
 }

@@ -1,6 +1,6 @@
 /*
- * What a condition can be of some records, from what each of its tests can be. A test is an IS_NULL or a
- * COMPARE. Of a null a COMPARE is neither true nor false, so both are asked for apart.
+ * Whether a condition can be true of some records, worked out from its tests: the IS_NULL and COMPARE nodes.
+ * A COMPARE of a null is neither true nor false, so a callback is asked about each outcome separately.
  */
 #pragma once
 
@@ -16,6 +16,6 @@ static inline MetaRelations meta_test_relations(const MetaCondition *test, gbool
 typedef gboolean (*MetaTestCanBe)(gconstpointer user, const MetaCondition *test, gboolean truth);
 gboolean meta_condition_can_hold(const MetaCondition *condition, MetaTestCanBe can_be, gconstpointer user);
 
-/* Both return a new set, of the records of which it can be so; NULL stands for all. */
+/* Both return a new set of the records for which that outcome is possible; NULL stands for all. */
 typedef MetaPositions *(*MetaTestWhere)(gpointer user, const MetaCondition *test, gboolean truth);
 MetaPositions *meta_condition_where(const MetaCondition *condition, MetaTestWhere where, gpointer user);

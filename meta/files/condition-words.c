@@ -179,8 +179,7 @@ static gboolean has_comparison(const MetaSchema *schema, const char *text)
         const char *start = sign;
         while (start > text && (g_ascii_isalnum(start[-1]) || start[-1] == '_' || (guchar)start[-1] >= 0x80))
             start--;
-        /* A character beyond ASCII can be part of the name, or a mark before it such as a full-width comma.
-         */
+        /* A character beyond ASCII can be part of the name, or a mark before it like a wide comma. */
         for (const char *at = start; at < sign && sign[strspn(sign, META_SIGN_CHARACTERS)] != '\0'; at++) {
             g_autofree char *name = at == start || (guchar)at[-1] >= 0x80 ? g_strndup(at, sign - at) : NULL;
             if (name != NULL && find_column(schema, name) != NULL)

@@ -1,5 +1,4 @@
-/* A manifest boiled down to what totals need, 48 bytes an entry. Snapshots share manifests, and so digests.
- */
+/* What totals need of a manifest, at 48 bytes an entry. Snapshots that share a manifest share this. */
 #pragma once
 
 #include "meta/manifest/list.h"

@@ -83,9 +83,8 @@ static gboolean may_have_parquet_groups(const MetaEntry *entry, const MetaSchema
 }
 
 /*
- * Java merges the statistics of a file's groups of rows, and passes over a group without any, leaving no
- * sign. In Parquet's footer that is one with a NaN or with values of kilobytes; in ORC, one that starts with
- * NaN.
+ * Java merges the statistics of a file's row groups, and silently passes over a group that has none. In
+ * Parquet that is one with a NaN or with values of kilobytes; in ORC, one that starts with NaN.
  */
 static gboolean may_omit_rows(const MetaEntry *entry, const MetaSchema *written, const MetaType *type)
 {

@@ -10,8 +10,8 @@ typedef struct {
     const char *directory; /* in the table, ending in "/" */
     const char *name;
     const char *external_path;
-    const gint64
-        *sequences; /* one for each of the layout's columns; NULL where `max_sequence` stands for all */
+    /* One for each of the layout's columns; NULL where `max_sequence` stands for all. */
+    const gint64 *sequences;
     const MetaSlice *keys; /* the least and the greatest key row; NULL without a primary key */
     const char *manifest;  /* with `position`, where its entry is: statistics are read again from there */
     MetaEntryPosition position;

@@ -33,7 +33,7 @@ typedef struct {
     MetaExtent *extents; /* one for each of the pruner's `fields` */
     MetaBounds *keys;    /* the first columns of the least and the greatest key */
     guint key_count;
-    const MetaField *unnamed; /* a column that is supposed to have none of the condition's values */
+    const MetaField *unnamed; /* a column assumed to equal none of the condition's values */
 } File;
 
 gboolean meta_pruning_is_off(void)

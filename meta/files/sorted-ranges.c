@@ -6,8 +6,7 @@
 #include "meta/base/turns.h"
 #include "meta/manifest/scan.h"
 
-/* A batch ends with the range that takes it past this, and a thread then starts afresh with its set of files.
- */
+/* A batch ends with the range that takes it past this cost. A set of files past it is started anew. */
 #define BATCH_COST ((gsize)1 << 20)
 #define RESERVATION_STEP (BATCH_COST / 2)
 /* About what is rendered for each column of a range. */

@@ -6,8 +6,7 @@
 
 #include "meta/files/row-range.h"
 
-/* `ranges` is as from meta_row_ranges(), and lasts for the call. Its files have no sizes, keys or external
- * paths. */
+/* `ranges` is as from meta_row_ranges(), for this call only. Its files lack sizes, keys and URIs. */
 typedef gboolean (*MetaRowRangesFunc)(gpointer user, const GArray *ranges, GError **error);
 
 /* Each range is in one call. The calls come in order and one at a time, but from any thread. */

@@ -3,7 +3,6 @@
 
 #include "meta/manifest/index.h"
 
-/* Sets `stale[i]`, which starts as FALSE, for each such MetaIndexEntry. Only a global index needs the
- * manifests. */
+/* Sets `stale[i]`, FALSE at first, for each stale MetaIndexEntry. Reads manifests only if it must. */
 gboolean meta_indexes_find_stale(const MetaSnapshot *snapshot, MetaSchema *schema, const GArray *entries,
                                  gboolean *stale, GError **error);

@@ -27,7 +27,6 @@ typedef struct {
     MetaTotals totals;
 } MetaLevelTotals;
 
-/* MetaLevelTotals, sorted by partition, bucket and level. `resolver` is for `schema`, with META_RESOLVE_KEEP.
- */
+/* MetaLevelTotals, by partition, bucket and level. `resolver` is for `schema`, with META_RESOLVE_KEEP. */
 GArray *meta_snapshot_totals(const MetaSnapshot *snapshot, const MetaSchema *schema, MetaResolver *resolver,
                              GError **error);

@@ -1,5 +1,4 @@
-/* The `bitmap` index: each value, with the place of a bitmap of its records. Version 2 sorts them, in blocks.
- */
+/* The `bitmap` index: each value, with the offset of its records' bitmap. Version 2 has sorted blocks. */
 #include "meta/base/out.h"
 #include "meta/index/kind.h"
 

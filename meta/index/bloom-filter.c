@@ -1,5 +1,4 @@
-/* The `bloom-filter` index: a count of hashes, and bits. Both halves of a 64-bit hash choose a value's bits.
- */
+/* The `bloom-filter` index: a count of hashes, then bits, which the halves of a 64-bit hash choose. */
 #include "meta/base/out.h"
 #include "meta/index/kind.h"
 #include "meta/types/java-hash.h"

@@ -1,5 +1,4 @@
-/* One file index: what a bloom filter, a bitmap, a bit-slice or a range index says of a column of a data
- * file. */
+/* What one bloom filter, bitmap, bit-slice or range index says about a column of a data file. */
 #pragma once
 
 #include "meta/base/positions.h"
@@ -16,12 +15,11 @@ MetaFileIndex *meta_file_index_parse(const char *kind, const MetaType *type, gin
 void meta_file_index_free(MetaFileIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFileIndex, meta_file_index_free)
 
-/* Both return a new set that has at least the records of which it is so; NULL if there is no telling. */
+/* Both return a new set with at least the matching records; NULL if the index cannot tell. */
 MetaPositions *meta_file_index_find(const MetaFileIndex *index, MetaRelations relations, MetaValue value);
 MetaPositions *meta_file_index_find_nulls(const MetaFileIndex *index, gboolean are_null);
 
-/* Whether a search for `value`, which may be null but not NaN, finds that record. For one thread at a time.
- */
+/* Whether a search for `value`, which may be null but not NaN, finds that record. Not thread-safe. */
 gboolean meta_file_index_admits(MetaFileIndex *index, gint64 position, MetaValue value);
 
 /* Writes members into the JSON object that is open; docs/reference/records.md has them. */

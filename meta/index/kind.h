@@ -23,8 +23,10 @@ struct MetaFileIndex {
     GHashTable *bitmaps; /* MetaPositions by the code of their key: those that `admits` has read */
 };
 
-/* `find` and `admits` get no NaN, and a timestamp only with the digits that an index keeps. FALSE means
- * malformed. */
+/*
+ * `find` and `admits` get no NaN, and a timestamp only with the digits that an index keeps. `parse` and
+ * `describe` return FALSE for a malformed index.
+ */
 struct MetaIndexKind {
     const char *name;
     gboolean (*takes)(const MetaType *type);

@@ -17,7 +17,7 @@ typedef struct {
 void meta_slices_take_digits(MetaSlices *slices, MetaInput *digits, gint64 count, gint64 row_count);
 void meta_slices_clear(MetaSlices *slices);
 
-/* A new set of the records whose number stands so to `number`. */
+/* A new set of the records whose number has one of `relations` to `number`. */
 MetaPositions *meta_slices_find(const MetaSlices *slices, MetaRelations relations, MetaInt128 number);
 
 static inline gboolean meta_slices_are_empty(const MetaSlices *slices)

@@ -17,7 +17,7 @@ static inline gboolean meta_kind_retracts(gint64 kind)
     return (gboolean)(kind & 1);
 }
 
-/* The arrays have an item for each record. Those that a MetaCursorFlags names hold zeros without it. */
+/* The arrays have an item for each record. One that is marked with a flag holds zeros without that flag. */
 typedef struct {
     const MetaSource *source;
     gsize count;           /* 0 at the end */
@@ -35,8 +35,7 @@ gsize meta_record_batch_cost(guint column_count);
 /* One block, for g_free(). */
 MetaRecordBatch *meta_record_batch_new(guint column_count, gsize room);
 
-/* For a batch whose other arrays have an item for each row from `first_row` on: keeps those of `positions`.
- */
+/* The arrays start with an item for each row from `first_row` on. Keeps only those of `positions`. */
 void meta_record_batch_close_up(MetaRecordBatch *batch, guint column_count, gint64 first_row);
 
 /* Splits off the block's first rows. */

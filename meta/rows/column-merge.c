@@ -30,7 +30,7 @@ gboolean meta_select_merged_rows(const MetaReadPlan *plan, const MetaUnit *unit,
     return FALSE;
 }
 
-/* Returns how many are rows, whose keys it lists. */
+/* Selects the records that do not retract, lists their keys, and returns how many they are. */
 static gsize select_unretracted(const MetaUnit *unit, MetaSelection *selections,
                                 const MetaKeyedRecord *records, gsize count, gint64 *keys)
 {

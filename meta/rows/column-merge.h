@@ -18,7 +18,6 @@ gboolean meta_select_merged_rows(const MetaReadPlan *plan, const MetaUnit *unit,
 gboolean meta_select_newest_rows(const MetaReadPlan *plan, const MetaUnit *unit, MetaSelection *selections,
                                  const MetaValuesSink *sink, int key_column, GError **error);
 
-/* Elsewhere: hands over the rows' values as they are folded. The sink knows the fields from `first_column`
- * on. */
+/* Where the merge computes rows: hands over their values, as the sink's columns from `first_column` on. */
 gboolean meta_deliver_folded_columns(const MetaRead *read, const MetaUnit *unit, const MetaValuesSink *sink,
                                      guint first_column, gint64 *row_count, GError **error);

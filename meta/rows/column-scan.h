@@ -29,8 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaColumnScan, meta_column_scan_free)
 
 /* At least 1. */
 guint meta_column_scan_part_count(const MetaColumnScan *scan);
-/* Whether the merge that the first part to be read begins with is unfinished. Other parts would wait for it.
- */
+/* Whether the merge is unfinished. The first part to be read does it, and others would wait for that. */
 gboolean meta_column_scan_is_merging(const MetaColumnScan *scan);
 
 /* Receives values of `fields[column]`, in that field's type. They last until it returns. */

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const MetaValuesSink *sink;
     GStringChunk *strings;
-    MetaInt128 values[META_BATCH_SIZE + 1]; /* of any storage */
+    MetaInt128 values[META_BATCH_SIZE + 1]; /* of any form */
     gint64 repeats[META_BATCH_SIZE];
     gint32 indices[META_BATCH_SIZE + 1];
 } Delivery;
@@ -37,10 +37,10 @@ static gboolean deliver(Delivery *delivery, const MetaColumnRequest *request, Me
     }
     g_autofree MetaInt128 *converted = g_new(MetaInt128, values.count);
     gsize width = meta_value_form_width(meta_value_form(to));
-    MetaValueForm storage = meta_value_form(from);
+    MetaValueForm form = meta_value_form(from);
     MetaValues cast = {.data = converted, .repeats = values.repeats, .null_count = values.null_count};
     for (gsize i = 0; i < values.count; i++) {
-        MetaValue value = meta_value_at(storage, values.data, i);
+        MetaValue value = meta_value_at(form, values.data, i);
         gint64 repeats = values.repeats != NULL ? values.repeats[i] : 1;
         if (!meta_cast(from, to, &value, delivery->strings, error)) {
             g_prefix_error(error, "column %s: ", request->field->name);

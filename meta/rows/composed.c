@@ -7,7 +7,7 @@ static const MetaType *stored_row(const MetaSource *source, const MetaField *fie
 }
 
 /* Sources are newest first. */
-static const MetaSource *find_giver(const MetaUnit *unit, const MetaField *field, gint64 member_id)
+static const MetaSource *source_of_member(const MetaUnit *unit, const MetaField *field, gint64 member_id)
 {
     for (const MetaSource *source = unit->sources; source < unit->sources + unit->source_count; source++) {
         const MetaType *row = stored_row(source, field);
@@ -18,13 +18,12 @@ static const MetaSource *find_giver(const MetaUnit *unit, const MetaField *field
     return NULL;
 }
 
-/* As in Java, a member that has been dropped since counts too: its file can keep the column from being null.
- */
+/* As in Java, a member that was dropped later counts too: its file can keep the column from being null. */
 static gboolean gives_members(const MetaUnit *unit, const MetaSource *source, const MetaField *field)
 {
     const MetaType *row = stored_row(source, field);
     for (guint i = 0; row != NULL && i < row->member_count; i++)
-        if (find_giver(unit, field, row->members[i].id) == source)
+        if (source_of_member(unit, field, row->members[i].id) == source)
             return TRUE;
     return FALSE;
 }
@@ -44,13 +43,13 @@ MetaComposition *meta_composition_new(const MetaReadPlan *plan, const MetaUnit *
     *composition = (MetaComposition){.type = &field->type,
                                      .sources = g_ptr_array_ref(sources),
                                      .parts = g_new(MetaValue, sources->len),
-                                     .givers = g_new(guint, field->type.member_count),
+                                     .member_sources = g_new(guint, field->type.member_count),
                                      .members = g_new(MetaNestedIter, sources->len),
                                      .packed = g_string_new(NULL)};
     for (guint i = 0; i < field->type.member_count; i++)
-        if (!g_ptr_array_find(sources, find_giver(unit, field, field->type.members[i].id),
-                              &composition->givers[i]))
-            composition->givers[i] = sources->len;
+        if (!g_ptr_array_find(sources, source_of_member(unit, field, field->type.members[i].id),
+                              &composition->member_sources[i]))
+            composition->member_sources[i] = sources->len;
     return composition;
 }
 
@@ -58,7 +57,7 @@ void meta_composition_free(MetaComposition *composition)
 {
     g_ptr_array_unref(composition->sources);
     g_free(composition->parts);
-    g_free(composition->givers);
+    g_free(composition->member_sources);
     g_free(composition->members);
     g_string_free(composition->packed, TRUE);
     g_free(composition);
@@ -79,7 +78,7 @@ MetaValue meta_composition_value(MetaComposition *composition)
         MetaValue chosen = {.is_null = TRUE};
         for (guint i = 0; i < composition->sources->len; i++) {
             MetaValue item;
-            if (meta_nested_next(&composition->members[i], &item) && i == composition->givers[member])
+            if (meta_nested_next(&composition->members[i], &item) && i == composition->member_sources[member])
                 chosen = item;
         }
         meta_nested_append(composition->packed, &type->members[member].type, &chosen);

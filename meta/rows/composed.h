@@ -12,7 +12,7 @@ typedef struct {
     GPtrArray *sources; /* const MetaSource *: those that give members, newest first */
     MetaValue *parts;   /* the column's value in each, which the caller sets */
 
-    guint *givers; /* for each member, its place in `sources`, or their number */
+    guint *member_sources; /* for each member, a place in `sources`; their number if none has it */
     MetaNestedIter *members;
     GString *packed;
 } MetaComposition;

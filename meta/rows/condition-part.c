@@ -1,6 +1,6 @@
 #include "meta/rows/condition-part.h"
 
-/* The part is `truth` of every row of which the condition is. */
+/* The result evaluates to `truth` for every row for which the condition does. */
 static MetaCondition *part_of(const MetaCondition *condition, gboolean truth, const GPtrArray *fields)
 {
     if (condition->field != NULL && !g_ptr_array_find((GPtrArray *)fields, condition->field, NULL))

@@ -8,8 +8,7 @@ typedef enum {
     META_CURSOR_INTEGER_KEYS = 1 << 1,   /* only if that is one integer, and never null */
     META_CURSOR_KEEP_DELETED = 1 << 2,   /* the source's deletion vector is not read */
     META_CURSOR_MARK_DELETED = 1 << 3,   /* it drops no record, but fills `deleted` */
-    /* Java casts a value when it is asked for, so one that cannot be cast does no harm in a record that
-       loses. */
+    /* Java casts lazily, so a value that cannot be cast does no harm in a record that a merge drops. */
     META_CURSOR_DEFER_FAILURES = 1 << 4,
     META_CURSOR_LARGE_BATCHES = 1 << 5, /* up to META_BATCH_SIZE records */
 } MetaCursorFlags;
@@ -17,8 +16,8 @@ typedef enum {
 typedef struct MetaFileCursor MetaFileCursor;
 
 /*
- * If the read's fields include those of its condition, just the records of which that is true come. If not,
- * others can come too. Errors blame the file.
+ * Gives only the records that match the read's condition, if the read's fields include all that it names.
+ * Otherwise it can give other records too. Errors blame the file.
  */
 MetaFileCursor *meta_file_cursor_open(const MetaRead *read, const MetaSource *source, MetaCursorFlags flags,
                                       GError **error);

@@ -53,8 +53,7 @@ static void check_columns(MetaReadPlan *plan, const MetaLayout *layout)
     }
 }
 
-/* Java shifts an instant by its zone on the way into ORC, which records the zone only beside a plain
- * TIMESTAMP. */
+/* Java shifts an instant by its zone when it writes ORC, which records the zone only for a TIMESTAMP. */
 static void find_guessed_zones(MetaReadPlan *plan, const MetaDataFile *file)
 {
     const GArray *columns = file->layout->columns;

@@ -64,8 +64,7 @@ static int compare_arrivals(gconstpointer left, gconstpointer right, gpointer un
     return order != 0 ? order : META_ORDER(a->order, b->order);
 }
 
-/* A postponed record may have a key of any bucket. Java orders one writer's files by age, and others' not at
- * all. */
+/* A postponed record can have a key of any bucket. Java orders files by age, though only per writer. */
 static gboolean add_postponed(MetaPlanner *planner, MetaSource *sources, guint count, GError **error)
 {
     MetaReadPlan *plan = planner->plan;

@@ -68,8 +68,7 @@ static gboolean complete(MetaReadPlan *plan, gboolean takes_records, GError **er
     return TRUE;
 }
 
-/* The other branch's rows also depend on its schema, and on which column of ours each of its own stands for.
- */
+/* The other branch's rows also depend on its schema, and on which column each of its own stands for. */
 static void describe_borrowing(MetaReadPlan *plan, const MetaSchema *borrower)
 {
     g_autofree char *own = g_steal_pointer(&plan->read_options);

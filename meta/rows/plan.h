@@ -1,5 +1,4 @@
-/* Dividing a snapshot, from metadata alone, into units whose rows are those that a Java batch read returns.
- */
+/* Dividing a snapshot, by metadata alone, into units that together have the rows of a Java batch read. */
 #pragma once
 
 #include "meta/deletion/vector.h"
@@ -14,8 +13,10 @@ typedef struct MetaReadPlan MetaReadPlan;
 typedef struct {
     const MetaDataFile *file;
     const MetaDeletionRef *deletions; /* NULL if it has no deletion vector */
-    /* Its level if the table looks up, else 0. Of a key's records at depths over 0, a merge sees the least
-     * deep. */
+    /*
+     * The file's level if the rules have `looks_up`, else 0. Of a key's records at depths over 0, a merge
+     * sees only the least deep.
+     */
     gint32 depth;
 } MetaSource;
 

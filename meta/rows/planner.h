@@ -1,5 +1,4 @@
-/* What the steps of making a plan share: plan-units.c divides the files, and plan-checks.c finds obstacles.
- */
+/* Shared by the steps of making a plan: plan-units.c divides the files, plan-checks.c finds obstacles. */
 #pragma once
 
 #include "meta/rows/plan.h"

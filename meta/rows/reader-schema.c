@@ -3,19 +3,19 @@
 #include "meta/table/rejections.h"
 
 /* Java takes a file of the same schema id to be of its own schema, and so finds the columns by its names. */
-static gboolean check_namesake(MetaBranch *branch, const MetaSchema *lent, GError **error)
+static gboolean check_schema_of_same_id(MetaBranch *branch, const MetaSchema *of_main, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(MetaSchema) namesake = meta_schema_load(branch, lent->id, &failure);
-    for (guint i = 0; namesake != NULL && i < lent->fields->len; i++) {
-        const MetaField *field = lent->fields->pdata[i];
-        const MetaField *stored = meta_schema_field_named(namesake, field->name);
+    g_autoptr(MetaSchema) own = meta_schema_load(branch, of_main->id, &failure);
+    for (guint i = 0; own != NULL && i < of_main->fields->len; i++) {
+        const MetaField *field = of_main->fields->pdata[i];
+        const MetaField *stored = meta_schema_field_named(own, field->name);
         if (stored == NULL || stored->id != field->id || !g_str_equal(stored->type_name, field->type_name))
             return meta_fail(
                 error, ENOTSUP,
                 "with the table option branch=%s, Java takes that branch's schema %" G_GINT64_FORMAT
                 " for main's, which differs in \"%s\"; go by its own with --branch or under branches/",
-                branch->name, lent->id, field->name);
+                branch->name, of_main->id, field->name);
     }
     return meta_forgive_missing(failure, error);
 }
@@ -30,8 +30,9 @@ MetaSchema *meta_reader_schema_latest(MetaBranch *branch, GError **error)
         return NULL;
     }
     g_autoptr(MetaBranch) trunk = meta_branch_new(branch->table, META_MAIN_BRANCH);
-    g_autoptr(MetaSchema) lent = meta_schema_load_latest(trunk, error);
-    return lent != NULL && check_namesake(branch, lent, error) ? g_steal_pointer(&lent) : NULL;
+    g_autoptr(MetaSchema) of_main = meta_schema_load_latest(trunk, error);
+    return of_main != NULL && check_schema_of_same_id(branch, of_main, error) ? g_steal_pointer(&of_main)
+                                                                              : NULL;
 }
 
 MetaSchema *meta_reader_schema_at(const MetaSnapshot *snapshot, const MetaSchema *newest, GError **error)

@@ -3,8 +3,7 @@
 
 #include "meta/table/snapshot.h"
 
-/* The branch's latest; or main's, if its option `branch` has led here and that makes other rows of the files.
- */
+/* The branch's latest; or main's, if main's option `branch` names this one and the rows then differ. */
 MetaSchema *meta_reader_schema_latest(MetaBranch *branch, GError **error);
 
 /*

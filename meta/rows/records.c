@@ -196,8 +196,7 @@ static gboolean add_key(MetaStoredRecords *records, GError **error)
     return TRUE;
 }
 
-/* Fills the row with what the layer stores, and the rest as a read does. Returns whether a read uses the
- * layer. */
+/* Fills the row from the layer, and the rest as a read does. Returns whether a read uses the layer. */
 static gboolean complete_layer(MetaStoredRecords *records, const MetaLayer *layer)
 {
     gboolean stores_any = FALSE;

@@ -6,9 +6,8 @@
 typedef struct MetaRows MetaRows;
 
 /*
- * Only rows of which the read's condition is true; with a primary key, in the keys' order, but under
- * pk-clustering-override. The plan must have
- * no refusal, nor may it have one for a column that is read or that the condition names.
+ * Gives only the rows that match the read's condition. With a primary key they come in the keys' order,
+ * except under pk-clustering-override. The read must pass meta_read_plan_check().
  */
 MetaRows *meta_rows_open(const MetaRead *read, const MetaUnit *unit, GError **error);
 void meta_rows_free(MetaRows *rows);

@@ -118,13 +118,12 @@ char *meta_read_rules_describe(const MetaReadRules *rules)
     /* Aggregation leaves a lone record as it is, so its options belong to the description of a merge. */
     gboolean aggregates = rules->engine == META_AGGREGATION;
     GString *text = g_string_new(NULL);
-    g_string_printf(text,
-                    "vectors=%d evolution=%d legacy-orc=%d engine=%d/%d ignore=%d remove=%d order=%d/%d",
-                    rules->deletion_vectors, rules->data_evolution, rules->data.legacy_orc_instants,
-                    aggregates ? META_DEDUPLICATE : rules->engine,
-                    rules->merge_obstacle != NULL || rules->has_field_rules, rules->ignores_retracts,
-                    rules->removes_on_delete && !aggregates, rules->orders_by_snapshot,
-                    rules->sequence_descends);
+    g_string_printf(
+        text, "vectors=%d evolution=%d legacy-orc=%d engine=%d/%d ignore=%d remove=%d order=%d/%d",
+        rules->deletion_vectors, rules->data_evolution, rules->data.legacy_orc_instants,
+        aggregates ? META_DEDUPLICATE : rules->engine,
+        rules->merge_obstacle != NULL || rules->has_field_rules, rules->ignores_retracts,
+        rules->removes_on_delete && !aggregates, rules->orders_by_snapshot, rules->sequence_descends);
     if (rules->data.proleptic_orc)
         g_string_append(text, " proleptic-orc");
     if (!rules->has_field_rules)

@@ -31,7 +31,7 @@ void meta_read_rules_clear(MetaReadRules *rules);
 
 /* Whether postpone.merge-on-read is in effect. */
 gboolean meta_schema_merges_postponed(const MetaSchema *schema);
-/* Makes them the rules of a read that does not know that option, as for another branch. */
+/* Changes `rules` to those of a read that ignores postpone.merge-on-read, as one for another branch does. */
 void meta_read_rules_leave_postponed(MetaReadRules *rules, const MetaSchema *schema);
 
 /* Whether a live file is read at all. */
@@ -42,5 +42,8 @@ static inline gboolean meta_read_rules_see(const MetaReadRules *rules, gint64 bu
 
 /* Equal for rules that read the same rows out of the same files. Stored states hash this text. */
 char *meta_read_rules_describe(const MetaReadRules *rules);
-/* With field rules, that holds for one file at a time: a merge of several depends on this too. Else NULL. */
+/*
+ * With field rules, the text above covers one file at a time, and this adds what a merge depends on. NULL
+ * without field rules.
+ */
 char *meta_read_rules_describe_merge(const MetaReadRules *rules);

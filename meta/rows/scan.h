@@ -12,8 +12,8 @@ typedef struct MetaScan {
     gint64 bucket;
     gboolean has_creation_time;
     gint64 created_since; /* ms since 1970 */
-    const struct MetaScan
-        *preferred; /* of another branch: partitions in which that reads a file are left out */
+    /* NULL, or the scan of another branch. Partitions in which that one reads a file are left out. */
+    const struct MetaScan *preferred;
     /* NULL, or the schema of the branch whose read this one fills in. It has the same types by position. */
     const MetaSchema *on_behalf_of;
 

@@ -142,7 +142,7 @@ static gboolean apply_bucket(MetaScope *scope, MetaScan *scan, GError **error)
     return !scan->has_bucket || meta_travel_number(scan->schema, "scan.bucket", &scan->bucket, error);
 }
 
-/* `newest` is the scope's already. */
+/* The scope holds `newest` already. */
 static gboolean scan_latest(MetaScope *scope, MetaScan *scan, const MetaSnapshot *tip, MetaSchema *newest,
                             GError **error)
 {
@@ -156,7 +156,7 @@ static gboolean scan_latest(MetaScope *scope, MetaScan *scan, const MetaSnapshot
         if (scan->schema == NULL)
             return FALSE;
     }
-    /* The options that choose are the newest, whether or not the rest fit the columns of that time. */
+    /* The newest options choose the snapshot and the bucket, even if they do not fit the older columns. */
     MetaSchema *columns = g_steal_pointer(&scan->schema);
     scan->schema = newest;
     gboolean applied = apply_mode(scope, scan, named, error) && apply_bucket(scope, scan, error);
@@ -166,7 +166,7 @@ static gboolean scan_latest(MetaScope *scope, MetaScan *scan, const MetaSnapshot
 
 static gboolean scan_at(MetaScope *scope, MetaScan *scan, const MetaSnapshot *snapshot, GError **error)
 {
-    /* A snapshot is there to be looked into when the newest schema is damaged. */
+    /* A snapshot stays readable when the newest schema is damaged. */
     g_autoptr(GError) failure = NULL;
     MetaSchema *newest = hold_schema(scope, meta_reader_schema_latest(snapshot->branch, &failure));
     if (!meta_forgive_loss(failure, error))
@@ -176,10 +176,9 @@ static gboolean scan_at(MetaScope *scope, MetaScan *scan, const MetaSnapshot *sn
     return scan->schema != NULL && apply_bucket(scope, scan, error);
 }
 
-/* Sets `*other` to the branch that shares in a read under `schema`, if there is one, and `*key` to its
- * option. */
-static gboolean open_other(MetaBranch *branch, const MetaSchema *schema, const char **key, MetaBranch **other,
-                           GError **error)
+/* Sets `*other` to the branch that shares in a read under `schema`, if any, and `*key` to its option. */
+static gboolean open_other_branch(MetaBranch *branch, const MetaSchema *schema, const char **key,
+                                  MetaBranch **other, GError **error)
 {
     if (meta_schema_flag(schema, "chain-table.enabled", FALSE)) {
         const char *snapshots = meta_schema_option(schema, "scan.fallback-snapshot-branch", NULL);
@@ -242,7 +241,7 @@ static gboolean add_other(MetaScope *scope, const MetaSchema *options, const Met
     MetaScan *scan = &scope->scans[1];
     const char *key = NULL;
     g_autoptr(MetaBranch) other = NULL;
-    if (!open_other(own->snapshot->branch, options, &key, &other, error))
+    if (!open_other_branch(own->snapshot->branch, options, &key, &other, error))
         return FALSE;
     if (other == NULL)
         return TRUE;
@@ -339,7 +338,7 @@ gboolean meta_scope_check_empty(MetaBranch *branch, GError **error)
     const char *key = NULL;
     g_autoptr(MetaBranch) other = NULL;
     gint64 id = META_ABSENT;
-    if (schema == NULL || !open_other(branch, schema, &key, &other, error) ||
+    if (schema == NULL || !open_other_branch(branch, schema, &key, &other, error) ||
         (other != NULL && !meta_branch_latest_id(other, META_SNAPSHOTS, &id, error)))
         return FALSE;
     return id == META_ABSENT ||

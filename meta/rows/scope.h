@@ -14,8 +14,7 @@ typedef struct {
     MetaScan scans[2];         /* the branch's own, under `schema`; then perhaps the other branch's */
     guint scan_count;
     MetaHash version; /* of all that decides the rows */
-    /* NULL if the rows are all those of the given snapshot, under a schema of its branch. Else "key=value".
-     */
+    /* The option, as "key=value", that makes the rows other than the given snapshot's; or NULL. */
     char *redirection;
     /* NULL if engines apply the given snapshot's statistics to this read. Else why they do not. */
     char *statistics_obstacle;
@@ -24,7 +23,7 @@ typedef struct {
     GPtrArray *schemas;
 } MetaScope;
 
-/* Whether a stored option can send a read that names no snapshot to another than the whole latest. */
+/* Whether a stored option can make a plain read return anything but all of the latest snapshot. */
 gboolean meta_scope_may_leave_tip(MetaBranch *branch, gboolean *leaves, GError **error);
 
 /* A read that names no snapshot, while `tip` is its branch's latest. ENOTSUP where it is not reproduced. */

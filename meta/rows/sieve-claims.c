@@ -73,7 +73,7 @@ static void sift(Sifter *sifter, gint64 first, gint64 end)
 }
 
 /* Replaces the column's one stretch with one for each page, if the page index has them. */
-static gboolean divide(MetaDataReader *reader, guint column, GArray *stretches, GError **error)
+static gboolean divide_into_pages(MetaDataReader *reader, guint column, GArray *stretches, GError **error)
 {
     const Stretch group = g_array_index(stretches, Stretch, 0);
     Stretch page = group;
@@ -115,7 +115,7 @@ static gboolean sift_group(Sifter *sifter, guint group, GError **error)
     if (!meta_sifting_wants(sifter->sifting, first, end))
         return TRUE;
     for (guint i = 0; i < sifter->written->len; i++)
-        if (!divide(reader, i, sifter->stretches->pdata[i], error))
+        if (!divide_into_pages(reader, i, sifter->stretches->pdata[i], error))
             return FALSE;
     sift(sifter, first, end);
     return TRUE;

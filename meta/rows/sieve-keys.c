@@ -1,5 +1,4 @@
-/* Bisects the groups, then the pages of a group, then the blocks of a page, by the keys that they start with.
- */
+/* Bisects the groups, then a group's pages, then a page's blocks, by the keys that they start with. */
 #include "meta/files/extent.h"
 #include "meta/rows/sieve-steps.h"
 
@@ -167,7 +166,7 @@ static gboolean search_page(Search *search, Span span, GError **error)
     return FALSE;
 }
 
-/* Items `from` to `to`, without that, of `starts` are the rows inside `span` at which another part starts. */
+/* The items of `starts` from `from` and before `to` are the rows inside `span` at which a part starts. */
 static gboolean bisect(Search *search, const Span *span, const GArray *starts, guint from, guint to,
                        SearchPart search_part, GError **error)
 {
@@ -199,7 +198,10 @@ static gboolean search_group(Search *search, Span span, GError **error)
            bisect(search, &span, starts, 0, starts->len, search_page, error);
 }
 
-/* Those that sort as they are compared, up to the last that the condition names; none without the first. */
+/*
+ * Takes the key's columns that sort as they compare, up to the last that the condition names. Takes none
+ * unless it names the first.
+ */
 static void choose_columns(Search *search)
 {
     const MetaSifting *sifting = search->sifting;

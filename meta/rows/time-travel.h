@@ -20,6 +20,5 @@ gboolean meta_travel_to_compaction(const MetaSnapshot *tip, const MetaSchema *sc
 /* An option that is set and must be a number. */
 gboolean meta_travel_number(const MetaSchema *schema, const char *key, gint64 *number, GError **error);
 
-/* Both in milliseconds. A time that occurs twice is the first; one that the clocks skip moves on with them.
- */
+/* In milliseconds. A time that occurs twice is the first; one that the clocks skip moves on with them. */
 gint64 meta_wall_clock_to_instant(GTimeZone *zone, gint64 wall_clock);

@@ -4,8 +4,8 @@
 #include "meta/statistics/draft.h"
 
 /*
- * Takes that out of a column's entry: bounds become null, and `field` does if the whole entry must go.
- * Returns what was taken and why, or NULL.
+ * Removes such figures from a column's entry: bounds become null, and `field` does if the whole entry must
+ * go. Returns what was removed and why, or NULL.
  */
 const char *meta_engines_withhold(MetaColumnStats *column);
 

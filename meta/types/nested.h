@@ -24,8 +24,8 @@ gsize meta_nested_open(GString *packed);
 void meta_nested_close(GString *packed, gsize start);
 
 /*
- * Appends the bytes of a value with the entries of its maps, at every depth, in one order. Then equal values
- * have equal bytes, which a compaction does not keep to.
+ * Appends the bytes of a value with the entries of its maps sorted, at every depth. Equal values then have
+ * equal bytes, even if a compaction has reordered the entries.
  */
 void meta_nested_append_sorted(GString *out, const MetaType *type, MetaSlice packed);
 

@@ -117,10 +117,8 @@ gboolean meta_type_is_known(const MetaType *type);
 /* Whether Java reads every value that was written as `from` unchanged, in a column that is now `to`. */
 gboolean meta_type_keeps_values(const MetaType *from, const MetaType *to);
 
-/* It leaves out the members. `*name` is borrowed: the type as the schema spells it, or "ARRAY" and the like
- * for a nested one. */
+/* Parses all but the members. `*name` is borrowed: the schema's spelling, or a word like "ARRAY". */
 gboolean meta_type_parse(const MetaJson *json, MetaType *type, const char **name, GError **error);
 
-/* Adds the members, at every depth, in blocks that go to `memory`. If they are malformed, the type is opaque.
- */
+/* Adds the members at every depth, in blocks that `memory` owns. Malformed ones make the type opaque. */
 void meta_type_parse_members(const MetaJson *json, MetaType *type, GPtrArray *memory);

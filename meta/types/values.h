@@ -34,10 +34,10 @@ typedef enum {
 MetaValueForm meta_value_form(const MetaType *type);
 
 /* Item `index` of an array of that kind. */
-static inline MetaValue meta_value_at(MetaValueForm storage, const void *values, gsize index)
+static inline MetaValue meta_value_at(MetaValueForm form, const void *values, gsize index)
 {
     MetaValue value = {.is_null = FALSE};
-    if (storage <= META_FORM_REALS)
+    if (form <= META_FORM_REALS)
         memcpy(&value.integer, (const gint64 *)values + index, sizeof(gint64));
     else
         memcpy(&value.unscaled, (const MetaSlice *)values + index, sizeof(MetaInt128));
@@ -48,7 +48,7 @@ static inline MetaValue meta_value_at(MetaValueForm storage, const void *values,
 extern const guint8 meta_character_sizes[256];
 
 /* The size of one item of that array. */
-static inline gsize meta_value_form_width(MetaValueForm storage)
+static inline gsize meta_value_form_width(MetaValueForm form)
 {
-    return storage <= META_FORM_REALS ? sizeof(gint64) : sizeof(MetaInt128);
+    return form <= META_FORM_REALS ? sizeof(gint64) : sizeof(MetaInt128);
 }

@@ -164,8 +164,7 @@ gboolean meta_variant_open_object(MetaVariantWriter *writer, MetaSlice value, Me
                                            : meta_variant_malformed(writer));
 }
 
-/* The metadata is a byte with a width, the number of keys, where each starts and the last ends, and the keys.
- */
+/* The metadata is a byte with a width, the number of keys, their offsets and their end, and the keys. */
 static gboolean find_key(MetaSlice metadata, gsize id, MetaSlice *key)
 {
     gsize width = (metadata.data[0] >> 6) + 1;

@@ -1,5 +1,4 @@
-/* A sorted item has its key's size; the key, of the step and the row's identity; flags; and the packed row.
- */
+/* An item in the sorter is its key's size, its key (the step and the row's identity), flags and the row. */
 #include "meta/rows/history/changes.h"
 
 #include "meta/base/out.h"

@@ -46,8 +46,8 @@ gboolean meta_changes_add(MetaChanges *changes, guint step, const MetaRowVersion
                           const MetaRowVersion *after, GError **error);
 
 /*
- * A row that does not match is shown if it is the other half of one that does. So such rows are kept too, but
- * only in steps in which halves can be added apart, and only until the matching ones are all known.
+ * The halves of an update are the row before and the row after, and both are shown if either matches. This
+ * marks a step whose halves can be added separately. In such a step, rows that do not match are kept too.
  */
 void meta_changes_expect_halves(MetaChanges *changes, guint step);
 /* Makes a row known as meta_changes_add() would, if it matches, without adding it. */

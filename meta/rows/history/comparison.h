@@ -15,12 +15,11 @@ typedef struct {
     MetaChanges *changes;
 } MetaComparison;
 
-/* Opens each data file once. Not for data evolution, postponed buckets or files that are not sorted by key.
- */
+/* Opens each data file once. Not for data evolution, postponed buckets or files not sorted by key. */
 gboolean meta_compare_timeline(const MetaComparison *comparison, const MetaTimeline *timeline,
                                GError **error);
 
-/* Its work for one merge of a table with a primary key. `lives` has one for each of the unit's sources. */
+/* The part of that for one merge unit. `lives` has an item for each of the unit's sources. */
 gboolean meta_compare_keys(MetaChanges *changes, const MetaRead *read, const MetaUnit *unit,
                            const MetaRecordLives *lives, GError **error);
 

@@ -76,8 +76,7 @@ SPECIALIZED guint take_least(MetaKeyGroups *groups, gboolean by_prefix)
     for (guint i = 0; i < count; i++) {
         groups->records[i] = heap[taken[i]].run->record;
         for (guint child = 2 * taken[i] + 1, end = child + 2; child < end; child++) {
-            /* Without a branch, since none could be predicted. What lies past the heap's end is never taken.
-             */
+            /* A branch here could not be predicted. What lies past the heap's end is never taken. */
             taken[count] = child;
             count += by_prefix ? (child < size) & (heap[child].prefix == heap[0].prefix)
                                : child < size && !precedes(groups, FALSE, heap[0], heap[child]);

@@ -69,8 +69,7 @@ static gboolean load_stretch(MetaNewest *newest, gint64 *last_key, GError **erro
     return TRUE;
 }
 
-/* A faulty file can repeat a key. Taking the last key just once keeps the runs in step, as a heap has them.
- */
+/* A faulty file can repeat a key. Taking the last key only once keeps the runs in step, as a heap does. */
 static gsize take_records(MetaRun *run, gint64 last_key, MetaKeyedRecord *restrict out)
 {
     const MetaRecordBatch *batch = run->record.batch;

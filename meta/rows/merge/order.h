@@ -35,14 +35,12 @@ static inline gboolean meta_unit_repeats_keys(const MetaUnit *unit)
     return unit->source_count > 1 || meta_source_is_postponed(unit->sources);
 }
 
-/* Adds the fields that it needs to `fields` (const MetaField *), which it borrows, and which must then stay.
- */
+/* Adds the fields that it needs to `fields` (const MetaField *), which is borrowed and must not change. */
 void meta_record_order_init(MetaRecordOrder *order, const MetaReadPlan *plan, const MetaUnit *unit,
                             GPtrArray *fields);
 void meta_record_order_clear(MetaRecordOrder *order);
 
-/* A number for each record's key, where it is not an integer. If two differ, the keys are in the same order.
- */
+/* A number for each key that is not an integer. Where two numbers differ, their keys are in that order. */
 void meta_record_order_prefixes(const MetaRecordOrder *order, const MetaRecordBatch *batch, gint64 *prefixes);
 
 int meta_record_order_compare_keys(const MetaRecordOrder *order, MetaRecord a, MetaRecord b);

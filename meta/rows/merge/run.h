@@ -29,8 +29,8 @@ typedef struct {
 } MetaRuns;
 
 /*
- * For runs that have their first three members and are otherwise zero. Reads those that have to be spilled.
- * Clear them also after a failure.
+ * The caller sets `read`, `flags` and `order`, and zeroes the rest. Reads the runs that have to be spilled.
+ * Call meta_runs_clear() also after a failure.
  */
 gboolean meta_runs_open(MetaRuns *runs, const MetaUnit *unit, GError **error);
 void meta_runs_clear(MetaRuns *runs);

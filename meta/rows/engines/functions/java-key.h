@@ -9,8 +9,7 @@ typedef struct {
     gint32 hash_code;
 } MetaJavaKey;
 
-/* The hash code is arbitrary for binaries and nested types, as Java's does not follow from the value alone.
- */
+/* The hash code of a binary or a nested value is arbitrary: Java's does not follow from the value alone. */
 MetaJavaKey meta_java_key(const MetaType *type, const MetaValue *value);
 /* Of a BinaryRow of scalars. */
 MetaJavaKey meta_java_row_key(const MetaType *const *types, const MetaValue *values, guint count);

@@ -1,5 +1,4 @@
-/* A map that lists its entries in the order of java.util.HashMap, of which several functions make an array.
- */
+/* A map in the order of java.util.HashMap, which shows in the arrays that several functions make. */
 #pragma once
 
 #include "meta/rows/engines/functions/java-key.h"
