@@ -1,5 +1,4 @@
-/* Avro's binary encoding, read with bounds checks. Each function is FALSE where the bytes run out or are
- * wrong. */
+/* Reading Avro's binary encoding. Each function is FALSE where the bytes run out or are wrong. */
 #pragma once
 
 #include "meta/base/slice.h"
@@ -40,6 +39,16 @@ static inline gboolean meta_cursor_fixed(MetaCursor *cursor, gsize size, MetaSli
         return FALSE;
     *value = (MetaSlice){cursor->at, size};
     cursor->at += size;
+    return TRUE;
+}
+
+/* A little-endian number of up to 8 bytes, for other formats than Avro. */
+static inline gboolean meta_cursor_le(MetaCursor *cursor, gsize size, guint64 *number)
+{
+    MetaSlice bytes;
+    if (!meta_cursor_fixed(cursor, size, &bytes))
+        return FALSE;
+    *number = meta_load_partial(bytes.data, size);
     return TRUE;
 }
 

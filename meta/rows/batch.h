@@ -17,7 +17,7 @@ static inline gboolean meta_kind_retracts(gint64 kind)
     return (gboolean)(kind & 1);
 }
 
-/* The arrays have an item for each record. Those that a MetaCursorFlags names hold zeros without it. */
+/* The arrays have an item for each record. One that is marked with a flag holds zeros without that flag. */
 typedef struct {
     const MetaSource *source;
     gsize count;           /* 0 at the end */
@@ -35,8 +35,7 @@ gsize meta_record_batch_cost(guint column_count);
 /* One block, for g_free(). */
 MetaRecordBatch *meta_record_batch_new(guint column_count, gsize room);
 
-/* For a batch whose other arrays have an item for each row from `first_row` on: keeps those of `positions`.
- */
+/* The arrays start with an item for each row from `first_row` on. Keeps only those of `positions`. */
 void meta_record_batch_close_up(MetaRecordBatch *batch, guint column_count, gint64 first_row);
 
 /* Splits off the block's first rows. */
@@ -63,3 +62,13 @@ static inline MetaRecordOp meta_record_kind(MetaRecord record)
 
 /* Returns FALSE, and blames the record's file. */
 gboolean meta_record_blame(MetaRecord record, GError **error);
+
+/* Fails if one of the record's values could not be cast: see `failures`. */
+static inline gboolean meta_record_check_casts(MetaRecord record, GError **error)
+{
+    const char *failure = record.batch->failures[record.at];
+    if (G_LIKELY(failure == NULL))
+        return TRUE;
+    meta_fail(error, EINVAL, "%s", failure);
+    return meta_record_blame(record, error);
+}

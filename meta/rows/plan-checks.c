@@ -53,8 +53,7 @@ static void check_columns(MetaReadPlan *plan, const MetaLayout *layout)
     }
 }
 
-/* Java shifts an instant by its zone on the way into ORC, which records the zone only beside a plain
- * TIMESTAMP. */
+/* Java shifts an instant by its zone when it writes ORC, which records the zone only for a TIMESTAMP. */
 static void find_guessed_zones(MetaReadPlan *plan, const MetaDataFile *file)
 {
     const GArray *columns = file->layout->columns;
@@ -109,14 +108,6 @@ void meta_plan_check_merge(MetaReadPlan *plan, const MetaSource *sources, guint 
     }
     if (obstacle != NULL)
         meta_plan_refuse(plan, NEEDS_MERGE, sources->file->directory, obstacle);
-}
-
-gboolean meta_type_is_known(const MetaType *type)
-{
-    gboolean is_known = type->kind != META_OPAQUE;
-    for (guint i = 0; i < type->member_count; i++)
-        is_known &= meta_type_is_known(&type->members[i].type);
-    return is_known;
 }
 
 void meta_plan_check_schema(MetaReadPlan *plan)

@@ -1,5 +1,4 @@
-/* What the steps of making a plan share: plan-units.c divides the files, and plan-checks.c finds obstacles.
- */
+/* Shared by the steps of making a plan: plan-units.c divides the files, plan-checks.c finds obstacles. */
 #pragma once
 
 #include "meta/rows/plan.h"
@@ -20,9 +19,6 @@ typedef struct {
 gboolean meta_plan_divide(MetaPlanner *planner, GError **error);
 
 gboolean meta_layout_has_keys_of(const MetaLayout *layout, const MetaSchema *schema);
-
-/* Whether values of the type, and of all its members, are read. */
-gboolean meta_type_is_known(const MetaType *type);
 
 /* These set the plan's `refusal`, `unreadable` and `zone_guessed`, and are called in this order. */
 void meta_plan_check_schema(MetaReadPlan *plan);

@@ -16,11 +16,7 @@ static GArray *find_columns(const GPtrArray *needed, GPtrArray *fields)
 {
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < needed->len; i++) {
-        guint column = 0;
-        if (!g_ptr_array_find(fields, needed->pdata[i], &column)) {
-            column = fields->len;
-            g_ptr_array_add(fields, needed->pdata[i]);
-        }
+        guint column = meta_fields_include(fields, needed->pdata[i]);
         g_array_append_val(columns, column);
     }
     return columns;
@@ -55,12 +51,7 @@ MetaFold *meta_fold_new(const MetaReadPlan *plan, GPtrArray *fields)
 {
     const MetaSchema *schema = plan->schema;
     MetaFold *fold = g_new(MetaFold, 1);
-    *fold = (MetaFold){.rules = &plan->rules,
-                       .removes_on_delete =
-                           plan->rules.engine == META_AGGREGATION
-                               ? meta_schema_flag(schema, "aggregation.remove-record-on-delete", FALSE)
-                               : plan->rules.removes_on_delete,
-                       .groups = g_ptr_array_new_with_free_func(group_free)};
+    *fold = (MetaFold){.rules = &plan->rules, .groups = g_ptr_array_new_with_free_func(group_free)};
     fold->table_groups = meta_fold_groups(schema, &fold->obstacle);
     /* A group that can remove the row matters to every column. */
     for (guint i = 0; fold->table_groups != NULL && i < fold->table_groups->all->len; i++)
