@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <gio/gio.h>
+#include <string.h>
 
 #define META_ERROR (meta_error_quark())
 GQuark meta_error_quark(void);
@@ -22,6 +23,14 @@ void meta_error_name_file(GError **error, const char *file);
 static inline gboolean meta_false(void)
 {
     return FALSE;
+}
+
+#define META_MAX_QUOTED_LENGTH 300
+
+/* How much of a server's message an error quotes: its first line, cut short. For "%.*s". */
+static inline int meta_quoted_length(const char *message)
+{
+    return (int)MIN(strcspn(message, "\n"), META_MAX_QUOTED_LENGTH);
 }
 
 /* Fails with `code`, blaming `file`, in the system's words for that code. */

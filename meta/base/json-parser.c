@@ -104,7 +104,7 @@ static MetaJson *build(MetaSlice text, MetaJson *stand_in, GError **error)
                                           .yajl_end_array = on_end};
     Builder builder = {.links = {&builder.root}, .stand_in = stand_in};
     g_autofree guchar *padded = memcpy(g_malloc0(text.size + LOOKAHEAD), text.data, text.size);
-    gsize mark = g_str_has_prefix((const char *)padded, "\ufeff") ? strlen("\ufeff") : 0;
+    gsize mark = meta_byte_order_mark_size(text);
     yajl_handle parser = yajl_alloc(&events, NULL, &builder);
     gboolean ok = yajl_parse(parser, padded + mark, text.size - mark) == yajl_status_ok;
     gsize stop = ok ? text.size : mark + yajl_get_bytes_consumed(parser);

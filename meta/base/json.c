@@ -8,6 +8,13 @@ const MetaJson *meta_json_get(const MetaJson *object, const char *key)
     return meta_json_is(found, META_JSON_NULL) ? NULL : found;
 }
 
+gboolean meta_json_same_member(const MetaJson *a, const MetaJson *b, const char *key)
+{
+    const MetaJson *left = meta_json_get(a, key);
+    const MetaJson *right = meta_json_get(b, key);
+    return left == right || meta_json_equal(left, right);
+}
+
 const char *meta_json_text(const MetaJson *object, const char *key)
 {
     return meta_json_as_text(meta_json_get(object, key));

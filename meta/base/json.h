@@ -11,6 +11,9 @@ MetaJson *meta_json_parse(MetaSlice text, GError **error);
 /* The member `key`, or NULL if it is absent or null: Paimon treats those alike. */
 const MetaJson *meta_json_get(const MetaJson *object, const char *key);
 
+/* Whether both objects have the same value under `key`, or neither has one. */
+gboolean meta_json_same_member(const MetaJson *a, const MetaJson *b, const char *key);
+
 /* The text of the member `key`; NULL unless it is a string. */
 const char *meta_json_text(const MetaJson *object, const char *key);
 

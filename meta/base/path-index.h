@@ -13,7 +13,6 @@ typedef struct MetaPathIndex MetaPathIndex;
 /* `cache` is where the work of sorting reserves its memory. */
 MetaPathIndex *meta_path_index_new(MetaCache *cache, gsize value_size);
 void meta_path_index_free(MetaPathIndex *index);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaPathIndex, meta_path_index_free)
 
 /* Adds the file's directories too. Of a path that is added twice, the first value stays. */
 gboolean meta_path_index_add(MetaPathIndex *index, const char *path, gconstpointer value, GError **error);

@@ -40,8 +40,9 @@ void meta_properties_take_over(MetaProperties *properties, MetaProperties *from,
 
 void meta_properties_take_json(MetaProperties *properties, const MetaJson *object)
 {
-    for (const MetaJson *item = meta_json_is(object, META_JSON_OBJECT) ? object->child : NULL; item != NULL;
-         item = item->next)
+    if (!meta_json_is(object, META_JSON_OBJECT))
+        return;
+    META_JSON_FOREACH (item, object)
         meta_properties_set(properties, item->key,
                             !meta_json_is_boolean(item)          ? item->text
                             : meta_json_is(item, META_JSON_TRUE) ? "true"

@@ -44,6 +44,18 @@ static inline gboolean meta_slice_equal(MetaSlice a, MetaSlice b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline gboolean meta_slice_has_prefix(MetaSlice slice, const char *prefix)
+{
+    return slice.size >= strlen(prefix) && memcmp(slice.data, prefix, strlen(prefix)) == 0;
+}
+
+/* The size of the byte order mark that some editors put before UTF-8 text; 0 if there is none. */
+static inline gsize meta_byte_order_mark_size(MetaSlice text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return meta_slice_has_prefix(text, mark) ? strlen(mark) : 0;
+}
+
 /* Unsigned bytewise order, which is Paimon's order of strings and binaries. */
 static inline int meta_slice_compare(MetaSlice a, MetaSlice b)
 {

@@ -38,9 +38,8 @@ gboolean meta_xml_read(MetaSlice document, MetaElementFunc func, gpointer user)
     Reader reader = {func, user, path, text};
     g_autoptr(GMarkupParseContext) context =
         g_markup_parse_context_new(&parser, G_MARKUP_TREAT_CDATA_AS_TEXT, &reader, NULL);
-    const MetaSlice mark = meta_slice_of_string("\xef\xbb\xbf");
-    if (meta_slice_equal((MetaSlice){document.data, MIN(document.size, mark.size)}, mark))
-        document = (MetaSlice){document.data + mark.size, document.size - mark.size};
-    return g_markup_parse_context_parse(context, (const char *)document.data, (gssize)document.size, NULL) &&
+    gsize mark = meta_byte_order_mark_size(document);
+    return g_markup_parse_context_parse(context, (const char *)document.data + mark,
+                                        (gssize)(document.size - mark), NULL) &&
            g_markup_parse_context_end_parse(context, NULL);
 }

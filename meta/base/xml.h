@@ -1,7 +1,6 @@
 /* The XML that a store answers with, and that Hadoop is configured in. */
 #pragma once
 
-#include "meta/base/error.h"
 #include "meta/base/slice.h"
 
 /* Called as each element ends. `path` is like "Error/Code"; `text` is what an element without children holds.

@@ -171,11 +171,17 @@ MetaStorage *meta_registration_open_storage(const MetaRegistration *registration
     return meta_storage_new(context, registration->location, error);
 }
 
+char *meta_registration_branch_name(const MetaRegistration *registration, const char *branch)
+{
+    return g_strconcat(registration->table, branch != NULL ? META_BRANCH_MARK : NULL, branch, NULL);
+}
+
 gboolean meta_catalog_no_such_table(const MetaRegistration *registration, GError **error)
 {
     return meta_fail(
         error, ENOENT, "the catalog has no table \"%s.%s\"%s", registration->database, registration->table,
-        strstr(registration->table, "$branch_") != NULL ? "; for a branch, use --branch or branches/" : "");
+        strstr(registration->table, META_BRANCH_MARK) != NULL ? "; for a branch, use --branch or branches/"
+                                                              : "");
 }
 
 gboolean meta_catalog_find_warehouse(MetaCatalog *catalog, GError **error)

@@ -11,6 +11,9 @@
 /* What a database's directory has after its name. */
 #define META_DATABASE_SUFFIX ".db"
 
+/* Between a table's name and a branch's, in the name by which a catalog knows the branch. */
+#define META_BRANCH_MARK "$branch_"
+
 typedef struct MetaCatalog MetaCatalog;
 
 /* What a catalog says of one table. An immutable g_atomic_rc_box. */
@@ -100,6 +103,9 @@ MetaStorage *meta_registration_open_storage(const MetaRegistration *registration
 
 /* For implementations. */
 
+/* "TABLE$branch_BRANCH", or the table's own name if `branch` is NULL. */
+char *meta_registration_branch_name(const MetaRegistration *registration, const char *branch);
+/* Fails with ENOENT. */
 gboolean meta_catalog_no_such_table(const MetaRegistration *registration, GError **error);
 /* Sets `warehouse` from the option, which must be there. */
 gboolean meta_catalog_find_warehouse(MetaCatalog *catalog, GError **error);

@@ -6,9 +6,6 @@
 /* One of ours is taken for dead after this long. */
 #define META_LOCK_LIFE (60 * G_TIME_SPAN_SECOND)
 
-/* Between a table's name and a branch's, in the name under which Java locks that. */
-#define META_BRANCH_MARK "$branch_"
-
 /* An implementation embeds it first. For one thread. */
 typedef struct {
     const MetaRegistration *registration;

@@ -62,8 +62,7 @@ gboolean meta_file_name_is_dedicated(const char *name);
  */
 static inline gboolean meta_file_name_is_packed(MetaSlice name)
 {
-    static const char prefix[] = "compacted-changelog-";
-    return name.size >= strlen(prefix) && memcmp(name.data, prefix, strlen(prefix)) == 0;
+    return meta_slice_has_prefix(name, "compacted-changelog-");
 }
 
 /* The name of such a file's pack. Sets `*bucket` if the pack can be in another bucket than the entry. */

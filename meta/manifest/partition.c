@@ -1,6 +1,5 @@
 #include "meta/manifest/partition.h"
 
-#include "meta/base/name.h"
 #include "meta/base/out.h"
 
 char *meta_data_directory(const MetaSchema *schema, GError **error)

@@ -37,20 +37,16 @@ typedef struct {
     const MetaRecordKind *kind;
 } Request;
 
-static gboolean has_magic(MetaSlice bytes, const char *magic)
-{
-    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 /* The file as Avro: names in manifest/ have no extension, so the first bytes tell the container. */
 static MetaFile *as_avro(const char *path, GBytes *bytes, GError **error)
 {
     MetaSlice stored = meta_slice_of_bytes(bytes);
-    if (stored.size == 0 || has_magic(stored, META_AVRO_MAGIC))
+    if (stored.size == 0 || meta_slice_has_prefix(stored, META_AVRO_MAGIC))
         return meta_file_new_from_bytes(path, bytes);
     g_autoptr(GBytes) converted = NULL;
-    if (has_magic(stored, "ORC") || has_magic(stored, "PAR1"))
-        converted = meta_converter_run(stored, has_magic(stored, "ORC") ? META_ORC : META_PARQUET, error);
+    if (meta_slice_has_prefix(stored, "ORC") || meta_slice_has_prefix(stored, "PAR1"))
+        converted =
+            meta_converter_run(stored, meta_slice_has_prefix(stored, "ORC") ? META_ORC : META_PARQUET, error);
     else
         meta_damaged(error, "not an Avro, ORC or Parquet file");
     if (converted != NULL)
@@ -92,7 +88,7 @@ MetaAvroFile *meta_manifest_open(MetaTable *table, const char *name, GError **er
         gsize size = file != NULL ? MIN((gsize)file->stat.size, sizeof start) : 0;
         if (file == NULL || !meta_file_read(file, 0, size, start, error))
             return NULL;
-        if (has_magic((MetaSlice){start, size}, META_AVRO_MAGIC))
+        if (meta_slice_has_prefix((MetaSlice){start, size}, META_AVRO_MAGIC))
             return meta_avro_open(file, error);
     }
     return meta_table_cached(table, &whole_kind, name, META_FOREVER, &(Request){table, name, NULL}, error);

@@ -79,7 +79,7 @@ static gboolean stage(Place *place, const MetaNewFile *file, GError **error)
                   (meta_write_all(fd, file->bytes) || meta_local_fail(errno, error)) &&
                   succeeds(fsync(fd), error);
     close(fd);
-    return ok && (file->confirm == NULL || file->confirm(file->user, error));
+    return ok && meta_new_file_confirm(file, error);
 }
 
 static MetaCreation explain_failed_link(const Place *place, int code, GError **error)

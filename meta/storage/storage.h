@@ -51,6 +51,11 @@ typedef struct {
     gboolean is_rewritten; /* Java rewrites it in place, so its writers need more than to read it */
 } MetaNewFile;
 
+static inline gboolean meta_new_file_confirm(const MetaNewFile *file, GError **error)
+{
+    return file->confirm == NULL || file->confirm(file->user, error);
+}
+
 typedef enum {
     META_CREATED,
     /* The rest come with an error. */

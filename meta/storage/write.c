@@ -1,12 +1,12 @@
 /* Writing, whatever the storage. */
+#include "meta/base/name.h"
 #include "meta/storage/storage.h"
 
 #include <unistd.h>
 
 char *meta_temporary_path(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash != NULL ? slash + 1 : path;
+    const char *name = meta_path_name(path);
     g_autofree char *uuid = g_uuid_string_random();
     return g_strdup_printf("%.*s.%s" META_TEMPORARY_MARK "%s.tmp", (int)(name - path), path, name, uuid);
 }

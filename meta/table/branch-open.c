@@ -63,8 +63,7 @@ static MetaBranch *open_default(MetaTable *table, GError **error)
     if (other != NULL)
         return other;
     /* A table that Java cannot open is there to be looked into. Only a failure that may pass is no answer. */
-    if (g_error_matches(failure, META_ERROR, META_DAMAGED) || g_error_matches(failure, META_ERROR, EACCES) ||
-        meta_forgive_missing(failure, error))
+    if (g_error_matches(failure, META_ERROR, EACCES) || meta_forgive_loss(failure, error))
         return g_steal_pointer(&trunk);
     return NULL;
 }

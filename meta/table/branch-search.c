@@ -1,7 +1,5 @@
 #include "meta/table/branch-search.h"
 
-#include "meta/base/name.h"
-
 static void found_free(MetaFoundBranch *found)
 {
     for (MetaSeries series = 0; series < META_SERIES_COUNT; series++) {

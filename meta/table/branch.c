@@ -231,13 +231,9 @@ gboolean meta_branch_hint(MetaBranch *branch, MetaSeries series, const char *hin
     g_autoptr(GError) failure = NULL;
     g_autoptr(MetaStored) stored = meta_table_read(branch->table, path, &failure);
     *id = META_ABSENT;
-    if (stored == NULL) {
-        /* A hint is advice: only a failure of the storage itself is worth stopping for. */
-        if (meta_error_is_missing(failure) || g_error_matches(failure, META_ERROR, META_DAMAGED))
-            return TRUE;
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return FALSE;
-    }
+    /* A hint is advice: only a failure of the storage itself is worth stopping for. */
+    if (stored == NULL)
+        return meta_forgive_loss(failure, error);
     g_autofree char *text = meta_slice_dup(meta_slice_of_bytes(stored->bytes));
     if (!g_ascii_string_to_signed(g_strstrip(text), 10, 0, G_MAXINT64, id, NULL))
         *id = META_ABSENT;

@@ -127,7 +127,7 @@ static const char *find_difference(const MetaSchema *a, const MetaSchema *b)
     g_autoptr(GHashTable) options_b = index_options(b);
     const MetaSchema *both[] = {a, b};
     for (gsize i = 0; i < G_N_ELEMENTS(both); i++)
-        for (const MetaJson *item = both[i]->options->child; item != NULL; item = item->next)
+        META_JSON_FOREACH (item, both[i]->options)
             if (decides_rows(item->key) && g_strcmp0(g_hash_table_lookup(options_a, item->key),
                                                      g_hash_table_lookup(options_b, item->key)) != 0)
                 return item->key;

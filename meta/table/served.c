@@ -103,8 +103,7 @@ gboolean meta_served_is_same_commit(MetaSlice a, MetaSlice b)
     g_autoptr(MetaJson) right = meta_json_parse(b, NULL);
     gboolean same = left != NULL && right != NULL;
     for (gsize i = 0; same && i < G_N_ELEMENTS(keys); i++)
-        same = meta_json_get(left, keys[i]) == meta_json_get(right, keys[i]) ||
-               meta_json_equal(meta_json_get(left, keys[i]), meta_json_get(right, keys[i]));
+        same = meta_json_same_member(left, right, keys[i]);
     return same;
 }
 

@@ -7,7 +7,6 @@
 #define USUAL_PORT 9083
 #define BATCH_SIZE 100
 #define MAX_EXCEPTION_ID 4
-#define MAX_QUOTED_LENGTH 300
 #define FORMAT_CLASS(kind) "org.apache.paimon.hive.mapred.Paimon" kind "Format"
 /* Without it the server refuses a whole batch for one table of Hive's own that is insert-only. */
 #define INSERT_ONLY_CAPABILITY 2
@@ -31,7 +30,7 @@ gboolean meta_hive_call(const MetaHiveCatalog *hive, MetaHiveCall *call, int mis
         const char *words = message != NULL ? message : "it gave no reason";
         if (exception.type != META_THRIFT_NONE)
             return meta_fail(error, id == missing_id ? ENOENT : EIO, "the metastore refused %s: %.*s",
-                             call->method, (int)MIN(strcspn(words, "\n"), MAX_QUOTED_LENGTH), words);
+                             call->method, meta_quoted_length(words), words);
     }
     *result = meta_thrift_get(call->answer, 0);
     return TRUE;

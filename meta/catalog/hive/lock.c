@@ -91,7 +91,7 @@ static gboolean request(Lock *lock, gint64 *state, GError **error)
     meta_thrift_list_field(call.arguments, 1, META_THRIFT_STRUCT, lock->lock.branch != NULL ? 2 : 1);
     put_component(call.arguments, registration->database, registration->table);
     if (lock->lock.branch != NULL) {
-        g_autofree char *object = g_strconcat(registration->table, META_BRANCH_MARK, lock->lock.branch, NULL);
+        g_autofree char *object = meta_registration_branch_name(registration, lock->lock.branch);
         put_component(call.arguments, registration->database, object);
     }
     meta_thrift_string_field(call.arguments, 3, g_get_user_name());
@@ -226,7 +226,7 @@ static gboolean release(MetaTableLock *base, GError **error)
 /* The lock that tells the time is on a name that no table can have, and so holds up no writer. */
 static gboolean sweep(const MetaRegistration *registration, const MetaLockSweep *wanted, GError **error)
 {
-    g_autofree char *unused = g_strconcat(registration->table, META_BRANCH_MARK ".", NULL);
+    g_autofree char *unused = meta_registration_branch_name(registration, ".");
     MetaRegistration beside = *registration;
     beside.table = unused;
     Lock lock = {.lock = {.registration = &beside}};

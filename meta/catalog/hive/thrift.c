@@ -4,7 +4,6 @@
 
 #define MAX_ANSWER_SIZE (256 * META_MIB)
 #define MAX_DEPTH 32
-#define MAX_QUOTED_LENGTH 300
 #define VERSION_1 0x80010000U
 #define REPLY 2
 #define EXCEPTION 3
@@ -159,7 +158,7 @@ gboolean meta_thrift_read_answer(const MetaThriftSource *source, MetaThrift *ans
         return answer->type != META_THRIFT_NONE;
     g_autofree char *message = meta_thrift_text(meta_thrift_get(*answer, 1));
     return meta_fail(error, meta_thrift_int(meta_thrift_get(*answer, 2)) == UNKNOWN_METHOD ? ENOSYS : EIO,
-                     "%.*s", MAX_QUOTED_LENGTH, message != NULL ? message : "the server failed");
+                     "%.*s", META_MAX_QUOTED_LENGTH, message != NULL ? message : "the server failed");
 }
 
 MetaThrift meta_thrift_get(MetaThrift record, int id)

@@ -29,8 +29,8 @@ static const MetaJdbcCatalog *jdbc_of(const MetaRegistration *registration)
 
 static char *lock_id(const MetaRegistration *registration, const char *branch)
 {
-    return g_strconcat(jdbc_of(registration)->key, ".", registration->database, ".", registration->table,
-                       branch != NULL ? META_BRANCH_MARK : NULL, branch, NULL);
+    g_autofree char *name = meta_registration_branch_name(registration, branch);
+    return g_strjoin(".", jdbc_of(registration)->key, registration->database, name, NULL);
 }
 
 /* With a `row` of parameters for the table, and one for the branch. */

@@ -3,7 +3,6 @@
 #include "meta/base/limits.h"
 #include "meta/net/signing.h"
 
-#define MAX_QUOTED_LENGTH 300
 /* A shorter word of a header tells nothing, and may be in any message. */
 #define MIN_SECRET_LENGTH 4
 
@@ -34,8 +33,7 @@ static gboolean explain_refusal(const MetaRequest *request, MetaResponse *respon
     gboolean is_quoted = message != NULL && response->status != 401 &&
                          strstr(request->path, "Token") == NULL && !quotes_header(message, request->headers);
     return meta_fail(error, cause->code, "%s (%s: HTTP %ld)%s%.*s", cause->message, request->path,
-                     response->status, is_quoted ? ": " : "",
-                     is_quoted ? (int)MIN(strcspn(message, "\n"), MAX_QUOTED_LENGTH) : 0,
+                     response->status, is_quoted ? ": " : "", is_quoted ? meta_quoted_length(message) : 0,
                      is_quoted ? message : "");
 }
 

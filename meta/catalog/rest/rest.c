@@ -70,8 +70,7 @@ static char *tables_url(const MetaRestCatalog *rest, const char *database)
 static char *table_url(const MetaRegistration *registration, const char *branch, const char *below)
 {
     g_autofree char *tables = tables_url(rest_of(registration), registration->database);
-    g_autofree char *object =
-        g_strconcat(registration->table, branch != NULL ? "$branch_" : NULL, branch, NULL);
+    g_autofree char *object = meta_registration_branch_name(registration, branch);
     g_autofree char *encoded = encode_name(object);
     return g_strconcat(tables, "/", encoded, below, NULL);
 }
@@ -82,8 +81,7 @@ static gboolean add_page(const MetaJson *page, const char *key, GPtrArray *names
     gboolean is_listing = items != NULL ? meta_json_is(items, META_JSON_ARRAY)
                                         : page->child == NULL || meta_json_member(page, key) != NULL ||
                                               meta_json_member(page, "nextPageToken") != NULL;
-    for (const MetaJson *item = is_listing && items != NULL ? items->child : NULL; item != NULL;
-         item = item->next) {
+    META_JSON_FOREACH (item, items) {
         is_listing &= meta_json_is(item, META_JSON_STRING);
         if (is_listing)
             g_ptr_array_add(names, g_strdup(item->text));

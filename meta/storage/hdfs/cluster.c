@@ -23,6 +23,12 @@ static GUri *get_address(const Search *search, const char *stem, const char *suf
     return url != NULL ? meta_endpoint_parse(url) : NULL;
 }
 
+static GUri *get_web_address(const Search *search, const char *suffix)
+{
+    return get_address(search, search->is_secure ? "dfs.namenode.https-address" : "dfs.namenode.http-address",
+                       suffix);
+}
+
 static void add_name_node(const Search *search, const char *host, int port)
 {
     search->cluster->is_guessed |= port < 0;
@@ -37,9 +43,8 @@ static void add_name_node(const Search *search, const char *host, int port)
 /* `suffix` ends the NameNode's keys: ".service.id", ".service" or "". `rpc` is where Java would reach it. */
 static void add_configured(const Search *search, const char *suffix, GUri *rpc)
 {
-    const char *stem = search->is_secure ? "dfs.namenode.https-address" : "dfs.namenode.http-address";
-    g_autoptr(GUri) own = get_address(search, stem, suffix);
-    g_autoptr(GUri) shared = get_address(search, stem, "");
+    g_autoptr(GUri) own = get_web_address(search, suffix);
+    g_autoptr(GUri) shared = get_web_address(search, "");
     GUri *host = own != NULL && !g_str_equal(g_uri_get_host(own), "0.0.0.0") ? own : rpc;
     GUri *port = own != NULL ? own : shared;
     if (host != NULL)
@@ -104,8 +109,7 @@ static void add_by_rpc_address(const Search *search, GUri *rpc)
     g_autoptr(GUri) usual = usual_text != NULL && g_str_has_prefix(usual_text, "hdfs://")
                                 ? g_uri_parse(usual_text, G_URI_FLAGS_ENCODED, NULL)
                                 : NULL;
-    g_autoptr(GUri) web = get_address(
-        search, search->is_secure ? "dfs.namenode.https-address" : "dfs.namenode.http-address", "");
+    g_autoptr(GUri) web = get_web_address(search, "");
     gboolean is_described = configured == NULL && usual == NULL && web != NULL &&
                             (g_str_equal(g_uri_get_host(web), "0.0.0.0") ||
                              g_ascii_strcasecmp(g_uri_get_host(web), g_uri_get_host(rpc)) == 0);

@@ -4,8 +4,6 @@
 #include "meta/base/name.h"
 #include "meta/storage/hdfs/operations.h"
 
-#define MAX_QUOTED_LENGTH 300
-
 char *meta_hdfs_url(const MetaHdfsStorage *hdfs, const char *path, GError **error, const char *format, ...)
 {
     if (!meta_path_check_plain(path, error))
@@ -78,7 +76,7 @@ static Remedy explain_refusal(MetaResponse *response, const char *server, GError
         meta_fail(error, ENOENT, "%s", g_strerror(ENOENT));
     else
         meta_fail(error, meaning->number, "%s (%s: %.*s)", meaning->words, server,
-                  is_quoted ? (int)MIN(strcspn(message, "\n"), MAX_QUOTED_LENGTH) : (int)strlen(exception),
+                  is_quoted ? meta_quoted_length(message) : (int)strlen(exception),
                   is_quoted ? message : exception);
     return meaning->remedy;
 }

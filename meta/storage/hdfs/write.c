@@ -96,7 +96,7 @@ static gboolean try_rename(MetaHdfsStorage *hdfs, const char *url, const MetaNew
     const MetaRequest request = {.method = "PUT", .path = file->path, .url = url, .limit = META_MIB};
     MetaAttempts attempts = {.service = &hdfs->service, .request = &request};
     g_auto(MetaResponse) response = {0};
-    while (file->confirm == NULL || file->confirm(file->user, failure)) {
+    while (meta_new_file_confirm(file, failure)) {
         *was_sent = TRUE;
         if (meta_attempt(&attempts, &response, failure)) {
             g_autoptr(MetaJson) answer = meta_response_json(&response);

@@ -4,11 +4,10 @@
  */
 #include "meta/storage/s3/profile.h"
 
-#include <string.h>
+#include "meta/base/slice.h"
 
 #define DEFAULT_PROFILE "default"
 #define MAX_COUNT 3600
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
     GHashTable *sections; /* title -> its table */
@@ -77,7 +76,7 @@ static GHashTable *read_sections(const MetaS3Profile *profile, const char *varia
         return NULL;
     }
     Parser parser = {.sections = sections};
-    char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    char *rest = text + meta_byte_order_mark_size(meta_slice_of_string(text));
     for (guint number = 1; rest != NULL; number++) {
         if (!parse_line(&parser, strsep(&rest, "\n"))) {
             meta_fail(error, EINVAL, "%s: line %u is neither a [section] nor a key = value in one", path,

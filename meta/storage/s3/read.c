@@ -54,8 +54,7 @@ static gboolean fetch_first(MetaS3Storage *s3, const char *path, const char *ran
         return TRUE;
     if (g_error_matches(failure, META_ERROR, ERANGE))
         return fetch(s3, path, NULL, META_TAIL_SIZE, piece, error);
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
+    return meta_pass_on(&failure, error);
 }
 
 gboolean meta_s3_stat(MetaStorage *storage, const char *path, MetaStat *stat, GError **error)

@@ -2,11 +2,6 @@
 #include "meta/base/limits.h"
 #include "meta/storage/s3/operations.h"
 
-static gboolean confirm(const MetaNewFile *file, GError **error)
-{
-    return file->confirm == NULL || file->confirm(file->user, error);
-}
-
 static MetaRequest put_request(const char *url, const MetaNewFile *file)
 {
     return (MetaRequest){.method = "PUT",
@@ -35,7 +30,7 @@ static MetaCreation create(MetaS3Storage *s3, const MetaNewFile *file, const Met
 {
     g_auto(MetaResponse) response = {0};
     MetaAttempts attempts = {.service = &s3->service, .request = put};
-    while (confirm(file, failure)) {
+    while (meta_new_file_confirm(file, failure)) {
         if (meta_attempt(&attempts, &response, failure))
             return META_CREATED;
         gboolean taken = g_error_matches(*failure, META_ERROR, EEXIST);
@@ -83,7 +78,7 @@ gboolean meta_s3_replace(MetaStorage *storage, const MetaNewFile *file, GError *
     MetaAttempts attempts = {.service = &s3->service, .request = &put};
     g_auto(MetaResponse) response = {0};
     g_autoptr(GError) failure = NULL;
-    while (confirm(file, &failure)) {
+    while (meta_new_file_confirm(file, &failure)) {
         if (meta_attempt(&attempts, &response, &failure))
             return TRUE;
         if (!meta_back_off(&attempts, &response, &failure))

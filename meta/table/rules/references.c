@@ -1,12 +1,6 @@
 /* The branches, tags and snapshots that options name. */
 #include "meta/table/rules/review.h"
 
-static gboolean same_member(const MetaJson *a, const MetaJson *b, const char *key)
-{
-    return meta_json_get(a, key) == meta_json_get(b, key) ||
-           meta_json_equal(meta_json_get(a, key), meta_json_get(b, key));
-}
-
 /* Within a nested type, the names, ids, comments and nullability count too. */
 static gboolean same_type(const MetaJson *a, const MetaJson *b, gboolean nested)
 {
@@ -26,8 +20,8 @@ static gboolean same_type(const MetaJson *a, const MetaJson *b, gboolean nested)
     const MetaJson *left = meta_json_item(meta_json_get(a, "fields"), 0);
     const MetaJson *right = meta_json_item(meta_json_get(b, "fields"), 0);
     for (; left != NULL && right != NULL; left = left->next, right = right->next)
-        if (!same_member(left, right, "id") || !same_member(left, right, "name") ||
-            !same_member(left, right, "description") ||
+        if (!meta_json_same_member(left, right, "id") || !meta_json_same_member(left, right, "name") ||
+            !meta_json_same_member(left, right, "description") ||
             !same_type(meta_json_get(left, "type"), meta_json_get(right, "type"), TRUE))
             return FALSE;
     return left == right;
@@ -57,7 +51,7 @@ static gboolean load_named_by(const MetaReview *review, const char *key, MetaSch
     g_autoptr(MetaBranch) other =
         name != NULL ? meta_branch_open(review->branch->table, name, &failure) : NULL;
     *schema = other != NULL ? meta_schema_load_latest(other, &failure) : NULL;
-    return g_error_matches(failure, META_ERROR, META_DAMAGED) || meta_forgive_missing(failure, error);
+    return meta_forgive_loss(failure, error);
 }
 
 static void compare_row_types(const MetaReview *review, const char *key, const MetaSchema *own,
