@@ -53,8 +53,7 @@ gboolean meta_forgive_missing(const GError *failure, GError **error);
 /* The same for a file that is missing or damaged, as against a storage that fails. */
 gboolean meta_forgive_loss(const GError *failure, GError **error);
 
-/* Turns an ENOENT in `error` into EIO, where it must not pass for the absence of what was asked for. FALSE.
- */
+/* Turns ENOENT into EIO, where it must not pass for the absence of what was asked for. Returns FALSE. */
 gboolean meta_deny_absence(GError **error);
 
 /* Hands `*failure` over to `error`. */

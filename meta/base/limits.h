@@ -1,6 +1,4 @@
-/*
- * What is refused unread, so that damaged lengths cannot exhaust memory. docs/reference/limits.md has these.
- */
+/* What is refused unread, so that a damaged length cannot exhaust memory. See docs/reference/limits.md. */
 #pragma once
 
 #include <glib.h>

@@ -3,8 +3,7 @@
 
 #include "meta/base/hash.h"
 
-/* Each record starts with its MetaHash, and they stay in the order of their arrival. Lookups are thread-safe.
- */
+/* Each record starts with its MetaHash. Records keep their order of arrival. Lookups are thread-safe. */
 typedef struct {
     GArray *records;
     gsize record_size;

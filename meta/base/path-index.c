@@ -10,7 +10,7 @@
 
 #define BLOCK_SIZE 4096
 #define STRING_BLOCK_SIZE 4096
-/* Beyond this, the set of those that were added starts afresh; repeats drop out in the end. */
+/* The set of directories that were added is emptied at this size. store() drops the repeats. */
 #define MAX_KNOWN_DIRECTORIES 16384
 /* So a cache's temporary files take at most this many times its limit. */
 #define FILE_BYTES_PER_COST 16

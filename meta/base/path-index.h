@@ -1,7 +1,6 @@
 /*
- * A tree of relative paths, with a small value for each file. A large one lies in a temporary file, and keeps
- * in memory only one name for each 4 kB. The top directory is "". Once it is finished, any thread can read
- * it.
+ * A tree of relative paths, with a small value for each file. A large one lies in a temporary file, with one
+ * name in memory for each 4 kB. The top directory is "". Any thread can read a finished index.
  */
 #pragma once
 

@@ -26,7 +26,7 @@ void meta_properties_set(MetaProperties *properties, const char *key, const char
         g_hash_table_replace(properties, g_steal_pointer(&own_key), g_steal_pointer(&own_value));
 }
 
-void meta_properties_take_over(MetaProperties *properties, MetaProperties *from, const char *prefix)
+void meta_properties_copy_from(MetaProperties *properties, MetaProperties *from, const char *prefix)
 {
     if (from == NULL)
         return;

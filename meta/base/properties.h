@@ -12,7 +12,7 @@ MetaProperties *meta_properties_new(void);
 void meta_properties_set(MetaProperties *properties, const char *key, const char *value);
 
 /* Sets each key of `from` that starts with `prefix`, without that. `from` may be NULL. */
-void meta_properties_take_over(MetaProperties *properties, MetaProperties *from, const char *prefix);
+void meta_properties_copy_from(MetaProperties *properties, MetaProperties *from, const char *prefix);
 /* Sets each member of an object whose value is a string, a number, a boolean or null. */
 void meta_properties_take_json(MetaProperties *properties, const MetaJson *object);
 

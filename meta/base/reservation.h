@@ -6,8 +6,7 @@
 
 #include "meta/base/cache.h"
 
-/* Memory that some work holds. Start with `{.cache = cache}`, and do not move it. For one thread at a time.
- */
+/* Memory that some work holds. Start with `{.cache = cache}`, and never move it. One thread at a time. */
 typedef struct {
     MetaCache *cache;
     gsize size;

@@ -29,9 +29,8 @@ struct MetaSorter {
     MetaSpool spool;
     GArray *runs; /* oldest first */
 
-    GPtrArray
-        *queue;   /* the runs that have a record left, the least at the end; NULL until the first is read */
-    Run *current; /* of the record that was given out last; it is not in the queue */
+    GPtrArray *queue; /* the runs with a record left, the least last; NULL until the merge */
+    Run *current;     /* of the record that was given out last; it is not in the queue */
     gsize given;
 };
 

@@ -1,5 +1,4 @@
-/* Records that are appended once and read back later: in memory at first, and in a temporary file once large.
- */
+/* Records that are appended and later read back: in memory at first, in a temporary file once large. */
 #pragma once
 
 #include "meta/base/error.h"

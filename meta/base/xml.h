@@ -3,8 +3,7 @@
 
 #include "meta/base/slice.h"
 
-/* Called as each element ends. `path` is like "Error/Code"; `text` is what an element without children holds.
- */
+/* Called as each element ends. `path` is like "Error/Code"; `text` is that of a childless element. */
 typedef void (*MetaElementFunc)(const char *path, const char *text, gpointer user);
 
 /* FALSE unless the document is well-formed and complete. */

@@ -58,12 +58,12 @@ struct MetaCatalog {
     GTimeSpan timeout;
     MetaRetryListener listener;
 
-    char *warehouse;      /* resolved, where the tables' locations follow from it; else NULL */
-    gint64 mtime;         /* of a warehouse that is the catalog, when it was opened; else 0 */
-    gboolean is_remote;   /* it is more than a local directory */
-    gboolean is_declared; /* by a file. A bare warehouse cannot show that no other catalog governs it */
-    gboolean takes_lock;  /* Java's writers commit under the lock, given the same options */
-    GTimeSpan lock_patience;
+    char *warehouse;         /* resolved, where the tables' locations follow from it; else NULL */
+    gint64 mtime;            /* of a warehouse that is the catalog, when it was opened; else 0 */
+    gboolean is_remote;      /* it is more than a local directory */
+    gboolean is_declared;    /* by a file. A bare warehouse cannot show that no other catalog governs it */
+    gboolean takes_lock;     /* Java's writers commit under the lock, given the same options */
+    GTimeSpan lock_patience; /* lock-acquire-timeout */
 };
 
 extern const MetaCatalogOps meta_filesystem_catalog;

@@ -3,7 +3,7 @@
 
 #include "meta/catalog/catalog.h"
 
-/* One of ours is taken for dead after this long. */
+/* A lock of this program's is taken for dead after this long. */
 #define META_LOCK_LIFE (60 * G_TIME_SPAN_SECOND)
 
 /* An implementation embeds it first. For one thread. */

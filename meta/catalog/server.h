@@ -16,8 +16,7 @@ typedef struct {
 typedef struct MetaServerOps {
     /* A new reference. */
     MetaStorageContext *(*storage_context)(const MetaRegistration *registration);
-    /* The JSON of the latest snapshot. ENODATA if there is none, ENOENT if it knows no such table or branch.
-     */
+    /* The latest snapshot's JSON. ENODATA if there is none, ENOENT if there is no such table or branch. */
     GString *(*latest)(const MetaRegistration *registration, const char *branch, GError **error);
     /* META_NAME_TAKEN is its refusal, which a request that was sent twice gets too. */
     MetaCreation (*commit)(const MetaRegistration *registration, const MetaServedCommit *commit,

@@ -24,8 +24,10 @@ gboolean meta_bounds_next(MetaBoundsIter *iter, const MetaType *type, MetaBounds
     bounds->min.is_null = bounds->max.is_null = TRUE;
     if (!meta_array_next(&iter->null_counts, &bounds->null_count))
         bounds->null_count = META_ABSENT;
-    /* Parquet's footer has no figures for a row group with values of kilobytes. Paimon has stored that as a
-     * count of -1, beside the bounds of the other row groups. */
+    /*
+     * Parquet's footer has no figures for a row group with values of kilobytes. Paimon has stored that as a
+     * count of -1, beside the bounds of the other row groups.
+     */
     gboolean skipped = type == NULL || bounds->null_count == -1;
     bounds->null_count = skipped ? META_ABSENT : bounds->null_count;
     return skipped ||

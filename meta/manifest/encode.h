@@ -17,7 +17,6 @@ void meta_write_entry(MetaAvroWriter *writer, const MetaEntry *entry);
 void meta_write_ref(MetaAvroWriter *writer, const MetaManifestRef *ref, const GArray *null_counts);
 void meta_write_index_entry(MetaAvroWriter *writer, const MetaIndexEntry *entry, const GArray *vectors);
 
-/* An entry that borrows nothing, in one block for g_free(). `write_cols`, unless NULL, has names for its own.
- */
+/* A copy that borrows nothing, in one block for g_free(). `write_cols`, unless NULL, replaces its own. */
 MetaEntry *meta_entry_copy_with_columns(const MetaEntry *entry, const GPtrArray *write_cols);
 #define meta_entry_copy(entry) meta_entry_copy_with_columns(entry, NULL)

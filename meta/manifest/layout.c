@@ -17,8 +17,7 @@ static GArray *columns_of(const GPtrArray *fields, const MetaSchema *current, gb
     return columns;
 }
 
-/* With nested-field evolution, "address.city" and "address.zip" are together one position: that of "address".
- */
+/* With nested-field evolution, "address.city" and "address.zip" share one position: that of "address". */
 static GArray *columns_named(const MetaArray *names, const MetaSchema *written, const MetaSchema *current,
                              gboolean with_system_fields)
 {

@@ -37,6 +37,5 @@ typedef enum {
 
 const char *meta_sequence_source_name(MetaSequenceSource source);
 
-/* Sets `sequences`, an array of gint64, to the newest sequence number that wrote each of `layout->columns`.
- */
+/* Sets `sequences` (gint64) to the newest sequence number that wrote each of `layout->columns`. */
 MetaSequenceSource meta_entry_sequences(const MetaEntry *entry, const MetaLayout *layout, GArray *sequences);

@@ -1,8 +1,8 @@
 /*
- * A directory that is absent proves nothing, as entries outlive a dropped partition; nor does one that is
- * there, as a partition that was written before and after an option changed has two. So the sign of trouble
- * is a neighbour that is spelled in another way. Only then is every bucket listed, and a file found by its
- * name.
+ * Whether a partition's expected directory exists proves nothing: entries outlive a dropped partition, and a
+ * partition that was written before and after an option changed has two directories. So the sign of trouble
+ * is a neighbouring directory that is spelled in another way. Only then is every bucket listed, and a file
+ * found by its name.
  */
 #include "meta/manifest/locator.h"
 

@@ -37,8 +37,10 @@ typedef struct {
     gboolean (*finish)(void *row, GPtrArray *memory, GError **error);
 } MetaRecordKind;
 
-/* Cached for good, as a name in manifest/ is never reused; but read again if it lacks `file_size`, which may
- * be META_ABSENT. */
+/*
+ * Cached for good, as a name in manifest/ is never reused. The file is read again if the cached copy has
+ * another size than `file_size`, which may be META_ABSENT.
+ */
 MetaRecords *meta_records_load(MetaTable *table, const char *name, gint64 file_size,
                                const MetaRecordKind *kind, GError **error);
 void meta_records_unref(MetaRecords *records);

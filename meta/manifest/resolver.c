@@ -4,9 +4,12 @@
 #include "meta/manifest/locator.h"
 #include "meta/table/schema-sharing.h"
 
-/* A streaming resolver starts afresh beyond these, a few megabytes each. */
+/*
+ * Beyond these, a few megabytes each, a streaming resolver forgets what it has learned. One that keeps its
+ * layouts has their schemas share fields instead.
+ */
 #define MAX_PARTITIONS 16384
-#define MAX_LAYOUT_COLUMNS 65536 /* one that keeps its layouts then has their schemas share fields */
+#define MAX_LAYOUT_COLUMNS 65536
 
 typedef struct {
     MetaSlice key;

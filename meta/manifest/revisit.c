@@ -1,5 +1,4 @@
-/* Decoding one entry again. Its block is cached, since whoever wants one file mostly wants its neighbours
- * next. */
+/* Decoding one entry again. Its block is cached, since its neighbours are mostly wanted next. */
 #include "meta/manifest/scan.h"
 
 typedef struct {

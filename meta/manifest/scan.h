@@ -11,8 +11,7 @@ typedef gboolean (*MetaEntryFunc)(gpointer user, const MetaEntry *entry, GError 
 
 /*
  * Work that runs on all cores and yet keeps its order. Each thread has a worker of its own, visits a run of
- * consecutive entries with it, and then flushes it. Flushes happen one at a time, in the order of the
- * entries.
+ * consecutive entries with it, and then flushes it. Flushes happen one at a time, in the entries' order.
  */
 typedef struct {
     gpointer (*new_worker)(gpointer user); /* NULL: `user` is the one worker, and sees the entries in order */

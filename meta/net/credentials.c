@@ -87,10 +87,10 @@ struct MetaKeyring {
 
     GMutex lock; /* guards the rest, and is held during a renewal so that only one runs */
     MetaCredentials *credentials;
-    gint64 renew_at;
+    gint64 renew_at;    /* µs since 1970 */
     gint64 replaced_at; /* monotonic */
     GError *failure;    /* of the last renewal */
-    gint64 failed_at;   /* monotonic */
+    gint64 asked_at;    /* monotonic: when the last renewal ended */
 };
 
 MetaKeyring *meta_keyring_new(MetaCredentialsFunc find, gpointer user)
@@ -112,11 +112,11 @@ void meta_keyring_free(MetaKeyring *keyring)
 static gboolean renew(MetaKeyring *keyring)
 {
     if (keyring->failure != NULL && keyring->failure->code != ECANCELED &&
-        g_get_monotonic_time() - keyring->failed_at < ASKING_INTERVAL)
+        g_get_monotonic_time() - keyring->asked_at < ASKING_INTERVAL)
         return FALSE;
     g_clear_error(&keyring->failure);
     MetaCredentials *found = keyring->find(keyring->user, &keyring->failure);
-    keyring->failed_at = g_get_monotonic_time();
+    keyring->asked_at = g_get_monotonic_time();
     if (found != NULL) {
         g_clear_pointer(&keyring->credentials, meta_credentials_unref);
         keyring->credentials = found;

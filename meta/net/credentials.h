@@ -23,8 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaCredentials, meta_credentials_unref)
 /* What a file of a token or of keys holds, without the white space around it. */
 char *meta_secret_file_read(const char *path, GError **error);
 
-/* The current credentials from one source. They are renewed when asked for near their end, never by a timer.
- */
+/* The current credentials of one source, renewed when asked for near their end and never by a timer. */
 typedef struct MetaKeyring MetaKeyring;
 typedef MetaCredentials *(*MetaCredentialsFunc)(gpointer user, GError **error);
 

@@ -6,6 +6,7 @@
 #define DEFAULT_TIMEOUT_SECONDS 20
 #define MAX_TIMEOUT_SECONDS 3600
 
+/* A time in which a request, or the whole service, fails at once and is not tried. */
 typedef struct {
     GError *cause;
     gint64 until;

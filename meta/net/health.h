@@ -1,5 +1,4 @@
-/* How long a service is waited for, and what has lately been given up, so that nobody else waits for the
- * same. */
+/* How long a service is waited for, and which requests have just failed, so that nobody waits again. */
 #pragma once
 
 #include "meta/base/error.h"
@@ -12,8 +11,10 @@ gboolean meta_timeout(GTimeSpan *timeout, GError **error);
 /* Thread-safe. */
 typedef struct MetaHealth MetaHealth;
 
-/* The one of this process for the service at `address`, never freed. `subject` is static, such as "the
- * store". */
+/*
+ * The health of the service at `address`, which the whole process shares and nobody frees. `subject` names
+ * the service in messages, as "the store" does.
+ */
 MetaHealth *meta_health_of(const char *subject, const char *address);
 
 /* FALSE, with the cause, while this request or the whole service is being left alone. */

@@ -1,5 +1,4 @@
-/* A Kerberos session with a service, from the user's ticket cache, through GSSAPI. For one thread at a time.
- */
+/* A Kerberos session with a service, from the user's ticket, through GSSAPI. For one thread at a time. */
 #pragma once
 
 #include "meta/base/error.h"

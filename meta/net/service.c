@@ -9,7 +9,10 @@
 #define POLL_INTERVAL (20 * G_TIME_SPAN_MILLISECOND)
 #define REPORT_INTERVAL G_TIME_SPAN_SECOND
 
-/* The first attempt may take one, all attempts three, and is_down() the last. What failed then rests two. */
+/*
+ * The first attempt may take a quarter of the timeout, all attempts together three, and is_down() the last.
+ * What has failed is then left alone for two quarters.
+ */
 static GTimeSpan quarters_of_timeout(const MetaService *service, int count)
 {
     return service->timeout / 4 * count;
@@ -53,8 +56,7 @@ gboolean meta_attempt(MetaAttempts *attempts, MetaResponse *response, GError **e
     return succeeded;
 }
 
-/* Tells a failing service from a failing request, by asking once for something else. Any final answer will
- * do. */
+/* Tells a failing service from a failing request: any final answer to another request shows it is up. */
 static gboolean is_down(MetaService *service)
 {
     const MetaRequest request = {.method = "GET",

@@ -74,7 +74,7 @@ static gpointer load_conf(MetaStorageContext *context, const char *name G_GNUC_U
         return NULL;
     if (g_ascii_strcasecmp(loader, "env") != 0 && !read_directory(conf, directory, "", error))
         return NULL;
-    meta_properties_take_over(conf, context->options, "hadoop.");
+    meta_properties_copy_from(conf, context->options, "hadoop.");
     return g_steal_pointer(&conf);
 }
 

@@ -4,8 +4,10 @@
 #include "meta/storage/storage.h"
 
 typedef struct {
-    /* Some MetaDirEntry of one directory, subdirectories among them, in no order. One call at a time, from
-     * any thread. */
+    /*
+     * Gets some MetaDirEntry of one directory, subdirectories among them, in no order. It is called from any
+     * thread, but by one at a time.
+     */
     void (*visit)(gpointer user, const char *directory, const GPtrArray *entries);
     MetaListDetail detail;
     gboolean tolerant; /* passes over a directory that cannot be listed */

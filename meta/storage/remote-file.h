@@ -1,5 +1,4 @@
-/* A file that is read by HTTP requests for ranges, which grow while it is read in order. For this folder
- * only. */
+/* A file that is read in HTTP ranges, which grow while it is read in order. For this folder only. */
 #pragma once
 
 #include "meta/net/http.h"

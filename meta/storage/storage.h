@@ -165,6 +165,7 @@ MetaLock *meta_storage_lock(MetaStorage *storage, const char *directory, GError 
 void meta_lock_release(MetaLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaLock, meta_lock_release)
 
+/* One block, for g_free(). */
 MetaDirEntry *meta_dir_entry_new(const char *name, const MetaStat *stat);
 
 /* Exactly `size` bytes: a range past the end is damage. */

@@ -49,8 +49,10 @@ static GPtrArray *list_directory(MetaTable *table, const char *name, GError **er
     return meta_storage_list(table->storage, directory, META_LIST_NAMES, error);
 }
 
-/* Adds the branch `name` if it is one, and those below it. `listed` is its directory's listing, or NULL. One
- * link on a path is followed, and no second, as links can loop. */
+/*
+ * Adds the branch `name` if it is one, and those below it. `listed` is its directory's listing, or NULL. One
+ * link on a path is followed, and no second, as links can loop.
+ */
 static gboolean search(MetaTable *table, const char *name, GPtrArray *listed, gboolean is_linked,
                        GPtrArray *branches, GError **error)
 {

@@ -1,5 +1,4 @@
-/* Finding a table's branches. Java allows a slash in a name, so their directories can lie within each other.
- */
+/* Finding a table's branches. Java allows a slash in a name, so one's directory can lie in another's. */
 #pragma once
 
 #include "meta/table/branch.h"

@@ -1,5 +1,4 @@
-/* A branch: its own schemas, snapshots, tags, changelogs and consumers. Manifests and data are the table's.
- */
+/* A branch has its own schemas, snapshots, tags, changelogs and consumers; it shares manifests and data. */
 #pragma once
 
 #include "meta/table/table.h"
@@ -75,12 +74,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaIds, meta_ids_unref)
 /* Asks the storage for its file, never a cache. */
 gboolean meta_branch_has_snapshot(MetaBranch *branch, gint64 id, gboolean *exists, GError **error);
 
-/* The highest id, or META_ABSENT if there is none. On an object store a LATEST hint that holds saves the
- * listing. */
+/* The highest id, or META_ABSENT. On a remote storage, a LATEST hint that is right saves the listing. */
 gboolean meta_branch_latest_id(MetaBranch *branch, MetaSeries series, gint64 *id, GError **error);
 
-/* The number in the hint "EARLIEST" or "LATEST"; META_ABSENT if it is missing or no number. `mtime` may be
- * NULL. */
+/* The id in the hint "EARLIEST" or "LATEST"; META_ABSENT if it has none. `mtime` may be NULL. */
 gboolean meta_branch_hint(MetaBranch *branch, MetaSeries series, const char *hint, gint64 *id, gint64 *mtime,
                           GError **error);
 

@@ -13,7 +13,7 @@ static gboolean has_blob_files(const MetaSchema *schema)
     return FALSE;
 }
 
-/* From the keys that each release has added to a snapshot. */
+/* The oldest release that can have written `latest`, as 100 * major + minor, by the keys that it has. */
 static int find_release(const MetaSchema *schema, const MetaSnapshot *latest)
 {
     static const struct {

@@ -43,6 +43,5 @@ MetaSnapshot *meta_snapshot_from_stored(MetaBranch *branch, MetaSeries series, c
 void meta_snapshot_unref(MetaSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaSnapshot, meta_snapshot_unref)
 
-/* meta_table_cached() for what follows from this version of the snapshot alone; `load` is given the snapshot.
- */
+/* meta_table_cached() for what follows from this version of the snapshot alone, which `load` is given. */
 gpointer meta_snapshot_cached(MetaSnapshot *snapshot, const MetaCacheKind *kind, GError **error);

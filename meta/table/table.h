@@ -10,8 +10,8 @@ typedef struct {
     gint64 refresh;    /* µs for which a file that can change may be believed; 0 always asks the storage */
     GStrv external;    /* normalized prefixes that metadata may lead to */
     const char *state; /* normalized: where analyze keeps its results; NULL for in the table */
-    MetaStorageContext
-        *context; /* the catalog's, or NULL: for `state`, and tables that are given by location */
+    /* The catalog's, or NULL. It opens `state`, and tables that are given by location. */
+    MetaStorageContext *context;
     gboolean read_only;
     gboolean direct_commit;
 } MetaConfig;
@@ -69,14 +69,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaStored, meta_stored_unref)
 /* No older than `refresh`. */
 gboolean meta_table_stat(MetaTable *table, const char *path, MetaStat *stat, GError **error);
 
-/* What follows `prefix` in the names of a directory's files, but for hidden and temporary ones. No older than
- * `refresh`. */
+/*
+ * What follows `prefix` in the names of a directory's files, leaving out hidden and temporary files. It is no
+ * older than `refresh`.
+ */
 MetaNames *meta_table_names(MetaTable *table, const char *directory, const char *prefix, GError **error);
 
 /*
- * Where a data or index file is: at `path` in the table, or at the URI `external` if that is not NULL.
- * A URI outside the table and the `external` prefixes is EACCES. `*inner` is the path in the returned
- * storage.
+ * The storage of a data or index file that is at `path` in the table, or at the URI `external` unless that is
+ * NULL. `*inner` gets its path there. A URI outside the table and the `external` prefixes is EACCES.
  */
 MetaStorage *meta_table_locate(MetaTable *table, const char *path, const char *external, char **inner,
                                GError **error);

@@ -1,5 +1,7 @@
-/* A Hive metastore: it says which tables are Paimon's and where they lie. The field ids are
- * hive_metastore.thrift's. */
+/*
+ * A Hive metastore says which tables are Paimon's and where they lie. The ids of fields are those of Hive's
+ * hive_metastore.thrift.
+ */
 #include "meta/catalog/hive/hive.h"
 
 #include "meta/storage/hadoop-conf.h"
@@ -60,7 +62,7 @@ static gboolean read_conf(MetaHiveCatalog *hive, GError **error)
     g_autofree char *directory =
         given != NULL && *given != '\0' ? meta_location_normalize(given, NULL) : NULL;
     hive->conf = meta_properties_new();
-    meta_properties_take_over(hive->conf, hadoop, "");
+    meta_properties_copy_from(hive->conf, hadoop, "");
     if (hadoop == NULL)
         return FALSE;
     if (directory != NULL && !g_file_test(directory, G_FILE_TEST_IS_DIR))
@@ -68,7 +70,7 @@ static gboolean read_conf(MetaHiveCatalog *hive, GError **error)
                          directory);
     if (directory != NULL && !meta_hadoop_conf_read(hive->conf, directory, "hive-site.xml", error))
         return FALSE;
-    meta_properties_take_over(hive->conf, catalog->options, "");
+    meta_properties_copy_from(hive->conf, catalog->options, "");
     return TRUE;
 }
 

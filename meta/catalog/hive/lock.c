@@ -35,7 +35,7 @@ static const MetaHiveCatalog *hive_of(const Lock *lock)
     return (const MetaHiveCatalog *)lock->lock.registration->catalog;
 }
 
-/* Within what a process id names one process: this boot of this machine, and its namespace. */
+/* A process id means something only within one boot of one machine and one namespace, so it names those. */
 static char *agent_prefix(void)
 {
     g_autofree char *boot = meta_secret_file_read("/proc/sys/kernel/random/boot_id", NULL);
@@ -135,7 +135,8 @@ static gboolean is_dead(const Lock *lock, MetaThrift shown, gint64 now, gboolean
            now - heartbeat > life / G_TIME_SPAN_MILLISECOND;
 }
 
-static gboolean judge(Lock *lock, MetaThrift shown, gint64 now, const MetaLockSweep *sweep, GError **error)
+static gboolean release_if_dead(Lock *lock, MetaThrift shown, gint64 now, const MetaLockSweep *sweep,
+                                GError **error)
 {
     gint64 id = meta_thrift_int(meta_thrift_get(shown, SHOWN_ID));
     gboolean dead = is_dead(lock, shown, now, sweep->takes_others);
@@ -153,8 +154,8 @@ static gboolean judge(Lock *lock, MetaThrift shown, gint64 now, const MetaLockSw
     return TRUE;
 }
 
-/* Our own lock's heartbeat tells the server's time. */
-static gboolean sweep_beside(Lock *lock, const MetaLockSweep *sweep, GError **error)
+/* Releases the table's dead locks. The heartbeat of `lock`, which is spared, tells the server's time. */
+static gboolean sweep_others(Lock *lock, const MetaLockSweep *sweep, GError **error)
 {
     g_auto(MetaHiveCall) call = {.method = "show_locks", .arguments = g_string_new(NULL)};
     meta_thrift_field(call.arguments, 1, META_THRIFT_STRUCT);
@@ -177,7 +178,7 @@ static gboolean sweep_beside(Lock *lock, const MetaLockSweep *sweep, GError **er
         if (id == lock->id || id == last_id || !is_on_table(shown, lock->lock.registration->table))
             continue;
         last_id = id;
-        if (!judge(lock, shown, now, sweep, error))
+        if (!release_if_dead(lock, shown, now, sweep, error))
             return FALSE;
     }
     return TRUE;
@@ -192,7 +193,7 @@ static gboolean try_acquire(MetaTableLock *base, GError **error)
     if (state != WAITING)
         return state == ACQUIRED || meta_fail(error, ENOLCK, "the metastore refused it");
     return (g_get_monotonic_time() - lock->swept_at < SWEEP_INTERVAL ||
-            sweep_beside(lock, &(MetaLockSweep){0}, error)) &&
+            sweep_others(lock, &(MetaLockSweep){0}, error)) &&
            meta_fail(error, EBUSY, "it is held");
 }
 
@@ -206,10 +207,10 @@ static gboolean verify(MetaTableLock *base, GError **error)
 static gboolean release_once(Lock *lock, GError **error)
 {
     return lock->id > 0 ? unlock(lock, lock->id, error)
-                        : !lock->was_requested || sweep_beside(lock, &(MetaLockSweep){0}, error);
+                        : !lock->was_requested || sweep_others(lock, &(MetaLockSweep){0}, error);
 }
 
-/* It would stop every writer, so a metastore that is restarting is waited for. */
+/* A lock that stays would stop every writer, so a metastore that is restarting is waited for. */
 static gboolean release(MetaTableLock *base, GError **error)
 {
     const GTimeSpan pause = 500 * G_TIME_SPAN_MILLISECOND;
@@ -232,7 +233,7 @@ static gboolean sweep(const MetaRegistration *registration, const MetaLockSweep 
     Lock lock = {.lock = {.registration = &beside}};
     gboolean ok = request(&lock, &(gint64){0}, error);
     lock.lock.registration = registration;
-    ok = ok && sweep_beside(&lock, wanted, error);
+    ok = ok && sweep_others(&lock, wanted, error);
     g_autoptr(MetaShield) shield = meta_shield_raise();
     release_once(&lock, NULL);
     g_free(lock.lock.holder);

@@ -66,7 +66,7 @@ typedef struct {
     GError **error;
 } Walker;
 
-static gboolean make_no_sense(const Walker *walker)
+static gboolean fail_as_garbled(const Walker *walker)
 {
     return meta_fail(walker->error, EHOSTUNREACH,
                      "the answer is not in Thrift's binary protocol, or is too large");
@@ -77,7 +77,7 @@ static const guint8 *take(Walker *walker, gsize size)
 {
     if (size > MAX_ANSWER_SIZE - walker->offset ||
         (walker->source == NULL && size > walker->bytes.size - walker->offset)) {
-        make_no_sense(walker);
+        fail_as_garbled(walker);
         return NULL;
     }
     while (walker->bytes.size - walker->offset < size) {
@@ -129,7 +129,7 @@ static gboolean skip(Walker *walker, guint8 type, int depth)
         return size != NULL && take(walker, meta_load_be32(size)) != NULL;
     }
     if (depth > MAX_DEPTH || type < META_THRIFT_STRUCT || type > META_THRIFT_LIST)
-        return make_no_sense(walker);
+        return fail_as_garbled(walker);
     return type == META_THRIFT_STRUCT ? skip_fields(walker, depth)
                                       : skip_items(walker, type == META_THRIFT_MAP ? 2 : 1, depth);
 }
@@ -149,7 +149,7 @@ gboolean meta_thrift_read_answer(const MetaThriftSource *source, MetaThrift *ans
         return FALSE;
     guint32 kind = meta_load_be32(head) - VERSION_1;
     if (kind != REPLY && kind != EXCEPTION)
-        return make_no_sense(&walker);
+        return fail_as_garbled(&walker);
     /* The method's name, and the number of the call. */
     if (!skip(&walker, META_THRIFT_STRING, 0) || !skip(&walker, META_THRIFT_I32, 0))
         return FALSE;

@@ -24,8 +24,7 @@ void meta_thrift_i64_field(GString *out, int id, gint64 value);
 void meta_thrift_string_field(GString *out, int id, const char *text);
 void meta_thrift_list_field(GString *out, int id, MetaThriftType item_type, guint count);
 
-/* A value of type NONE is one that is absent. Each function takes any value, and finds nothing in a wrong
- * one. */
+/* An absent value has the type NONE. Each function takes any value, and finds nothing in a wrong one. */
 typedef struct {
     guint8 type;
     MetaSlice bytes;

@@ -31,8 +31,7 @@ typedef struct {
 struct MetaSqlDriver {
     int usual_port;
     MetaPoolKind connections; /* whose `user` is the target */
-    /* Runs a MetaSqlStatement. EEXIST for a key that is taken, ENXIO for a missing table, EBUSY for a wait.
-     */
+    /* Runs a MetaSqlStatement. EEXIST: a key is taken; ENXIO: a table is missing; EBUSY: try again. */
     MetaPoolWork run;
     const char *lock_has_expired; /* a condition on a row of the table of locks */
     gboolean locks_by_transaction;

@@ -29,6 +29,7 @@ static GMutex file_lock;
 META_DEFINE_LIBRARY(sqlite, sqlite3_, SQLITE_FUNCTIONS, "libsqlite3.so.0", "an SQLite catalog",
                     "libsqlite3-0");
 
+/* No connection is kept, so the pool holds the target in place of one. */
 static gpointer prepare(gpointer target, GError **error)
 {
     return meta_library_load(&sqlite_library, error) ? target : NULL;

@@ -92,7 +92,7 @@ MetaSqlTarget *meta_sql_target_new(MetaProperties *options, GTimeSpan timeout, G
                               .ports = g_array_new(FALSE, FALSE, sizeof(int)),
                               .settings = meta_properties_new(),
                               .timeout = timeout};
-    meta_properties_take_over(target->settings, options, "jdbc.");
+    meta_properties_copy_from(target->settings, options, "jdbc.");
     if (take_uri(target, meta_properties_get(options, "uri", "")))
         return g_steal_pointer(&target);
     meta_fail(error, EINVAL, "a jdbc catalog needs a uri of the form " URI_FORMS);

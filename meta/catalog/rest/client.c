@@ -56,9 +56,9 @@ static gboolean try_request(MetaService *service, const MetaRequest *request, Me
         return FALSE;
     g_autoptr(MetaProperties) headers = meta_properties_new();
     g_autofree char *url = g_strconcat(rest->base, request->url, NULL);
-    meta_properties_take_over(headers, rest->catalog.options, "header.");
+    meta_properties_copy_from(headers, rest->catalog.options, "header.");
     meta_properties_set(headers, "Content-Type", request->body.data != NULL ? "application/json" : NULL);
-    meta_properties_take_over(headers, proof, "");
+    meta_properties_copy_from(headers, proof, "");
     MetaRequest whole = *request;
     whole.path = subject.action;
     whole.url = url;

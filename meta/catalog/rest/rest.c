@@ -20,7 +20,7 @@ static gboolean merge_config(MetaCatalog *catalog, const MetaJson *config, GErro
             "the server's configuration has neither defaults nor overrides; is it a Paimon catalog?");
     MetaProperties *merged = meta_properties_new();
     meta_properties_take_json(merged, meta_json_get(config, "defaults"));
-    meta_properties_take_over(merged, catalog->options, "");
+    meta_properties_copy_from(merged, catalog->options, "");
     meta_properties_take_json(merged, meta_json_get(config, "overrides"));
     g_hash_table_unref(catalog->options);
     meta_storage_context_unref(catalog->context);

@@ -100,8 +100,7 @@ static gboolean add_service_with(const Search *search, GUri *rpc)
     return FALSE;
 }
 
-/* The keys without a suffix describe the default file system. For any other they would name the wrong
- * cluster. */
+/* Keys without a suffix describe the default file system, and would mislead about any other cluster. */
 static void add_by_rpc_address(const Search *search, GUri *rpc)
 {
     g_autoptr(GUri) configured = get_address(search, RPC_KEY, "");

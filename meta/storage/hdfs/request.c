@@ -1,5 +1,4 @@
-/* One attempt at an operation: finding the active NameNode, proving who we are, and going on to a DataNode.
- */
+/* One attempt at an operation: finding the active NameNode, authenticating, and going to a DataNode. */
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/storage/hdfs/operations.h"
@@ -196,7 +195,7 @@ static gboolean ask_name_node(Call *call, const char *target, MetaResponse *resp
     return FALSE;
 }
 
-/* After one that is silent, the next attempt has the time to ask another. */
+/* Asks the NameNodes in turn. One that times out ends this attempt, and the next begins with another. */
 static gboolean ask_active(Call *call, const char *target, MetaResponse *response, GError **error)
 {
     MetaHdfsCluster *cluster = call->cluster;

@@ -75,7 +75,7 @@ static char *rename_url(const MetaHdfsStorage *hdfs, const char *from, const cha
 }
 
 /* `*was_there` is FALSE if there was no such file. */
-static gboolean delete (MetaHdfsStorage *hdfs, const char *path, gboolean *was_there, GError **error)
+static gboolean delete_file(MetaHdfsStorage *hdfs, const char *path, gboolean *was_there, GError **error)
 {
     g_autoptr(MetaShield) shield = meta_shield_raise();
     g_autoptr(MetaJson) answer = meta_hdfs_ask(
@@ -86,7 +86,7 @@ static gboolean delete (MetaHdfsStorage *hdfs, const char *path, gboolean *was_t
 
 gboolean meta_hdfs_remove(MetaStorage *storage, const char *path, GError **error)
 {
-    return delete ((MetaHdfsStorage *)storage, path, &(gboolean){FALSE}, error);
+    return delete_file((MetaHdfsStorage *)storage, path, &(gboolean){FALSE}, error);
 }
 
 /* `*was_sent` once the NameNode may have been asked. A refusal leaves no `failure`. */
@@ -119,7 +119,7 @@ static MetaCreation settle(MetaHdfsStorage *hdfs, const char *temporary, const M
     g_autoptr(MetaShield) shield = meta_shield_raise();
     gboolean was_there = FALSE;
     gboolean is_taken = FALSE;
-    if (delete (hdfs, temporary, &was_there, NULL) && was_there) {
+    if (delete_file(hdfs, temporary, &was_there, NULL) && was_there) {
         if (*failure == NULL && meta_storage_exists(&hdfs->storage, file->path, &is_taken, failure))
             meta_fail(failure, is_taken ? EEXIST : EIO, "%s",
                       is_taken ? g_strerror(EEXIST) : "the NameNode refused the rename");

@@ -24,7 +24,7 @@ static MetaS3Settings *read_settings(const MetaS3Account *account, const MetaS3P
                                      MetaProperties *token, GError **error)
 {
     g_autoptr(MetaProperties) options = meta_s3_options_new(account->context->options, account->is_oss);
-    meta_properties_take_over(options, token, "");
+    meta_properties_copy_from(options, token, "");
     if (!account->is_oss || g_hash_table_contains(options, "endpoint"))
         return meta_s3_settings_new(profile, options, error);
     meta_fail(

@@ -1,5 +1,4 @@
-/* A directory is what ListObjectsV2 gives for a prefix. A page counts only if it is whole and says what
- * follows. */
+/* A directory is what ListObjectsV2 gives for a prefix. A page must be whole, and say what follows. */
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/base/xml.h"

@@ -13,7 +13,7 @@ MetaProperties *meta_s3_options_new(MetaProperties *all, gboolean is_oss)
     static const char *const oss[] = {"hadoop.fs.oss.", "fs.oss.", NULL};
     MetaProperties *options = meta_properties_new();
     for (const char *const *prefix = is_oss ? oss : s3; *prefix != NULL; prefix++)
-        meta_properties_take_over(options, all, *prefix);
+        meta_properties_copy_from(options, all, *prefix);
     return options;
 }
 
@@ -38,7 +38,7 @@ gboolean meta_s3_options_check(MetaProperties *all, GError **error)
     };
     /* A setting has several spellings, and can be given in more than one. */
     g_autoptr(MetaProperties) left = meta_properties_new();
-    meta_properties_take_over(left, all, "");
+    meta_properties_copy_from(left, all, "");
     for (gsize i = 0; i < G_N_ELEMENTS(rules); i++) {
         for (const char *key; (key = meta_properties_find_key(left, rules[i].keys)) != NULL;) {
             if (rules[i].allowed == NULL)

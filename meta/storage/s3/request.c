@@ -127,7 +127,7 @@ static MetaProperties *make_headers(const MetaS3Account *account, const MetaRequ
     g_autofree char *checksum = meta_content_md5(request->body);
     meta_properties_set(headers, "Content-MD5", checksum);
     meta_properties_set(headers, "Content-Type", "application/octet-stream");
-    meta_properties_take_over(headers, account->settings->put_headers, "");
+    meta_properties_copy_from(headers, account->settings->put_headers, "");
     if (request->only_if_absent)
         meta_properties_set(headers, forbids_overwrite ? "x-oss-forbid-overwrite" : "If-None-Match",
                             forbids_overwrite ? "true" : "*");

@@ -6,10 +6,11 @@
 /* `location` is "s3://BUCKET[/PREFIX]", or the same with oss. This asks the store nothing. */
 MetaStorage *meta_s3_new(MetaStorageContext *context, const char *location, GError **error);
 
-/* Whether oss:// names the S3 store. It does if OSS has no options of its own, unless that store is Amazon's.
- */
+/* Whether oss:// names the S3 store: it does unless OSS has options of its own, or the store is Amazon. */
 gboolean meta_s3_stands_for_oss(MetaStorageContext *context);
 
-/* Holds this process and its children to the store that the AWS profile now names. Before any thread starts.
+/*
+ * Holds this process and its children to the store that the AWS profile now names. Call it before any other
+ * thread starts.
  */
 void meta_s3_pin_profile(void);

@@ -42,8 +42,7 @@ const MetaField *meta_find_retyped(const MetaSchema *a, const MetaSchema *b)
     return position < longer->len ? longer->pdata[position] : NULL;
 }
 
-/* Sets `*schema` to the latest of the branch that the option `key` names, unless that is not there or
- * damaged. */
+/* Sets `*schema` to the latest of the branch that the option `key` names; NULL if missing or damaged. */
 static gboolean load_named_by(const MetaReview *review, const char *key, MetaSchema **schema, GError **error)
 {
     const char *name = meta_schema_branch_option(review->schema, key);

@@ -1,5 +1,4 @@
-/* The rules by which Paimon 2.1 rejects a schema, and what they share. For this folder and rejections.c only.
- */
+/* The rules by which Paimon 2.1 rejects a schema, and what they share. For this folder and rejections.c. */
 #pragma once
 
 #include "meta/table/rejections.h"
