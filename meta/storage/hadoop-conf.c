@@ -1,40 +1,121 @@
 #include "meta/storage/hadoop-conf.h"
 
+#include "meta/base/name.h"
 #include "meta/base/xml.h"
 
 /* Hadoop's own limit, which also ends a key that names itself. */
 #define MAX_SUBSTITUTIONS 20
+/* This also ends a file that includes itself. */
+#define MAX_INCLUDE_DEPTH 16
 
 typedef struct {
     MetaProperties *conf;
+    const char *file; /* NULL for a bare text, whose includes are not followed */
+    int depth;        /* how many includes have led to it */
+    GError *failure;  /* the first, after which nothing more is read */
+
     char *name; /* of the property in hand */
     char *value;
+    char *followed; /* the path of the include in hand, if its file was read: its fallback is passed over */
+    GError *unread; /* why its file was not, until a fallback makes up for that */
 } Parser;
 
-static void note_element(const char *path, const char *text, gpointer user)
+static gboolean parse(Parser parser, MetaSlice text, GError **error);
+
+/* Whether `path` ends in the elements `ending`, the first of which may have a prefix such as "xi:". */
+static gboolean is_at(const char *path, const char *ending)
+{
+    return g_str_has_suffix(path, ending) &&
+           (strlen(path) == strlen(ending) || strchr("/:", path[strlen(path) - strlen(ending) - 1]) != NULL);
+}
+
+/* NULL for a URI that is no local file. */
+static char *find_included(const char *including, const char *href)
+{
+    if (g_uri_peek_scheme(href) != NULL)
+        return g_filename_from_uri(href, NULL, NULL);
+    return *href == '/' ? g_strdup(href) : meta_path_beside(including, meta_slice_of_string(href));
+}
+
+/* As in Hadoop, any file that cannot be read leaves its place to a fallback. */
+static void follow_include(Parser *parser, const char *path, const char *href)
+{
+    g_autofree char *file = find_included(parser->file, href);
+    g_autofree char *text = NULL;
+    /* The URI is not quoted, since it may hold a password. */
+    if (file == NULL)
+        meta_fail(&parser->failure, ENOTSUP, "%s includes a URI, but only local files can be included",
+                  parser->file);
+    else if (parser->depth == MAX_INCLUDE_DEPTH)
+        meta_fail(&parser->failure, EINVAL, "%s includes itself, or lies under too many includes",
+                  parser->file);
+    else if (g_file_get_contents(file, &text, NULL, &parser->unread) &&
+             parse((Parser){.conf = parser->conf, .file = file, .depth = parser->depth + 1},
+                   meta_slice_of_string(text), &parser->failure))
+        parser->followed = g_strdup(path);
+}
+
+static void start_element(const char *path, const char **keys, const char **values, gpointer user)
 {
     Parser *parser = user;
-    if (g_str_has_suffix(path, "/property/name")) {
+    if (parser->failure != NULL || parser->followed != NULL || parser->file == NULL)
+        return;
+    if (is_at(path, "fallback"))
+        g_clear_error(&parser->unread);
+    gsize i = 0;
+    while (keys[i] != NULL && !g_str_equal(keys[i], "href"))
+        i++;
+    if (is_at(path, "include") && keys[i] != NULL && parser->unread == NULL)
+        follow_include(parser, path, values[i]);
+}
+
+static void end_property(Parser *parser)
+{
+    g_autofree char *name = g_steal_pointer(&parser->name);
+    g_autofree char *value = g_steal_pointer(&parser->value);
+    /* In Java an empty value leaves the one from an earlier file. */
+    if (name != NULL && value != NULL && *g_strstrip(value) != '\0')
+        meta_properties_set(parser->conf, name, value);
+}
+
+static void end_element(const char *path, const char *text, gpointer user)
+{
+    Parser *parser = user;
+    if (parser->failure != NULL)
+        return;
+    if (parser->followed != NULL) {
+        if (g_str_equal(path, parser->followed))
+            g_clear_pointer(&parser->followed, g_free);
+    } else if (is_at(path, "include") && parser->unread != NULL) {
+        meta_fail(&parser->failure, EINVAL, "%s has an include with no fallback: %s", parser->file,
+                  parser->unread->message);
+    } else if (is_at(path, "property/name")) {
         g_free(parser->name);
         parser->name = g_strdup(text);
-    } else if (g_str_has_suffix(path, "/property/value")) {
+    } else if (is_at(path, "property/value")) {
         g_free(parser->value);
         parser->value = g_strdup(text);
-    } else if (g_str_has_suffix(path, "/property")) {
-        if (parser->name != NULL)
-            meta_properties_set(parser->conf, parser->name, parser->value);
-        g_clear_pointer(&parser->name, g_free);
-        g_clear_pointer(&parser->value, g_free);
+    } else if (is_at(path, "property")) {
+        end_property(parser);
     }
+}
+
+static gboolean parse(Parser parser, MetaSlice text, GError **error)
+{
+    gboolean is_well_formed = meta_xml_walk(text, start_element, end_element, &parser);
+    g_free(parser.name);
+    g_free(parser.value);
+    g_free(parser.followed);
+    g_clear_error(&parser.unread);
+    if (parser.failure != NULL)
+        return meta_pass_on(&parser.failure, error);
+    return is_well_formed || meta_fail(error, EINVAL, "%s is not well-formed XML in UTF-8",
+                                       parser.file != NULL ? parser.file : "the text");
 }
 
 gboolean meta_hadoop_conf_parse(MetaProperties *conf, MetaSlice text)
 {
-    Parser parser = {.conf = conf};
-    gboolean parsed = meta_xml_read(text, note_element, &parser);
-    g_free(parser.name);
-    g_free(parser.value);
-    return parsed;
+    return parse((Parser){.conf = conf}, text, NULL);
 }
 
 gboolean meta_hadoop_conf_read(MetaProperties *conf, const char *directory, const char *name, GError **error)
@@ -45,8 +126,7 @@ gboolean meta_hadoop_conf_read(MetaProperties *conf, const char *directory, cons
     if (!g_file_get_contents(path, &text, NULL, &failure))
         return g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT) ||
                meta_fail(error, EIO, "%s", failure->message);
-    return meta_hadoop_conf_parse(conf, meta_slice_of_string(text)) ||
-           meta_fail(error, EINVAL, "%s is not well-formed XML in UTF-8", path);
+    return parse((Parser){.conf = conf, .file = path}, meta_slice_of_string(text), error);
 }
 
 static gboolean read_directory(MetaProperties *conf, const char *top, const char *below, GError **error)

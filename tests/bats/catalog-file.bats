@@ -69,3 +69,34 @@ refuses() {
     refuses 'too long' 'a: &a [xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx]' "b: &b {$(seq -s , -f 'k%g: *a' 99)}" "c: {$(seq -s , -f 'k%g: *b' 99)}"
     refuses 'at most 32768 bytes' "$(seq -f 'key%g: value' 9999)"
 }
+
+# The catalog is refused for the first unsafe setting that it has read, and without one for having no uri.
+@test "Hadoop's XML follows xi:include, and an empty value overrides nothing" {
+    local conf=$BATS_TEST_TMPDIR/conf
+    local tls='<property><name>hive.metastore.use.SSL</name><value>true</value></property>'
+    local spark='<property><name>metastore.catalog.default</name><value>spark</value></property>'
+    mkdir -p "$conf/more"
+    echo "$tls" >"$conf/more/tls.xml"
+    echo '<configuration><xi:include href="tls.xml"/></configuration>' >"$conf/more/outer.xml"
+    echo '<configuration/>' >"$conf/empty.xml"
+    echo '<configuration>' >"$conf/cut.xml"
+    site_gives() {
+        echo "<configuration xmlns:xi='http://www.w3.org/2001/XInclude'>$2</configuration>" >"$conf/hive-site.xml"
+        refuses "$1" 'metastore: hive' "hive-conf-dir: $conf" 'hadoop-conf-loader: option'
+    }
+    for href in more/outer.xml "$conf/more/tls.xml" "file://$conf/more/tls.xml"; do
+        site_gives 'use.SSL is not supported' "${tls/true/false}<xi:include href='$href'/>"
+    done
+    site_gives 'needs a uri' "<xi:include href='more/tls.xml'/>${tls/true/false}"
+    site_gives 'use.SSL is not supported' "$tls${tls/true/}"
+
+    site_gives 'absent.xml' "<xi:include href='absent.xml'/>"
+    site_gives 'needs a uri' "<xi:include href='absent.xml'><xi:fallback/></xi:include>"
+    site_gives 'catalog.default is not supported' "<xi:include href='absent.xml'><xi:fallback>$spark</xi:fallback></xi:include>"
+    site_gives 'catalog.default is not supported' "<xi:include href='empty.xml'><xi:fallback>$tls</xi:fallback></xi:include>$spark"
+    site_gives 'lost.xml' "<xi:include href='absent.xml'><xi:fallback><xi:include href='lost.xml'/></xi:fallback></xi:include>"
+
+    site_gives 'cut.xml is not well-formed' "<xi:include href='cut.xml'><xi:fallback/></xi:include>"
+    site_gives 'includes itself' "<xi:include href='hive-site.xml'/>"
+    site_gives 'only local files' "<xi:include href='other://me:a-secret@127.0.0.1/site.xml'/>"
+}
