@@ -111,6 +111,26 @@ race_and_die() {
     done
 }
 
+@test "unlock also takes the dead locks of branches, and with --force those older than lock-acquire-timeout" {
+    local -A ago=([postgresql]="now() - interval '30 s'" [mariadb]='NOW() - INTERVAL 30 SECOND' [sqlite]="datetime('now', '-30 seconds')")
+    local id=sweep.shop.$NAME
+    for kind in postgresql mariadb sqlite; do
+        use_database $kind 'catalog-key: sweep' 'lock-acquire-timeout: 8 min'
+        mkdir -p "$SERVERS/$kind-house/shop.db"
+        cp -r "$FIXTURES/tables/orders" "$SERVERS/$kind-house/shop.db/$NAME"
+        "$SAYS" "INSERT INTO paimon_tables VALUES ('sweep', 'shop', '$NAME')"
+        for row in "$id 480" "$id\$branch_dead 5" "$id\$branch_long 480" "$id\$branch_ours 60" "${id}x 5"; do
+            "$SAYS" "INSERT INTO paimon_distributed_locks VALUES ('${row% *}', ${ago[$kind]}, ${row#* })"
+        done
+        on_table unlock --force | jq -e '.result.locks | map(.released) == [false, true, false, false]'
+        use_database $kind 'catalog-key: sweep' 'lock-acquire-timeout: 10 s'
+        on_table unlock | jq -e '.result.locks | map(.released) == [false, false, false]'
+        on_table unlock --force | jq -e '.result.locks | map(.released) == [true, true, false]'
+        [ "$("$SAYS" "SELECT lock_id FROM paimon_distributed_locks WHERE lock_id LIKE 'sweep.%'" | LC_ALL=C sort | xargs)" = "$id\$branch_ours ${id}x" ]
+        "$SAYS" "DELETE FROM paimon_distributed_locks WHERE lock_id LIKE 'sweep.%'"
+    done
+}
+
 @test "a writer in a zone ahead of ours cannot take our lock" {
     use_database postgresql 'lock-acquire-timeout: 8 min'
     NAME=t1

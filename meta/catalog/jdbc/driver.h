@@ -28,12 +28,15 @@ typedef struct {
     gint64 changed_rows;
 } MetaSqlStatement;
 
+/* Stands in `lock_is_older` for a number of seconds. */
+#define META_SQL_SECONDS "{seconds}"
+
 struct MetaSqlDriver {
     int usual_port;
     MetaPoolKind connections; /* whose `user` is the target */
     /* Runs a MetaSqlStatement. EEXIST: a key is taken; ENXIO: a table is missing; EBUSY: try again. */
     MetaPoolWork run;
-    const char *lock_has_expired; /* a condition on a row of the table of locks */
+    const char *lock_is_older; /* a condition: the row of a lock is surely older than META_SQL_SECONDS */
     gboolean locks_by_transaction;
 };
 

@@ -10,6 +10,7 @@
 #include "meta/catalog/jdbc/jdbc.h"
 
 #define LOCKS "paimon_distributed_locks"
+#define OWN_LIFE "expire_time_seconds"
 #define MIN_LIFE (2 * G_TIME_SPAN_SECOND)
 
 typedef struct {
@@ -40,20 +41,28 @@ static char *insert_statement(const Lock *lock, const char *columns, const char 
                        lock->lock.branch != NULL ? ", " : NULL, row, NULL);
 }
 
-static gboolean delete_if_expired(const MetaJdbcCatalog *jdbc, const char *id, const char *branch_id,
-                                  gboolean *deleted, GError **error)
+static gboolean run_on_locks(const MetaJdbcCatalog *jdbc, MetaSqlStatement *statement, GError **error)
 {
-    g_autofree char *sql = g_strconcat("DELETE FROM " LOCKS " WHERE lock_id IN (?, ?) AND ",
-                                       jdbc->target->driver->lock_has_expired, NULL);
-    MetaSqlStatement statement = {sql, META_SQL_PARAMETERS(id, branch_id), NULL, 0};
     g_autoptr(GError) failure = NULL;
-    gboolean ok = meta_jdbc_run(jdbc, &statement, &failure);
-    *deleted = statement.changed_rows > 0;
+    if (meta_jdbc_run(jdbc, statement, &failure))
+        return TRUE;
     if (g_error_matches(failure, META_ERROR, ENXIO))
         return meta_fail(error, ENOLCK,
                          "the database has no table " LOCKS ", so no writer takes the lock; "
                          "lock.enabled must be as the writers have it");
-    return ok || meta_pass_on(&failure, error);
+    return meta_pass_on(&failure, error);
+}
+
+/* Deletes the rows of two ids, which may be the same, if they are older than `seconds`, an SQL expression. */
+static gboolean delete_if_older(const MetaJdbcCatalog *jdbc, const char *id, const char *branch_id,
+                                const char *seconds, gboolean *deleted, GError **error)
+{
+    g_autoptr(GString) sql = g_string_new("DELETE FROM " LOCKS " WHERE lock_id IN (?, ?) AND ");
+    g_string_replace(g_string_append(sql, jdbc->target->driver->lock_is_older), META_SQL_SECONDS, seconds, 0);
+    MetaSqlStatement statement = {sql->str, META_SQL_PARAMETERS(id, branch_id), NULL, 0};
+    gboolean ok = run_on_locks(jdbc, &statement, error);
+    *deleted = statement.changed_rows > 0;
+    return ok;
 }
 
 static gboolean run_in_transaction(const Lock *lock, const char *sql, const char *const *parameters,
@@ -117,7 +126,7 @@ static gboolean try_acquire(MetaTableLock *base, GError **error)
     }
     lock->safe_until = g_get_monotonic_time() + life / 2;
     g_autoptr(GError) failure = NULL;
-    if (delete_if_expired(jdbc, lock->id, lock->branch_id, &(gboolean){FALSE}, &failure) &&
+    if (delete_if_older(jdbc, lock->id, lock->branch_id, OWN_LIFE, &(gboolean){FALSE}, &failure) &&
         (jdbc->target->driver->locks_by_transaction ? insert_in_transaction : insert_row)(lock, &failure))
         return TRUE;
     return g_error_matches(failure, META_ERROR, EEXIST) ? meta_fail(error, EBUSY, "it is held")
@@ -155,27 +164,47 @@ static gboolean release(MetaTableLock *base, GError **error G_GNUC_UNUSED)
     return TRUE;
 }
 
+enum { CELL_ID, CELL_ACQUIRED_AT, CELL_LIFE, CELLS_IN_ROW };
+
+static gboolean sweep_row(const MetaJdbcCatalog *jdbc, char **row, const MetaLockSweep *wanted,
+                          GError **error)
+{
+    const char *id = row[CELL_ID];
+    gboolean has_expired = FALSE;
+    gboolean is_forced = FALSE;
+    if (!delete_if_older(jdbc, id, id, OWN_LIFE, &has_expired, error))
+        return FALSE;
+    /* A row does not name its program. One with a life as short as ours may be ours, and soon expires. */
+    gboolean is_foreign = g_ascii_strtoll(row[CELL_LIFE], NULL, 10) > META_LOCK_LIFE / G_TIME_SPAN_SECOND;
+    g_autofree char *patience =
+        g_strdup_printf("%" G_GINT64_FORMAT, MAX(jdbc->catalog.lock_patience / G_TIME_SPAN_SECOND, 1));
+    if (!has_expired && is_foreign && wanted->takes_others &&
+        !delete_if_older(jdbc, id, id, patience, &is_forced, error))
+        return FALSE;
+    g_autofree char *holder = has_expired ? g_strdup("a writer whose time was over")
+                                          : g_strdup_printf("a writer, for %s seconds from %s",
+                                                            row[CELL_LIFE], row[CELL_ACQUIRED_AT]);
+    if (wanted->note != NULL)
+        wanted->note(wanted->user, &(MetaLockSighting){id, holder, has_expired || is_forced});
+    return TRUE;
+}
+
+/* The table's row and those of its branches. LIKE would take the "_" in a name for any character. */
 static gboolean sweep(const MetaRegistration *registration, const MetaLockSweep *wanted, GError **error)
 {
     const MetaJdbcCatalog *jdbc = jdbc_of(registration);
     g_autofree char *id = lock_id(registration, NULL);
-    g_autoptr(GPtrArray) row = g_ptr_array_new_with_free_func(g_free);
-    gboolean deleted = FALSE;
-    if (!delete_if_expired(jdbc, id, id, &deleted, error) ||
-        !meta_jdbc_run(jdbc,
-                       &(MetaSqlStatement){"SELECT acquired_at, expire_time_seconds FROM " LOCKS
-                                           " WHERE lock_id = ?",
-                                           META_SQL_PARAMETERS(id), row, 0},
-                       error))
-        return FALSE;
-    if (wanted->note != NULL && deleted)
-        wanted->note(wanted->user, &(MetaLockSighting){id, "a writer whose time was over", TRUE});
-    if (wanted->note != NULL && row->len >= 2) {
-        g_autofree char *holder =
-            g_strdup_printf("a writer, for %s seconds from %s", (char *)row->pdata[1], (char *)row->pdata[0]);
-        wanted->note(wanted->user, &(MetaLockSighting){id, holder, FALSE});
-    }
-    return TRUE;
+    g_autofree char *branch_prefix = lock_id(registration, "");
+    g_autofree char *sql =
+        g_strdup_printf("SELECT lock_id, acquired_at, expire_time_seconds FROM " LOCKS
+                        " WHERE lock_id = ? OR SUBSTR(lock_id, 1, %ld) = ? ORDER BY lock_id",
+                        g_utf8_strlen(branch_prefix, -1));
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    gboolean ok =
+        run_on_locks(jdbc, &(MetaSqlStatement){sql, META_SQL_PARAMETERS(id, branch_prefix), cells, 0}, error);
+    for (guint first = 0; ok && first + CELLS_IN_ROW <= cells->len; first += CELLS_IN_ROW)
+        ok = sweep_row(jdbc, (char **)cells->pdata + first, wanted, error);
+    return ok;
 }
 
 const MetaLockOps meta_jdbc_lock = {sizeof(Lock), try_acquire, verify, release, sweep};

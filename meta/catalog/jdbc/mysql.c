@@ -173,8 +173,8 @@ static gboolean run(gpointer data, gpointer user, GError **error)
     return TRUE;
 }
 
-const MetaSqlDriver meta_mysql_driver = {
-    .usual_port = 3306,
-    .connections = {connect_to_any, (GDestroyNotify)connection_close},
-    .run = run,
-    .lock_has_expired = "TIMESTAMPDIFF(SECOND, acquired_at, NOW()) > expire_time_seconds"};
+const MetaSqlDriver meta_mysql_driver = {.usual_port = 3306,
+                                         .connections = {connect_to_any, (GDestroyNotify)connection_close},
+                                         .run = run,
+                                         .lock_is_older =
+                                             "TIMESTAMPDIFF(SECOND, acquired_at, NOW()) > " META_SQL_SECONDS};

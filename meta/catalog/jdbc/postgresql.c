@@ -222,6 +222,6 @@ const MetaSqlDriver meta_postgresql_driver = {
     .usual_port = 5432,
     .connections = {connect_to_any, (GDestroyNotify)connection_close},
     .run = run,
-    .lock_has_expired = "(" AGE_IN_UTC " - 43200 > expire_time_seconds OR "
-                        "MOD(MOD(" AGE_IN_UTC ", 900) + 900, 900) BETWEEN expire_time_seconds + 1 AND 840)",
+    .lock_is_older = "(" AGE_IN_UTC " - 43200 > " META_SQL_SECONDS " OR "
+                     "MOD(MOD(" AGE_IN_UTC ", 900) + 900, 900) BETWEEN " META_SQL_SECONDS " + 1 AND 840)",
     .locks_by_transaction = TRUE};

@@ -117,4 +117,4 @@ static gboolean run(gpointer data, gpointer user, GError **error)
 const MetaSqlDriver meta_sqlite_driver = {
     .connections = {prepare, keep_target},
     .run = run,
-    .lock_has_expired = "strftime('%s', 'now') - strftime('%s', acquired_at) > expire_time_seconds"};
+    .lock_is_older = "strftime('%s', 'now') - strftime('%s', acquired_at) > " META_SQL_SECONDS};
