@@ -1,7 +1,4 @@
-/*
- * A Hive metastore says which tables are Paimon's and where they lie. The ids of fields are those of Hive's
- * hive_metastore.thrift.
- */
+/* A Hive metastore says which tables are Paimon's and where they lie. Field ids: hive_metastore.thrift. */
 #include "meta/catalog/hive/hive.h"
 
 #include "meta/storage/hadoop-conf.h"
