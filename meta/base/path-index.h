@@ -1,7 +1,6 @@
 /*
- * A tree of relative paths, with a small value for each file. A large one lies in a temporary file, and keeps
- * in memory only one name for each 4 kB. The top directory is "". Once it is finished, any thread can read
- * it.
+ * A tree of relative paths, with a small value for each file. A large one lies in a temporary file, with one
+ * name in memory for each 4 kB. The top directory is "". Any thread can read a finished index.
  */
 #pragma once
 
@@ -13,7 +12,6 @@ typedef struct MetaPathIndex MetaPathIndex;
 /* `cache` is where the work of sorting reserves its memory. */
 MetaPathIndex *meta_path_index_new(MetaCache *cache, gsize value_size);
 void meta_path_index_free(MetaPathIndex *index);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaPathIndex, meta_path_index_free)
 
 /* Adds the file's directories too. Of a path that is added twice, the first value stays. */
 gboolean meta_path_index_add(MetaPathIndex *index, const char *path, gconstpointer value, GError **error);

@@ -11,6 +11,9 @@
 /* What a database's directory has after its name. */
 #define META_DATABASE_SUFFIX ".db"
 
+/* Between a table's name and a branch's, in the name by which a catalog knows the branch. */
+#define META_BRANCH_MARK "$branch_"
+
 typedef struct MetaCatalog MetaCatalog;
 
 /* What a catalog says of one table. An immutable g_atomic_rc_box. */
@@ -55,12 +58,12 @@ struct MetaCatalog {
     GTimeSpan timeout;
     MetaRetryListener listener;
 
-    char *warehouse;      /* resolved, where the tables' locations follow from it; else NULL */
-    gint64 mtime;         /* of a warehouse that is the catalog, when it was opened; else 0 */
-    gboolean is_remote;   /* it is more than a local directory */
-    gboolean is_declared; /* by a file. A bare warehouse cannot show that no other catalog governs it */
-    gboolean takes_lock;  /* Java's writers commit under the lock, given the same options */
-    GTimeSpan lock_patience;
+    char *warehouse;         /* resolved, where the tables' locations follow from it; else NULL */
+    gint64 mtime;            /* of a warehouse that is the catalog, when it was opened; else 0 */
+    gboolean is_remote;      /* it is more than a local directory */
+    gboolean is_declared;    /* by a file. A bare warehouse cannot show that no other catalog governs it */
+    gboolean takes_lock;     /* Java's writers commit under the lock, given the same options */
+    GTimeSpan lock_patience; /* lock-acquire-timeout */
 };
 
 extern const MetaCatalogOps meta_filesystem_catalog;
@@ -100,6 +103,9 @@ MetaStorage *meta_registration_open_storage(const MetaRegistration *registration
 
 /* For implementations. */
 
+/* "TABLE$branch_BRANCH", or the table's own name if `branch` is NULL. */
+char *meta_registration_branch_name(const MetaRegistration *registration, const char *branch);
+/* Fails with ENOENT. */
 gboolean meta_catalog_no_such_table(const MetaRegistration *registration, GError **error);
 /* Sets `warehouse` from the option, which must be there. */
 gboolean meta_catalog_find_warehouse(MetaCatalog *catalog, GError **error);

@@ -51,6 +51,11 @@ typedef struct {
     gboolean is_rewritten; /* Java rewrites it in place, so its writers need more than to read it */
 } MetaNewFile;
 
+static inline gboolean meta_new_file_confirm(const MetaNewFile *file, GError **error)
+{
+    return file->confirm == NULL || file->confirm(file->user, error);
+}
+
 typedef enum {
     META_CREATED,
     /* The rest come with an error. */
@@ -160,6 +165,7 @@ MetaLock *meta_storage_lock(MetaStorage *storage, const char *directory, GError 
 void meta_lock_release(MetaLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaLock, meta_lock_release)
 
+/* One block, for g_free(). */
 MetaDirEntry *meta_dir_entry_new(const char *name, const MetaStat *stat);
 
 /* Exactly `size` bytes: a range past the end is damage. */

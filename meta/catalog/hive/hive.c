@@ -1,5 +1,4 @@
-/* A Hive metastore: it says which tables are Paimon's and where they lie. The field ids are
- * hive_metastore.thrift's. */
+/* A Hive metastore says which tables are Paimon's and where they lie. Field ids: hive_metastore.thrift. */
 #include "meta/catalog/hive/hive.h"
 
 #include "meta/storage/hadoop-conf.h"
@@ -7,7 +6,6 @@
 #define USUAL_PORT 9083
 #define BATCH_SIZE 100
 #define MAX_EXCEPTION_ID 4
-#define MAX_QUOTED_LENGTH 300
 #define FORMAT_CLASS(kind) "org.apache.paimon.hive.mapred.Paimon" kind "Format"
 /* Without it the server refuses a whole batch for one table of Hive's own that is insert-only. */
 #define INSERT_ONLY_CAPABILITY 2
@@ -31,7 +29,7 @@ gboolean meta_hive_call(const MetaHiveCatalog *hive, MetaHiveCall *call, int mis
         const char *words = message != NULL ? message : "it gave no reason";
         if (exception.type != META_THRIFT_NONE)
             return meta_fail(error, id == missing_id ? ENOENT : EIO, "the metastore refused %s: %.*s",
-                             call->method, (int)MIN(strcspn(words, "\n"), MAX_QUOTED_LENGTH), words);
+                             call->method, meta_quoted_length(words), words);
     }
     *result = meta_thrift_get(call->answer, 0);
     return TRUE;
@@ -61,7 +59,7 @@ static gboolean read_conf(MetaHiveCatalog *hive, GError **error)
     g_autofree char *directory =
         given != NULL && *given != '\0' ? meta_location_normalize(given, NULL) : NULL;
     hive->conf = meta_properties_new();
-    meta_properties_take_over(hive->conf, hadoop, "");
+    meta_properties_copy_from(hive->conf, hadoop, "");
     if (hadoop == NULL)
         return FALSE;
     if (directory != NULL && !g_file_test(directory, G_FILE_TEST_IS_DIR))
@@ -69,7 +67,7 @@ static gboolean read_conf(MetaHiveCatalog *hive, GError **error)
                          directory);
     if (directory != NULL && !meta_hadoop_conf_read(hive->conf, directory, "hive-site.xml", error))
         return FALSE;
-    meta_properties_take_over(hive->conf, catalog->options, "");
+    meta_properties_copy_from(hive->conf, catalog->options, "");
     return TRUE;
 }
 

@@ -4,7 +4,6 @@
 
 #define MAX_ANSWER_SIZE (256 * META_MIB)
 #define MAX_DEPTH 32
-#define MAX_QUOTED_LENGTH 300
 #define VERSION_1 0x80010000U
 #define REPLY 2
 #define EXCEPTION 3
@@ -67,7 +66,7 @@ typedef struct {
     GError **error;
 } Walker;
 
-static gboolean make_no_sense(const Walker *walker)
+static gboolean fail_as_garbled(const Walker *walker)
 {
     return meta_fail(walker->error, EHOSTUNREACH,
                      "the answer is not in Thrift's binary protocol, or is too large");
@@ -78,7 +77,7 @@ static const guint8 *take(Walker *walker, gsize size)
 {
     if (size > MAX_ANSWER_SIZE - walker->offset ||
         (walker->source == NULL && size > walker->bytes.size - walker->offset)) {
-        make_no_sense(walker);
+        fail_as_garbled(walker);
         return NULL;
     }
     while (walker->bytes.size - walker->offset < size) {
@@ -130,7 +129,7 @@ static gboolean skip(Walker *walker, guint8 type, int depth)
         return size != NULL && take(walker, meta_load_be32(size)) != NULL;
     }
     if (depth > MAX_DEPTH || type < META_THRIFT_STRUCT || type > META_THRIFT_LIST)
-        return make_no_sense(walker);
+        return fail_as_garbled(walker);
     return type == META_THRIFT_STRUCT ? skip_fields(walker, depth)
                                       : skip_items(walker, type == META_THRIFT_MAP ? 2 : 1, depth);
 }
@@ -150,7 +149,7 @@ gboolean meta_thrift_read_answer(const MetaThriftSource *source, MetaThrift *ans
         return FALSE;
     guint32 kind = meta_load_be32(head) - VERSION_1;
     if (kind != REPLY && kind != EXCEPTION)
-        return make_no_sense(&walker);
+        return fail_as_garbled(&walker);
     /* The method's name, and the number of the call. */
     if (!skip(&walker, META_THRIFT_STRING, 0) || !skip(&walker, META_THRIFT_I32, 0))
         return FALSE;
@@ -159,7 +158,7 @@ gboolean meta_thrift_read_answer(const MetaThriftSource *source, MetaThrift *ans
         return answer->type != META_THRIFT_NONE;
     g_autofree char *message = meta_thrift_text(meta_thrift_get(*answer, 1));
     return meta_fail(error, meta_thrift_int(meta_thrift_get(*answer, 2)) == UNKNOWN_METHOD ? ENOSYS : EIO,
-                     "%.*s", MAX_QUOTED_LENGTH, message != NULL ? message : "the server failed");
+                     "%.*s", META_MAX_QUOTED_LENGTH, message != NULL ? message : "the server failed");
 }
 
 MetaThrift meta_thrift_get(MetaThrift record, int id)

@@ -3,7 +3,6 @@
 #include "meta/base/limits.h"
 #include "meta/net/signing.h"
 
-#define MAX_QUOTED_LENGTH 300
 /* A shorter word of a header tells nothing, and may be in any message. */
 #define MIN_SECRET_LENGTH 4
 
@@ -34,8 +33,7 @@ static gboolean explain_refusal(const MetaRequest *request, MetaResponse *respon
     gboolean is_quoted = message != NULL && response->status != 401 &&
                          strstr(request->path, "Token") == NULL && !quotes_header(message, request->headers);
     return meta_fail(error, cause->code, "%s (%s: HTTP %ld)%s%.*s", cause->message, request->path,
-                     response->status, is_quoted ? ": " : "",
-                     is_quoted ? (int)MIN(strcspn(message, "\n"), MAX_QUOTED_LENGTH) : 0,
+                     response->status, is_quoted ? ": " : "", is_quoted ? meta_quoted_length(message) : 0,
                      is_quoted ? message : "");
 }
 
@@ -58,9 +56,9 @@ static gboolean try_request(MetaService *service, const MetaRequest *request, Me
         return FALSE;
     g_autoptr(MetaProperties) headers = meta_properties_new();
     g_autofree char *url = g_strconcat(rest->base, request->url, NULL);
-    meta_properties_take_over(headers, rest->catalog.options, "header.");
+    meta_properties_copy_from(headers, rest->catalog.options, "header.");
     meta_properties_set(headers, "Content-Type", request->body.data != NULL ? "application/json" : NULL);
-    meta_properties_take_over(headers, proof, "");
+    meta_properties_copy_from(headers, proof, "");
     MetaRequest whole = *request;
     whole.path = subject.action;
     whole.url = url;

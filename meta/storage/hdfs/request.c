@@ -1,10 +1,7 @@
-/* One attempt at an operation: finding the active NameNode, proving who we are, and going on to a DataNode.
- */
+/* One attempt at an operation: finding the active NameNode, authenticating, and going to a DataNode. */
 #include "meta/base/limits.h"
 #include "meta/base/name.h"
 #include "meta/storage/hdfs/operations.h"
-
-#define MAX_QUOTED_LENGTH 300
 
 char *meta_hdfs_url(const MetaHdfsStorage *hdfs, const char *path, GError **error, const char *format, ...)
 {
@@ -78,7 +75,7 @@ static Remedy explain_refusal(MetaResponse *response, const char *server, GError
         meta_fail(error, ENOENT, "%s", g_strerror(ENOENT));
     else
         meta_fail(error, meaning->number, "%s (%s: %.*s)", meaning->words, server,
-                  is_quoted ? (int)MIN(strcspn(message, "\n"), MAX_QUOTED_LENGTH) : (int)strlen(exception),
+                  is_quoted ? meta_quoted_length(message) : (int)strlen(exception),
                   is_quoted ? message : exception);
     return meaning->remedy;
 }
@@ -198,7 +195,7 @@ static gboolean ask_name_node(Call *call, const char *target, MetaResponse *resp
     return FALSE;
 }
 
-/* After one that is silent, the next attempt has the time to ask another. */
+/* Asks the NameNodes in turn. One that times out ends this attempt, and the next begins with another. */
 static gboolean ask_active(Call *call, const char *target, MetaResponse *response, GError **error)
 {
     MetaHdfsCluster *cluster = call->cluster;
