@@ -17,7 +17,7 @@ gboolean fs_source_init(FsSource *source, const FsOptions *options, const char *
         return FALSE;
     if (inherited != NULL) {
         g_autoptr(MetaJson) json = meta_json_parse(meta_slice_of_string(inherited), error);
-        meta_properties_take_json(source->catalog = meta_properties_new(), json);
+        meta_properties_copy_json(source->catalog = meta_properties_new(), json);
         /* Its secrets are not for a credential_process. */
         g_unsetenv(CATALOG_VARIABLE);
         return json != NULL;

@@ -39,11 +39,11 @@ static gboolean run(const FsCall *call, GError **error)
 {
     MetaCheckOptions options = {.branch = call->branch,
                                 .orphans = fs_arguments_flag(call->arguments, "orphans"),
+                                .reads_data = fs_arguments_flag(call->arguments, "data"),
                                 .progress = call->progress};
     g_auto(MetaReport) report = {0};
-    gboolean reads_data = fs_arguments_flag(call->arguments, "data");
     if (!fs_arguments_snapshot(call->arguments, &options.snapshot_id, error) ||
-        !(reads_data ? meta_check_run_with_data : meta_check_run)(&report, &options, error))
+        !meta_check_run(&report, &options, error))
         return FALSE;
     guint problems = write_findings(call->result, "problems", &report, META_PROBLEM);
     guint warnings = write_findings(call->result, "warnings", &report, META_WARNING);

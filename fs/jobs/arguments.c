@@ -6,7 +6,6 @@
 
 #include "fs/jobs/usage.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_JOB_ID_LENGTH 64
 #define VALUE_SEPARATOR "\n"
 #define ID_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
@@ -24,8 +23,7 @@ GStrv fs_line_split(MetaSlice line, GError **error)
     if (!check_text(line, error))
         return NULL;
     g_autofree char *copy = meta_slice_dup(line);
-    const char *text =
-        g_strstrip(copy + (g_str_has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    const char *text = g_strstrip(copy + meta_byte_order_mark_size(line));
     /* Lines that end in a bare CR would otherwise all hide behind a first comment. */
     if (strchr(text, '\r') != NULL) {
         meta_fail(error, EINVAL, "a carriage return is inside the line; end lines with LF or CRLF");

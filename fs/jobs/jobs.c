@@ -239,7 +239,7 @@ static gboolean await_outcome(FsJobs *jobs, Job *job, gboolean background, GErro
     /* In the background, only a refusal counts, however soon a job that did start fails. */
     gboolean failed = job->record.error != NULL && (!background || job->record.started_at == META_ABSENT);
     if (failed)
-        g_propagate_error(error, g_error_copy(job->record.error));
+        meta_fail_as(job->record.error, error);
     g_mutex_unlock(&jobs->lock);
     g_cancellable_disconnect(writer, handler);
     return !failed;

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #define MEMORY_SIZE (2 * META_MIB)
-#define CANCEL_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
     gsize size;
@@ -95,9 +94,8 @@ gboolean fs_in_order_put(FsInOrder *order, gsize task, MetaSlice piece, GError *
             order->in_memory += piece.size;
             waiting.bytes = g_memdup2(piece.data, piece.size);
         } else if (!write_to_disk(order, piece, &waiting.offset)) {
-            if (!meta_keep_going(error))
+            if (!meta_wait(&order->changed, &order->lock, error))
                 return FALSE;
-            g_cond_wait_until(&order->changed, &order->lock, g_get_monotonic_time() + CANCEL_POLL_INTERVAL);
             continue;
         }
         g_queue_push_tail(&order->tasks[task].pieces, g_memdup2(&waiting, sizeof waiting));

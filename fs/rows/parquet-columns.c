@@ -81,22 +81,12 @@ static void add_nothing(Column *column, Levels levels)
             add_levels(below, levels);
 }
 
-static gboolean is_ascii(MetaSlice text)
-{
-    guint64 bits = 0;
-    gsize at = 0;
-    for (; at + sizeof bits <= text.size; at += sizeof bits)
-        bits |= meta_load_le64(text.data + at);
-    return ((bits | meta_load_partial(text.data + at, text.size - at)) &
-            G_GUINT64_CONSTANT(0x8080808080808080)) == 0;
-}
-
 /* Readers refuse a string that is not UTF-8, so such bytes become U+FFFD, as in JSON. */
 static void append_text(GString *bytes, MetaSlice text)
 {
     const char *at = (const char *)text.data;
     const char *end = at + text.size;
-    gboolean is_plain = is_ascii(text);
+    gboolean is_plain = meta_slice_is_ascii(text);
     for (const char *bad = NULL; !is_plain && !g_utf8_validate_len(at, end - at, &bad); at = bad + 1) {
         meta_out_append(bytes, at, bad - at);
         meta_out_append(bytes, *bad == '\0' ? "" : "\xef\xbf\xbd", *bad == '\0' ? 1 : 3);

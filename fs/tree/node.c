@@ -21,8 +21,7 @@ void fs_node_set_item(FsNode *node, const char *item)
 
 gboolean fs_node_fail(const FsNode *node, GError **error)
 {
-    g_propagate_error(error, g_error_copy(node->failure));
-    return FALSE;
+    return meta_fail_as(node->failure, error);
 }
 
 gboolean fs_node_check_needs(const FsNode *node, GError **error)

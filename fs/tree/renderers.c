@@ -8,7 +8,6 @@
 
 /* More children than cores, so that a few slow queries do not keep a quick one waiting. */
 #define MIN_PLACES 8
-#define CANCEL_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 #define FAILURE_LIFE G_TIME_SPAN_SECOND
 
 typedef struct {
@@ -65,16 +64,11 @@ static gboolean take_place(FsRenderers *renderers, const char *key, GError **err
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&renderers->lock);
     g_hash_table_foreach_remove(renderers->failures, has_expired, NULL);
     const Failure *recent = g_hash_table_lookup(renderers->failures, key);
-    if (recent != NULL) {
-        g_propagate_error(error, g_error_copy(recent->error));
-        return FALSE;
-    }
-    while (renderers->free_places == 0) {
-        if (!meta_keep_going(error))
+    if (recent != NULL)
+        return meta_fail_as(recent->error, error);
+    while (renderers->free_places == 0)
+        if (!meta_wait(&renderers->has_place, &renderers->lock, error))
             return FALSE;
-        g_cond_wait_until(&renderers->has_place, &renderers->lock,
-                          g_get_monotonic_time() + CANCEL_POLL_INTERVAL);
-    }
     renderers->free_places--;
     return TRUE;
 }

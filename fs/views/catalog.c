@@ -80,7 +80,7 @@ FsTable *fs_subject_open(FsMount *mount, const FsSubject *subject, GError **erro
 {
     if (subject->failure == NULL)
         return fs_mount_open_table(mount, subject->database, subject->table, error);
-    g_propagate_error(error, g_error_copy(subject->failure));
+    meta_fail_as(subject->failure, error);
     return NULL;
 }
 

@@ -22,9 +22,7 @@ void meta_outage_clear(MetaOutage *outage)
 gboolean meta_outage_rule_out(const MetaOutage *outage, GError **error)
 {
     const GError *failure = g_atomic_pointer_get(&outage->failure);
-    if (failure != NULL)
-        g_propagate_error(error, g_error_copy(failure));
-    return failure == NULL;
+    return failure == NULL || meta_fail_as(failure, error);
 }
 
 /* Keys that have expired are refused just as one file can be, but for everything. */

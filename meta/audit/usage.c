@@ -120,7 +120,7 @@ static gboolean require_no_loss(MetaWalk *walk, GError **error)
 {
     g_autoptr(GPtrArray) losses = meta_walk_find_losses(walk, error);
     if (losses != NULL && losses->len > 0)
-        g_propagate_error(error, g_error_copy(losses->pdata[0]));
+        meta_fail_as(losses->pdata[0], error);
     return losses != NULL && losses->len == 0 && meta_walk_require_no_gap(walk, error);
 }
 

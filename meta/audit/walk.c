@@ -133,10 +133,8 @@ gboolean meta_walk_require_no_fault(const MetaWalk *walk, gboolean only_hiding, 
 {
     for (guint i = 0; i < walk->faults->len; i++) {
         const MetaFault *fault = walk->faults->pdata[i];
-        if ((fault->hides || !only_hiding) && !meta_set_covers(walk->gone, fault->roots)) {
-            g_propagate_error(error, g_error_copy(fault->error));
-            return FALSE;
-        }
+        if ((fault->hides || !only_hiding) && !meta_set_covers(walk->gone, fault->roots))
+            return meta_fail_as(fault->error, error);
     }
     return TRUE;
 }

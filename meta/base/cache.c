@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define CANCEL_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 /* The slot, its place in the hash table, and the allocator's share. */
 #define SLOT_OVERHEAD 192
 /* Reservations leave the cache this part of its limit: without schemas and lists nothing would get done. */
@@ -100,10 +99,7 @@ void meta_cache_make_room_and_unlock(MetaCache *cache)
 
 gboolean meta_cache_wait(MetaCache *cache, GError **error)
 {
-    if (!meta_keep_going(error))
-        return FALSE;
-    g_cond_wait_until(&cache->changed, &cache->lock, g_get_monotonic_time() + CANCEL_POLL_INTERVAL);
-    return TRUE;
+    return meta_wait(&cache->changed, &cache->lock, error);
 }
 
 /*

@@ -65,10 +65,7 @@ int meta_error_errno(const GError *error)
 
 gboolean meta_forgive_missing(const GError *failure, GError **error)
 {
-    if (failure == NULL || meta_error_is_missing(failure))
-        return TRUE;
-    g_propagate_error(error, g_error_copy(failure));
-    return FALSE;
+    return failure == NULL || meta_error_is_missing(failure) || meta_fail_as(failure, error);
 }
 
 gboolean meta_forgive_loss(const GError *failure, GError **error)
@@ -87,6 +84,14 @@ gboolean meta_keep_going(GError **error)
 {
     return !g_cancellable_is_cancelled(g_cancellable_get_current()) ||
            meta_fail(error, ECANCELED, "cancelled");
+}
+
+gboolean meta_wait(GCond *condition, GMutex *held, GError **error)
+{
+    if (!meta_keep_going(error))
+        return FALSE;
+    g_cond_wait_until(condition, held, g_get_monotonic_time() + 50 * G_TIME_SPAN_MILLISECOND);
+    return TRUE;
 }
 
 gboolean meta_pause(GTimeSpan pause, GError **error)

@@ -56,6 +56,13 @@ gboolean meta_forgive_loss(const GError *failure, GError **error);
 /* Turns ENOENT into EIO, where it must not pass for the absence of what was asked for. Returns FALSE. */
 gboolean meta_deny_absence(GError **error);
 
+/* Fails with a copy of `failure`. */
+static inline gboolean meta_fail_as(const GError *failure, GError **error)
+{
+    g_propagate_error(error, g_error_copy(failure));
+    return FALSE;
+}
+
 /* Hands `*failure` over to `error`. */
 #define meta_pass_on(failure, error) (g_propagate_error(error, g_steal_pointer(failure)), meta_false())
 
@@ -64,6 +71,9 @@ gboolean meta_keep_going(GError **error);
 
 /* Sleeps, unless it is cancelled. */
 gboolean meta_pause(GTimeSpan pause, GError **error);
+
+/* Waits until `condition` is signalled, or for so short a time that a caller's loop notices cancelling. */
+gboolean meta_wait(GCond *condition, GMutex *held, GError **error);
 
 /* While one exists this thread cannot be cancelled: for work that takes back or completes what was begun. */
 typedef GCancellable MetaShield;

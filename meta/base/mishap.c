@@ -26,9 +26,7 @@ void meta_mishap_watch_close(MetaMishapWatch *watch)
 gboolean meta_mishap_rule_out(MetaMishapWatch *watch, GError **error)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
-    if (watch->first != NULL)
-        g_propagate_error(error, g_error_copy(watch->first));
-    return watch->first == NULL;
+    return watch->first == NULL || meta_fail_as(watch->first, error);
 }
 
 void meta_mishap_note(const GError *failure)

@@ -38,7 +38,7 @@ void meta_properties_copy_from(MetaProperties *properties, MetaProperties *from,
             meta_properties_set(properties, (char *)key + strlen(prefix), value);
 }
 
-void meta_properties_take_json(MetaProperties *properties, const MetaJson *object)
+void meta_properties_copy_json(MetaProperties *properties, const MetaJson *object)
 {
     if (!meta_json_is(object, META_JSON_OBJECT))
         return;

@@ -14,7 +14,7 @@ void meta_properties_set(MetaProperties *properties, const char *key, const char
 /* Sets each key of `from` that starts with `prefix`, without that. `from` may be NULL. */
 void meta_properties_copy_from(MetaProperties *properties, MetaProperties *from, const char *prefix);
 /* Sets each member of an object whose value is a string, a number, a boolean or null. */
-void meta_properties_take_json(MetaProperties *properties, const MetaJson *object);
+void meta_properties_copy_json(MetaProperties *properties, const MetaJson *object);
 
 const char *meta_properties_get(MetaProperties *properties, const char *key, const char *fallback);
 /* The value of the first of `keys`, a list with spaces, that is set; or NULL. */

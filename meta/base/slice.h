@@ -95,10 +95,15 @@ static inline guint64 meta_load_be64(const guint8 *bytes)
     return GUINT64_SWAP_LE_BE(meta_load_le64(bytes));
 }
 
-/* Wraps instead of overflowing: damaged counts must not be undefined behaviour. */
+/* These wrap instead of overflowing: damaged counts must not be undefined behaviour. */
 static inline gint64 meta_add(gint64 a, gint64 b)
 {
     return (gint64)((guint64)a + (guint64)b);
+}
+
+static inline gint64 meta_subtract(gint64 a, gint64 b)
+{
+    return (gint64)((guint64)a - (guint64)b);
 }
 
 /* 0 to 8 bytes as a word, reading none beyond them. */
@@ -109,4 +114,15 @@ static inline guint64 meta_load_partial(const guint8 *bytes, gsize size)
     if (size == 0)
         return 0;
     return bytes[0] | (guint64)bytes[size / 2] << 8 * (size / 2) | (guint64)bytes[size - 1] << 8 * (size - 1);
+}
+
+static inline gboolean meta_slice_is_ascii(MetaSlice text)
+{
+    const guint64 high_bits = 0x8080808080808080;
+    if (text.size < 8)
+        return (meta_load_partial(text.data, text.size) & high_bits) == 0;
+    guint64 bits = meta_load_le64(text.data + text.size - 8);
+    for (gsize at = 0; at + 8 < text.size; at += 8)
+        bits |= meta_load_le64(text.data + at);
+    return (bits & high_bits) == 0;
 }

@@ -5,7 +5,6 @@
 
 typedef struct {
     const MetaCheckOptions *options;
-    gboolean reads_data;
     MetaReport *report;
     MetaDirectoryRule directories;
     MetaLevelRule *levels;
@@ -187,10 +186,10 @@ static gboolean judge_data_and_tips(Check *check, MetaFindings *findings, GError
     for (guint i = 0; i < tips->len; i++) {
         MetaTip *tip = &g_array_index(tips, MetaTip, i);
         if (!meta_check_bucket_counts(tip, error) || !meta_check_writers(tip, error) ||
-            !meta_check_vector_switch(tip, check->reads_data, error))
+            !meta_check_vector_switch(tip, check->options->reads_data, error))
             return FALSE;
     }
-    if (!check->reads_data)
+    if (!check->options->reads_data)
         return TRUE;
     if (!meta_check_data(findings, find_scope(findings->walk, check->options), &totals, error))
         return FALSE;
@@ -254,7 +253,7 @@ static gboolean attempt(gpointer user, GError **error)
     g_autoptr(GPtrArray) schemas = findings.schemas = load_latest_schemas(walk);
     g_autoptr(GArray) rules = findings.rules = make_read_rules(schemas);
     gboolean whole_table = options->snapshot_id == META_ABSENT;
-    if ((check->reads_data && !allow_reading(&findings, error)) ||
+    if ((options->reads_data && !allow_reading(&findings, error)) ||
         !meta_walk_survey(walk, options->orphans ? note_unheld : NULL, report, error) ||
         !apply_rules(check, &findings, error) || !meta_check_rule_out_rollback(&findings, error) ||
         !meta_check_wait_for_writers(&findings, whole_table, error) ||
@@ -276,13 +275,6 @@ gboolean meta_check_run(MetaReport *report, const MetaCheckOptions *options, GEr
 {
     *report = (MetaReport){0};
     return meta_walk_repeat(attempt, &(Check){.options = options, .report = report}, error);
-}
-
-gboolean meta_check_run_with_data(MetaReport *report, const MetaCheckOptions *options, GError **error)
-{
-    *report = (MetaReport){0};
-    return meta_walk_repeat(attempt, &(Check){.options = options, .reads_data = TRUE, .report = report},
-                            error);
 }
 
 void meta_report_clear(MetaReport *report)

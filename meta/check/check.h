@@ -17,6 +17,7 @@ typedef struct {
     MetaBranch *branch; /* whose snapshot ids are meant */
     gint64 snapshot_id; /* the only root to report on, or META_ABSENT */
     gboolean orphans;
+    gboolean reads_data; /* fails with ENOTSUP for a table whose values a catalog guards */
     MetaProgress *progress;
     gboolean has_waited; /* an earlier check has just given writers their time, so this one does not */
 } MetaCheckOptions;
@@ -33,7 +34,5 @@ typedef struct {
 
 /* Findings are no failure. */
 gboolean meta_check_run(MetaReport *report, const MetaCheckOptions *options, GError **error);
-/* The same, and it reads the data files too. ENOTSUP for a table whose values a catalog guards. */
-gboolean meta_check_run_with_data(MetaReport *report, const MetaCheckOptions *options, GError **error);
 void meta_report_clear(MetaReport *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaReport, meta_report_clear)

@@ -5,7 +5,6 @@
 #include "meta/data/formats.h"
 #include "meta/files/extent.h"
 #include "meta/rows/batch.h"
-#include "meta/rows/planner.h"
 #include "meta/rows/read.h"
 #include "meta/types/nested.h"
 

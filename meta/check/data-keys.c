@@ -74,7 +74,7 @@ static gpointer start(MetaInspection *inspection)
                .columns = g_steal_pointer(&columns),
                .sequence_column = meta_inspection_column(inspection, META_SEQUENCE_COLUMN),
                .kind_column = meta_inspection_column(inspection, META_KIND_COLUMN),
-               .is_sorted = !is_postponed && !meta_schema_flag(schema, "pk-clustering-override", FALSE),
+               .is_sorted = !is_postponed && !meta_schema_overrides_key_order(schema),
                .has_numbers = !is_postponed && !meta_schema_flag(schema, "sequence.snapshot-ordering", FALSE),
                .key = g_new(MetaValue, 4 * width + 1),
                .claims = g_new(MetaColumnClaim, width + 1),

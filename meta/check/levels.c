@@ -97,7 +97,7 @@ void meta_level_rule_watch(MetaLevelRule *rule, const MetaWalkEntry *at)
         return;
     const MetaLayout *layout = meta_resolver_layout(at->resolver, entry, NULL);
     /* Under that option, files are sorted by other columns than the key. */
-    if (layout == NULL || meta_schema_flag(layout->schema, "pk-clustering-override", FALSE))
+    if (layout == NULL || meta_schema_overrides_key_order(layout->schema))
         return;
     MetaHash key = meta_bucket_fingerprint(entry->partition, entry->bucket, entry->level);
     /* REPLACE TABLE can change the types, and it leaves none of the old files live beside the new. */

@@ -25,7 +25,7 @@ static gboolean counts_records(const MetaSchema *schema)
 {
     return *meta_schema_option(schema, "sequence.field", "") == '\0' &&
            !meta_schema_flag(schema, "sequence.snapshot-ordering", FALSE) &&
-           !meta_schema_flag(schema, "pk-clustering-override", FALSE);
+           !meta_schema_overrides_key_order(schema);
 }
 
 /* How many more numbers its range has than it has records. */

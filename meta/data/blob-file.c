@@ -18,7 +18,6 @@
 #define MAP_MAGIC 0x4d424342
 #define NULL_LENGTH (-1)
 #define PLACEHOLDER_LENGTH (-2)
-#define MAX_LONG_DECIMAL_PRECISION 18
 
 /* Each is stored as its difference from the one before. */
 typedef struct {
@@ -84,7 +83,7 @@ static gboolean parse_key(const MetaType *type, MetaSlice bytes, MetaValue *key)
     *key = (MetaValue){.bytes = bytes};
     if (meta_type_has_bytes(type))
         return TRUE;
-    if (type->kind == META_DECIMAL && type->precision > MAX_LONG_DECIMAL_PRECISION)
+    if (type->kind == META_DECIMAL && !meta_type_is_compact(type))
         return meta_unscaled_of_bytes(bytes, &key->unscaled);
     if (bytes.size == 0 || bytes.size > sizeof(gint64))
         return FALSE;

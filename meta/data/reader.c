@@ -3,7 +3,6 @@
 #include "meta/data/formats.h"
 #include "meta/data/witness.h"
 
-#define MAX_LONG_DECIMAL_PRECISION 18
 #define OTHER_TYPE "is not stored in a form of the type"
 
 gboolean meta_fail_stored_type(const MetaField *field, GError **error)
@@ -36,8 +35,7 @@ MetaTrust meta_trust_for(const MetaType *type, int precision, gboolean is_from_j
     if (meta_value_form(type) == META_FORM_TIMESTAMPS)
         has_bounds = is_from_java;
     else if (type->kind == META_DECIMAL)
-        has_bounds =
-            precision == type->precision && (is_from_java || precision <= MAX_LONG_DECIMAL_PRECISION);
+        has_bounds = precision == type->precision && (is_from_java || meta_type_is_compact(type));
     else if (meta_value_form(type) != META_FORM_BYTES)
         has_bounds = precision == bits_of(type);
     return has_bounds ? META_TRUST_BOUNDS : META_TRUST_NULL_COUNT;
@@ -46,12 +44,8 @@ MetaTrust meta_trust_for(const MetaType *type, int precision, gboolean is_from_j
 /* Values lie below this, and not below its negative; 0 if all of the stored type's do. */
 static MetaInt128 limit_of(const MetaType *type, int stored_precision)
 {
-    if (type->kind == META_DECIMAL) {
-        MetaInt128 limit = stored_precision > type->precision;
-        for (int i = 0; limit != 0 && i < type->precision; i++)
-            limit *= 10;
-        return limit;
-    }
+    if (type->kind == META_DECIMAL)
+        return stored_precision > type->precision ? meta_power_of_ten(type->precision) : 0;
     int bits = bits_of(type);
     return meta_value_form(type) == META_FORM_INTEGERS && stored_precision > bits
                ? (MetaInt128)1 << (bits - 1)
@@ -72,7 +66,7 @@ gboolean meta_check_fit(const MetaField *field, int precision, const void *value
     return TRUE;
 }
 
-gboolean meta_data_reader_supports(const MetaDataFile *file)
+static gboolean has_readable_format(const MetaDataFile *file)
 {
     return meta_data_file_format(file) != META_FORMAT_OTHER || g_str_has_suffix(file->name, ".blob");
 }
@@ -94,7 +88,7 @@ static MetaDataReader *open_format(MetaFile *stored, const MetaDataOptions *opti
     case META_FORMAT_AVRO:
         return meta_avro_data_open(stored, file->row_count, request_size, error);
     default:
-        if (meta_data_reader_supports(file))
+        if (has_readable_format(file))
             return meta_blob_data_open(stored, error);
         meta_fail(error, ENOTSUP, "it is not a Parquet, ORC, Avro or blob file");
         return NULL;

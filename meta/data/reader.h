@@ -62,9 +62,6 @@ typedef struct {
     gboolean glances; /* only the first rows of a file are likely to be wanted */
 } MetaDataOptions;
 
-/* Whether it is a Parquet, ORC, Avro or blob file. */
-gboolean meta_data_reader_supports(const MetaDataFile *file);
-
 /*
  * Checks the file's size and row count against its entry, and each group's values as its last block is read.
  * From a remote storage it asks for at most `request_size` bytes at once. All errors here blame the file.

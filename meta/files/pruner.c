@@ -57,7 +57,7 @@ MetaPruner *meta_pruner_new(const MetaCondition *condition, MetaBranch *branch, 
         .combines_records = schema->primary_keys->len > 0 &&
                             (meta_schema_option_is(schema, "merge-engine", "partial-update") ||
                              meta_schema_option_is(schema, "merge-engine", "aggregation")),
-        .sorted_by_key = !meta_schema_flag(schema, "pk-clustering-override", FALSE),
+        .sorted_by_key = !meta_schema_overrides_key_order(schema),
     };
     meta_condition_add_fields(condition, pruner->fields);
     for (guint i = 0; i < pruner->fields->len; i++)

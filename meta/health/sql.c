@@ -1,5 +1,7 @@
 #include "meta/health/sql.h"
 
+#include "meta/catalog/catalog.h"
+
 #define MAX_PARTITIONS 20
 
 /* Spark replaces "${name}" before it parses, even within quotes. */
@@ -39,7 +41,7 @@ char *meta_sql_table(const char *database, const char *table, const char *branch
     /* To Paimon, what follows a "$" is a branch or a system table of another table. */
     if (strchr(table, '$') != NULL || (branch != NULL && strchr(branch, '$') != NULL))
         return NULL;
-    g_autofree char *object = g_strconcat(table, branch != NULL ? "$branch_" : NULL, branch, NULL);
+    g_autofree char *object = g_strconcat(table, branch != NULL ? META_BRANCH_MARK : NULL, branch, NULL);
     g_autofree char *last = meta_sql_identifier(object);
     if (database == NULL || last == NULL)
         return g_steal_pointer(&last);

@@ -220,10 +220,8 @@ static gboolean take_answer(const Transfer *transfer, GError **error)
 
 static gboolean explain_failure(const Transfer *transfer, CURLcode code, GError **error)
 {
-    if (transfer->stop != NULL) {
-        g_propagate_error(error, g_error_copy(transfer->stop));
-        return FALSE;
-    }
+    if (transfer->stop != NULL)
+        return meta_fail_as(transfer->stop, error);
     gboolean untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
     g_autofree char *host = host_of(transfer);
     transfer->response->transient = !untrusted;

@@ -119,7 +119,7 @@ static void suspect_known(Deduction *deduction, const MetaLedger *all, MetaQuota
         g_ptr_array_add(deduction->entries, entry);
         g_hash_table_add(added, &entry->file_name);
         quota->added--;
-        quota->rows = meta_add(quota->rows, (gint64) - (guint64)entry->row_count);
+        quota->rows = meta_subtract(quota->rows, entry->row_count);
     }
     for (guint i = 0; quota->deleted > 0 && i < meta_ledger_size(deduction->before); i++) {
         const MetaLedgerLine *line = meta_ledger_line(deduction->before, i);
@@ -195,7 +195,7 @@ static gboolean complete_new_file(const Deduction *deduction, MetaEntry *entry, 
 {
     const MetaManifestRef *ref = &deduction->ref;
     const MetaSchema *schema = deduction->schema;
-    if (meta_schema_flag(schema, "pk-clustering-override", FALSE) ||
+    if (meta_schema_overrides_key_order(schema) ||
         meta_schema_flag(schema, "sequence.snapshot-ordering", FALSE))
         return meta_unproved(error, "the files do not show their order");
     /* A merged manifest has files of several schemas, which can have the same names for other columns. */
@@ -311,7 +311,7 @@ GPtrArray *meta_deduce_entries(MetaMender *mender, const MetaWalkManifest *manif
         !meta_ledger_enter(all, walk->table, files.refs, 1, error))
         return NULL;
     MetaQuota quota = {deduction.ref.added, deduction.ref.deleted,
-                       meta_add(last->total_record_count, (gint64) - (guint64)all->rows)};
+                       meta_subtract(last->total_record_count, all->rows)};
     suspect_known(&deduction, all, &quota);
     return (quota.added == 0 || suspect_unheld(&deduction, error)) && solve(&deduction, quota, error) &&
                    conclude(&deduction, error)

@@ -49,8 +49,8 @@ static gboolean separate(MetaLatest *latest, MetaLatestBucket *bucket, GError **
 
 gboolean meta_latest_separate_levels(MetaLatest *latest, GError **error)
 {
-    gboolean is_sorted = latest->schema->primary_keys->len > 0 &&
-                         !meta_schema_flag(latest->schema, "pk-clustering-override", FALSE);
+    gboolean is_sorted =
+        latest->schema->primary_keys->len > 0 && !meta_schema_overrides_key_order(latest->schema);
     for (guint i = 0; is_sorted && i < latest->buckets->len; i++)
         if (!separate(latest, latest->buckets->pdata[i], error))
             return FALSE;

@@ -105,7 +105,7 @@ void meta_loss_add_partition(MetaLoss *loss, const MetaSchema *schema, MetaSlice
 void meta_loss_set_keys(MetaLoss *loss, const MetaSchema *schema, const MetaEntry *entry)
 {
     /* Under that option, an entry's range is not one of primary keys. */
-    if (schema->trimmed_keys->len == 0 || meta_schema_flag(schema, "pk-clustering-override", FALSE))
+    if (schema->trimmed_keys->len == 0 || meta_schema_overrides_key_order(schema))
         return;
     loss->min_key = describe_row(schema->trimmed_keys, entry->min_key);
     loss->max_key = describe_row(schema->trimmed_keys, entry->max_key);

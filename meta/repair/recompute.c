@@ -122,8 +122,7 @@ GHashTable *meta_vectors_recompute(const MetaMender *mender, const MetaSnapshot 
 {
     MetaReadRules rules;
     meta_read_rules_init(&rules, schema);
-    gboolean has_keys =
-        schema->primary_keys->len > 0 && !meta_schema_flag(schema, "pk-clustering-override", FALSE);
+    gboolean has_keys = schema->primary_keys->len > 0 && !meta_schema_overrides_key_order(schema);
     /* Under other rules a retract need not remove the row. */
     gboolean heeds_retracts = has_keys && rules.engine == META_DEDUPLICATE && !rules.ignores_retracts &&
                               rules.sequence_fields->len == 0;

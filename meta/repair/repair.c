@@ -31,12 +31,13 @@ static gboolean check_draft(MetaMender *mender, const MetaRepairOptions *wanted,
     g_autoptr(MetaBranch) trunk = meta_branch_new(plan->draft, META_MAIN_BRANCH);
     const MetaCheckOptions options = {.branch = trunk,
                                       .snapshot_id = META_ABSENT,
+                                      .reads_data = wanted->reads_data,
                                       .progress = wanted->progress,
                                       .has_waited = mender->walk != NULL};
     g_hash_table_remove_all(mender->named);
     g_clear_pointer(&mender->unheld, g_ptr_array_unref);
     meta_report_clear(&plan->report);
-    if (!(wanted->reads_data ? meta_check_run_with_data : meta_check_run)(&plan->report, &options, error))
+    if (!meta_check_run(&plan->report, &options, error))
         return FALSE;
     mender->walk = plan->report.walk;
     mender->findings = plan->report.findings;

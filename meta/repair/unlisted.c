@@ -20,7 +20,7 @@ static gboolean tally_entry(gpointer user, const MetaEntry *entry, GError **erro
     gsize length = strlen(tally->changelog_prefix);
     gboolean adds = entry->kind == META_ADD;
     tally->count++;
-    tally->rows = meta_add(tally->rows, adds ? entry->row_count : (gint64) - (guint64)entry->row_count);
+    tally->rows = (adds ? meta_add : meta_subtract)(tally->rows, entry->row_count);
     tally->deletes += !adds;
     tally->compacted += adds && (entry->level > 0 || entry->file_source == META_SOURCE_COMPACT);
     tally->changelogs += meta_file_name_is_packed(entry->file_name) ||

@@ -160,9 +160,7 @@ static gboolean begin_part(MetaColumnScan *scan, const MetaValuesSink *sink, GEr
         select_rows(scan, sink, &scan->failure);
         g_atomic_int_set(&scan->is_merging, FALSE);
     }
-    if (scan->failure != NULL)
-        g_propagate_error(error, g_error_copy(scan->failure));
-    return scan->failure == NULL;
+    return scan->failure == NULL || meta_fail_as(scan->failure, error);
 }
 
 static void end_part(MetaColumnScan *scan)

@@ -101,11 +101,6 @@ MetaReadPlan *meta_read_plan_some(const MetaScan *scan, MetaFileChoice choose, g
     return g_steal_pointer(&plan);
 }
 
-MetaReadPlan *meta_read_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
-{
-    return meta_read_plan_some(&(MetaScan){.snapshot = snapshot, .schema = schema}, NULL, NULL, error);
-}
-
 MetaReadPlan *meta_read_plan_of_files(MetaBranch *branch, MetaFileSet *files, GError **error)
 {
     g_autoptr(MetaReadPlan) plan = plan_new(branch->table, files);
@@ -141,10 +136,8 @@ MetaReadPlan *meta_read_plan_whole(const MetaScan *scans, guint count, GError **
 gboolean meta_read_plan_check(const MetaReadPlan *plan, const MetaField *const *fields, guint field_count,
                               const MetaCondition *condition, GError **error)
 {
-    if (plan->refusal != NULL) {
-        g_propagate_error(error, g_error_copy(plan->refusal));
-        return FALSE;
-    }
+    if (plan->refusal != NULL)
+        return meta_fail_as(plan->refusal, error);
     g_autoptr(GPtrArray) needed = g_ptr_array_new();
     if (condition != NULL)
         meta_condition_add_fields(condition, needed);

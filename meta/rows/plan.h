@@ -59,9 +59,10 @@ struct MetaReadPlan {
     gboolean is_borrowed; /* its rows go into a read of another branch */
 };
 
-/* Opens no data file. Fails only on metadata that is missing or damaged: see `refusal` for the rest. */
-MetaReadPlan *meta_read_plan_new(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error);
-/* The same for the files of a scan that `choose`, unless it is NULL, takes. They must be whole units. */
+/*
+ * Plans the files of a scan that `choose`, unless it is NULL, takes. They must be whole units. Opens no data
+ * file, and fails only on metadata that is missing or damaged: see `refusal` for the rest.
+ */
 MetaReadPlan *meta_read_plan_some(const MetaScan *scan, MetaFileChoice choose, gpointer user, GError **error);
 /* The plan of a scope's first scan, with the units and the obstacles of its second added. */
 MetaReadPlan *meta_read_plan_whole(const MetaScan *scans, guint count, GError **error);

@@ -36,7 +36,7 @@ static char *choose_engine(MetaReadRules *rules, const MetaSchema *schema)
         return g_strdup_printf("merge-engine=%s is not reproduced", engine);
     rules->has_field_rules = rules->engine == META_AGGREGATION ||
                              (rules->engine == META_PARTIAL_UPDATE && names_field_rule(schema));
-    if (meta_schema_flag(schema, "pk-clustering-override", FALSE))
+    if (meta_schema_overrides_key_order(schema))
         return g_strdup("pk-clustering-override leaves them unsorted");
 
     g_auto(GStrv) names = meta_schema_option_list(schema, "sequence.field");

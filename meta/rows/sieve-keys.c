@@ -240,7 +240,7 @@ gboolean meta_sift_by_keys(MetaSifting *sifting, GError **error)
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 10);
     Search search = {.sifting = sifting, .strings = strings, .entered = -1};
     if (file->keys != NULL && file->bucket != META_POSTPONE_BUCKET &&
-        !meta_schema_flag(sifting->plan->schema, "pk-clustering-override", FALSE))
+        !meta_schema_overrides_key_order(sifting->plan->schema))
         choose_columns(&search);
     if (search.width == 0)
         return TRUE;

@@ -55,6 +55,11 @@ const char *meta_option_text(const MetaJson *value, const char *fallback);
 /* Both ignore case, as Java does for booleans and enums. */
 gboolean meta_schema_option_is(const MetaSchema *schema, const char *key, const char *value);
 gboolean meta_schema_flag(const MetaSchema *schema, const char *key, gboolean fallback);
+/* Whether a primary-key table's files are sorted by clustering columns, and not by the key. */
+static inline gboolean meta_schema_overrides_key_order(const MetaSchema *schema)
+{
+    return meta_schema_flag(schema, "pk-clustering-override", FALSE);
+}
 /* The branch that an option names; NULL if it is not set or blank. */
 const char *meta_schema_branch_option(const MetaSchema *schema, const char *key);
 /* The items of a comma-separated option, trimmed; empty if it is not set. */

@@ -110,10 +110,8 @@ static gboolean prepare(Run *run, GError **error)
     run->schema = g_atomic_rc_box_acquire(run->result.analysis->plan->schema);
     if (!check_names(run, error))
         return FALSE;
-    if (run->result.analysis->plan->refusal != NULL) {
-        g_propagate_error(error, g_error_copy(run->result.analysis->plan->refusal));
-        return FALSE;
-    }
+    if (run->result.analysis->plan->refusal != NULL)
+        return meta_fail_as(run->result.analysis->plan->refusal, error);
     return request->kind == SKETCH_RUN_MERGE ? sketch_parts_merge(&run->parts, run->result.analysis, error)
                                              : choose_columns(run, error);
 }

@@ -13,8 +13,6 @@
 #define TRIAL_SIZE (2 * RECENT_SIZE)
 #define REST_SIZE (32 * TRIAL_SIZE)
 
-#define HIGH_BITS 0x8080808080808080
-
 struct SketchCollector {
     MetaType type;
     MetaValueForm form;
@@ -143,16 +141,6 @@ static void add_fixed_width(SketchCollector *collector, const MetaValues *values
     add_ranks(collector, ranks, queued);
 }
 
-static inline gboolean is_ascii(MetaSlice text)
-{
-    if (text.size < 8)
-        return (meta_load_partial(text.data, text.size) & HIGH_BITS) == 0;
-    guint64 bits = meta_load_le64(text.data + text.size - 8);
-    for (gsize at = 0; at + 8 < text.size; at += 8)
-        bits |= meta_load_le64(text.data + at);
-    return (bits & HIGH_BITS) == 0;
-}
-
 /* By first bytes alone, as Paimon counts, whether or not the text is valid. */
 static gsize count_characters(MetaSlice text)
 {
@@ -172,7 +160,7 @@ static void add_bytes(SketchCollector *collector, const MetaValues *values, gsiz
     gsize longest = 0;
     for (gsize i = first; i < first + count; i++) {
         MetaSlice value = values->bytes[i];
-        gsize length = is_text && !is_ascii(value) ? count_characters(value) : value.size;
+        gsize length = is_text && !meta_slice_is_ascii(value) ? count_characters(value) : value.size;
         total += values->repeats != NULL ? length * values->repeats[i] : length;
         longest = MAX(longest, length);
         hashes[hashed] = sketch_hash_bytes(value);

@@ -98,7 +98,7 @@ static Table table_new(guint run_count, int most_repeats)
                    .records = g_array_new(FALSE, FALSE, sizeof(Record))};
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(table.scratch->branch, NULL);
     g_autoptr(MetaSnapshot) snapshot = meta_snapshot_load(table.scratch->branch, 1, NULL);
-    table.plan = meta_read_plan_new(snapshot, schema, NULL);
+    table.plan = meta_read_plan_some(&(MetaScan){.snapshot = snapshot, .schema = schema}, NULL, NULL, NULL);
     scratch_run(table.scratch, "rm manifest/*"); /* or the new files would be held against an old entry */
     table.unit = g_array_index(table.plan->units, MetaUnit, 0);
     for (guint i = 0; i < run_count; i++) {

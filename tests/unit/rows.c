@@ -137,7 +137,8 @@ static void check_branch(MetaTable *table, const MetaJson *expected)
     g_assert_no_error(error);
     g_autoptr(MetaSnapshot) snapshot = meta_snapshot_load(branch, integer_at(expected, "snapshotId"), &error);
     g_assert_no_error(error);
-    g_autoptr(MetaReadPlan) plan = meta_read_plan_new(snapshot, schema, &error);
+    g_autoptr(MetaReadPlan) plan =
+        meta_read_plan_some(&(MetaScan){.snapshot = snapshot, .schema = schema}, NULL, NULL, &error);
     g_assert_no_error(error);
     g_assert_no_error(plan->refusal);
     check_rows(plan, expected);
@@ -170,7 +171,8 @@ static MetaReadPlan *plan_of(const Scratch *scratch, gint64 snapshot_id)
 {
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(scratch->branch, NULL);
     g_autoptr(MetaSnapshot) snapshot = meta_snapshot_load(scratch->branch, snapshot_id, NULL);
-    MetaReadPlan *plan = meta_read_plan_new(snapshot, schema, NULL);
+    MetaReadPlan *plan =
+        meta_read_plan_some(&(MetaScan){.snapshot = snapshot, .schema = schema}, NULL, NULL, NULL);
     g_assert_nonnull(plan);
     return plan;
 }

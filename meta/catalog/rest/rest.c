@@ -19,9 +19,9 @@ static gboolean merge_config(MetaCatalog *catalog, const MetaJson *config, GErro
             error, EIO,
             "the server's configuration has neither defaults nor overrides; is it a Paimon catalog?");
     MetaProperties *merged = meta_properties_new();
-    meta_properties_take_json(merged, meta_json_get(config, "defaults"));
+    meta_properties_copy_json(merged, meta_json_get(config, "defaults"));
     meta_properties_copy_from(merged, catalog->options, "");
-    meta_properties_take_json(merged, meta_json_get(config, "overrides"));
+    meta_properties_copy_json(merged, meta_json_get(config, "overrides"));
     g_hash_table_unref(catalog->options);
     meta_storage_context_unref(catalog->context);
     catalog->options = merged;
@@ -113,7 +113,7 @@ static gboolean list(MetaCatalog *catalog, const char *database, GPtrArray *name
 static gboolean read_description(MetaRegistration *registration, const MetaJson *json, GError **error)
 {
     g_autoptr(MetaProperties) options = meta_properties_new();
-    meta_properties_take_json(options, meta_json_get(meta_json_get(json, "schema"), "options"));
+    meta_properties_copy_json(options, meta_json_get(meta_json_get(json, "schema"), "options"));
     const char *type = meta_properties_get(options, "type", "table");
     const char *path = meta_json_text(json, "path");
     if (g_ascii_strcasecmp(type, "table") != 0 && g_ascii_strcasecmp(type, "materialized-table") != 0)
@@ -154,7 +154,7 @@ static MetaProperties *vend_token(gpointer user, gint64 *expires_at, GError **er
     if (meta_json_as_int(meta_json_get(json, "expiresAtMillis"), &millis))
         *expires_at = CLAMP(millis, 0, G_MAXINT64 / G_TIME_SPAN_MILLISECOND) * G_TIME_SPAN_MILLISECOND;
     MetaProperties *token = meta_properties_new();
-    meta_properties_take_json(token, meta_json_get(json, "token"));
+    meta_properties_copy_json(token, meta_json_get(json, "token"));
     const char *endpoint = meta_properties_get(registration->catalog->options, "dlf.oss-endpoint", NULL);
     if (endpoint != NULL)
         meta_properties_set(token, "fs.oss.endpoint", endpoint);
