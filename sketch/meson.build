@@ -3,7 +3,7 @@ sketch_sources = files(
   'analyze/analyze.c',
   'analyze/collector.c',
   'analyze/fingerprint.c',
-  'analyze/fingerprint-passes.c',
+  'analyze/fingerprint-scans.c',
   'analyze/hashing.c',
   'analyze/newest.c',
   'analyze/parts.c',

@@ -52,8 +52,8 @@ static gboolean run(const FsCall *call, GError **error)
     meta_out_int(call->result, "problemCount", problems);
     meta_out_int(call->result, "warningCount", warnings);
     meta_out_optional(call->result, "newestReadableSnapshotId", report.newest_readable_id);
-    meta_out_optional(call->result, "filesRead", reads_data ? report.files_read : META_ABSENT);
-    meta_out_optional(call->result, "recordsRead", reads_data ? report.records_read : META_ABSENT);
+    meta_out_optional(call->result, "filesRead", options.reads_data ? report.files_read : META_ABSENT);
+    meta_out_optional(call->result, "recordsRead", options.reads_data ? report.records_read : META_ABSENT);
     for (guint i = 0; i < report.findings->len; i++) {
         const MetaFinding *first = report.findings->pdata[i];
         if (first->severity == META_PROBLEM)

@@ -34,7 +34,7 @@ static gboolean render_deletions(const FsNode *node, FsOutput *out, GError **err
         return TRUE;
     g_autoptr(MetaFileSet) files = meta_file_set_load(node->snapshot, node->schema, NULL, NULL, error);
     g_autoptr(MetaDeletions) deletions =
-        files != NULL ? meta_deletions_load(node->snapshot, files, error) : NULL;
+        files != NULL ? meta_deletions_load(node->snapshot, node->schema, error) : NULL;
     for (guint i = 0; deletions != NULL && i < files->files->len; i++) {
         const MetaDataFile *file = &g_array_index(files->files, MetaDataFile, i);
         MetaSource source = {.file = file, .deletions = meta_deletions_find(deletions, file)};

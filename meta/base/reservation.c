@@ -75,8 +75,3 @@ void meta_reservation_clear(MetaReservation *reservation)
     if (reservation->size > 0 || is_large(reservation))
         meta_reservation_resize(reservation, 0, 0, NULL);
 }
-
-gsize meta_reservation_budget(const MetaCache *cache, gsize files)
-{
-    return cache->limit / 2 + files * ALLOWANCE_PER_FILE;
-}

@@ -27,6 +27,3 @@ typedef struct {
 gboolean meta_reservation_resize(MetaReservation *reservation, gsize size, gsize files, GError **error);
 void meta_reservation_clear(MetaReservation *reservation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaReservation, meta_reservation_clear)
-
-/* For work that can go in steps: how much to hold at once, for so many files. */
-gsize meta_reservation_budget(const MetaCache *cache, gsize files);

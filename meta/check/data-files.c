@@ -88,7 +88,7 @@ static gboolean note_use(gpointer user, const MetaWalkEntry *at, GError **error 
 
 static void group_free(gpointer group)
 {
-    meta_file_set_free(((Group *)group)->files);
+    meta_file_set_unref(((Group *)group)->files);
     g_free(group);
 }
 

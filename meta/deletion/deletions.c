@@ -1,7 +1,7 @@
 #include "meta/deletion/vector.h"
 
 typedef struct {
-    const MetaPartition *partition;
+    MetaSlice partition;
     gint64 bucket;
     MetaSlice data_file;
     MetaDeletionRef ref;
@@ -22,16 +22,16 @@ static gboolean deletion_equal(gconstpointer left, gconstpointer right)
 {
     const Deletion *a = left;
     const Deletion *b = right;
-    return a->partition == b->partition && a->bucket == b->bucket &&
+    return meta_slice_equal(a->partition, b->partition) && a->bucket == b->bucket &&
            meta_slice_equal(a->data_file, b->data_file);
 }
 
-static gboolean add_index_file(MetaDeletions *deletions, MetaFileSet *files, const MetaIndexEntry *entry,
-                               GError **error)
+static gboolean add_index_file(MetaDeletions *deletions, MetaResolver *resolver, const MetaSchema *schema,
+                               const MetaIndexEntry *entry, GError **error)
 {
     g_autoptr(GString) path = g_string_new(NULL);
-    const MetaPartition *partition = meta_resolver_partition(files->resolver, entry->partition, error);
-    if (partition == NULL || !meta_index_path(files->resolver, files->schema, entry, path, error))
+    if (meta_resolver_partition(resolver, entry->partition, error) == NULL ||
+        !meta_index_path(resolver, schema, entry, path, error))
         return FALSE;
     g_autofree char *external = meta_slice_dup(entry->external_path);
     const char *kept_path = g_string_chunk_insert(deletions->paths, path->str);
@@ -40,16 +40,16 @@ static gboolean add_index_file(MetaDeletions *deletions, MetaFileSet *files, con
     for (MetaArrayIter iter = meta_array_iter(&entry->vectors); meta_array_next(&iter, &range);) {
         Deletion *deletion = g_new(Deletion, 1);
         MetaDeletionRef ref = {kept_path, kept_external, range.offset, range.length, range.cardinality};
-        *deletion = (Deletion){partition, entry->bucket, range.data_file, ref};
+        *deletion = (Deletion){entry->partition, entry->bucket, range.data_file, ref};
         if (!g_hash_table_add(deletions->by_file, deletion))
             return meta_damaged(error, "%.*s has two deletion vectors", META_SLICE_FORMAT(range.data_file));
     }
     return TRUE;
 }
 
-MetaDeletions *meta_deletions_load(const MetaSnapshot *snapshot, MetaFileSet *files, GError **error)
+MetaDeletions *meta_deletions_load(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error)
 {
-    g_autoptr(MetaDeletions) deletions = g_new(MetaDeletions, 1);
+    g_autoptr(MetaDeletions) deletions = g_atomic_rc_box_new(MetaDeletions);
     *deletions = (MetaDeletions){NULL, g_hash_table_new_full(deletion_hash, deletion_equal, g_free, NULL),
                                  g_string_chunk_new(1 << 12)};
     if (snapshot->index_manifest == NULL)
@@ -57,11 +57,12 @@ MetaDeletions *meta_deletions_load(const MetaSnapshot *snapshot, MetaFileSet *fi
     deletions->manifest = meta_index_manifest_load(snapshot->branch->table, snapshot->index_manifest, error);
     if (deletions->manifest == NULL)
         return NULL;
+    g_autoptr(MetaResolver) resolver = meta_resolver_new(snapshot->branch, schema, META_RESOLVE_STREAMING);
     for (guint i = 0; i < deletions->manifest->rows->len; i++) {
         const MetaIndexEntry *entry = &g_array_index(deletions->manifest->rows, MetaIndexEntry, i);
         if (entry->kind == META_ADD &&
             meta_slice_equal(entry->index_type, meta_slice_of_string(META_DELETION_VECTORS)) &&
-            !add_index_file(deletions, files, entry, error)) {
+            !add_index_file(deletions, resolver, schema, entry, error)) {
             g_autofree char *path = meta_manifest_path(snapshot->index_manifest);
             meta_blame(error, path);
             return NULL;
@@ -70,17 +71,22 @@ MetaDeletions *meta_deletions_load(const MetaSnapshot *snapshot, MetaFileSet *fi
     return g_steal_pointer(&deletions);
 }
 
-void meta_deletions_free(MetaDeletions *deletions)
+static void deletions_clear(gpointer data)
 {
+    MetaDeletions *deletions = data;
     g_hash_table_unref(deletions->by_file);
     g_clear_pointer(&deletions->manifest, meta_records_unref);
     g_string_chunk_free(deletions->paths);
-    g_free(deletions);
+}
+
+void meta_deletions_unref(MetaDeletions *deletions)
+{
+    g_atomic_rc_box_release_full(deletions, deletions_clear);
 }
 
 const MetaDeletionRef *meta_deletions_find(const MetaDeletions *deletions, const MetaDataFile *file)
 {
-    Deletion key = {file->partition, file->bucket, meta_slice_of_string(file->name), {0}};
+    Deletion key = {file->partition->row, file->bucket, meta_slice_of_string(file->name), {0}};
     const Deletion *found = g_hash_table_lookup(deletions->by_file, &key);
     return found != NULL ? &found->ref : NULL;
 }

@@ -21,10 +21,10 @@ typedef struct {
 /* The vectors of a snapshot, by data file. */
 typedef struct MetaDeletions MetaDeletions;
 
-/* Reads the index manifest alone. `files` are the snapshot's, and must outlive the result. */
-MetaDeletions *meta_deletions_load(const MetaSnapshot *snapshot, MetaFileSet *files, GError **error);
-void meta_deletions_free(MetaDeletions *deletions);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaDeletions, meta_deletions_free)
+/* Reads the index manifest alone. `schema` is the reader's. */
+MetaDeletions *meta_deletions_load(const MetaSnapshot *snapshot, MetaSchema *schema, GError **error);
+void meta_deletions_unref(MetaDeletions *deletions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaDeletions, meta_deletions_unref)
 
 /* NULL if the file has none. */
 const MetaDeletionRef *meta_deletions_find(const MetaDeletions *deletions, const MetaDataFile *file);

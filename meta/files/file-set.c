@@ -60,7 +60,7 @@ gboolean meta_file_set_add(MetaFileSet *set, const MetaEntry *entry, GError **er
 
 MetaFileSet *meta_file_set_new(MetaBranch *branch, MetaSchema *schema)
 {
-    MetaFileSet *set = g_new(MetaFileSet, 1);
+    MetaFileSet *set = g_atomic_rc_box_new(MetaFileSet);
     *set = (MetaFileSet){.files = g_array_new(FALSE, FALSE, sizeof(MetaDataFile)),
                          .schema = g_atomic_rc_box_acquire(schema),
                          .resolver = meta_resolver_new(branch, schema, META_RESOLVE_KEEP),
@@ -97,8 +97,9 @@ MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema
                : NULL;
 }
 
-void meta_file_set_free(MetaFileSet *set)
+static void file_set_clear(gpointer data)
 {
+    MetaFileSet *set = data;
     g_array_unref(set->files);
     meta_resolver_free(set->resolver);
     meta_schema_unref(set->schema);
@@ -106,7 +107,11 @@ void meta_file_set_free(MetaFileSet *set)
     g_ptr_array_unref(set->memory);
     g_string_free(set->path, TRUE);
     g_array_unref(set->sequences);
-    g_free(set);
+}
+
+void meta_file_set_unref(MetaFileSet *set)
+{
+    g_atomic_rc_box_release_full(set, file_set_clear);
 }
 
 char *meta_data_file_path(const MetaDataFile *file)

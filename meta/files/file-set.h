@@ -49,8 +49,8 @@ typedef gboolean (*MetaFileChoice)(gpointer user, const MetaEntry *entry, const 
 /* The snapshot's live files; without `choose`, all of them. */
 MetaFileSet *meta_file_set_load(const MetaSnapshot *snapshot, MetaSchema *schema, MetaFileChoice choose,
                                 gpointer user, GError **error);
-void meta_file_set_free(MetaFileSet *set);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFileSet, meta_file_set_free)
+void meta_file_set_unref(MetaFileSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MetaFileSet, meta_file_set_unref)
 
 char *meta_data_file_path(const MetaDataFile *file);
 

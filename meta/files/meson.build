@@ -13,6 +13,7 @@ meta_sources += files(
   'lineage.c',
   'pruner.c',
   'row-range.c',
+  'sorted-files.c',
   'sorted-ranges.c',
   'stale-indexes.c',
   'totals.c',

@@ -1,12 +1,9 @@
-/*
- * A snapshot's row ranges, a few megabytes at a time. A file with its name and its column sequences takes
- * hundreds of bytes, so the files of a large snapshot are sorted through a temporary file.
- */
+/* A snapshot's row ranges, a few megabytes at a time. */
 #pragma once
 
 #include "meta/files/row-range.h"
 
-/* `ranges` is as from meta_row_ranges(), for this call only. Its files lack sizes, keys and URIs. */
+/* `ranges` is as from meta_row_ranges(), for this call only. */
 typedef gboolean (*MetaRowRangesFunc)(gpointer user, const GArray *ranges, GError **error);
 
 /* Each range is in one call. The calls come in order and one at a time, but from any thread. */

@@ -1,6 +1,7 @@
 #include "meta/rows/plan.h"
 
 #include "meta/data/arrow/orc-clock.h"
+#include "meta/files/sorted-files.h"
 #include "meta/rows/planner.h"
 
 /* An ORC file that names no time zone is read in this process's, so a change of zone is one of options. */
@@ -83,22 +84,94 @@ static void describe_borrowing(MetaReadPlan *plan, const MetaSchema *borrower)
     plan->is_borrowed = TRUE;
 }
 
-MetaReadPlan *meta_read_plan_some(const MetaScan *scan, MetaFileChoice choose, gpointer user, GError **error)
+/* What the plans of one scan share. */
+typedef struct {
+    MetaScanFilter filter;
+    MetaDeletions *deletions; /* NULL if the reader's schema has them off */
+    gboolean by_row_id;
+    gboolean by_partition;
+
+    MetaFileChoice choose;
+    MetaPlanFunc visit;
+    gpointer user;
+} Scanning;
+
+static gboolean scanning_start(Scanning *scanning, const MetaScan *scan, GError **error)
 {
-    MetaFileSet *files = meta_scan_load_files(scan, choose, user, error);
-    if (files == NULL)
-        return NULL;
-    g_autoptr(MetaReadPlan) plan = plan_new(scan->snapshot->branch->table, files);
+    MetaReadRules rules;
+    meta_read_rules_init(&rules, scan->schema);
+    scanning->by_row_id = rules.data_evolution;
+    scanning->by_partition = rules.merges_postponed;
+    gboolean has_vectors = rules.deletion_vectors;
+    meta_read_rules_clear(&rules);
+    return meta_scan_filter_init(&scanning->filter, scan, error) &&
+           (!has_vectors ||
+            (scanning->deletions = meta_deletions_load(scan->snapshot, scan->schema, error)) != NULL);
+}
+
+static void scanning_clear(Scanning *scanning)
+{
+    meta_scan_filter_clear(&scanning->filter);
+    g_clear_pointer(&scanning->deletions, meta_deletions_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanning, scanning_clear)
+
+static MetaReadPlan *plan_scanned(const Scanning *scanning, MetaFileSet *files, GError **error)
+{
+    const MetaScan *scan = scanning->filter.scan;
+    g_autoptr(MetaReadPlan) plan = plan_new(scan->snapshot->branch->table, g_atomic_rc_box_acquire(files));
+    plan->deletions = scanning->deletions != NULL ? g_atomic_rc_box_acquire(scanning->deletions) : NULL;
     plan->rules.data.glances = scan->glances;
     if (scan->on_behalf_of != NULL)
         meta_read_rules_leave_postponed(&plan->rules, plan->schema);
-    if ((plan->rules.deletion_vectors &&
-         (plan->deletions = meta_deletions_load(scan->snapshot, plan->files, error)) == NULL) ||
-        !complete(plan, FALSE, error))
+    if (!complete(plan, FALSE, error))
         return NULL;
     if (scan->on_behalf_of != NULL)
         describe_borrowing(plan, scan->on_behalf_of);
     return g_steal_pointer(&plan);
+}
+
+static gboolean is_chosen(gpointer data, const MetaEntry *entry, const MetaPartition *partition)
+{
+    const Scanning *scanning = data;
+    return meta_scan_filter_takes(&scanning->filter, entry) &&
+           (scanning->choose == NULL || scanning->choose(scanning->user, entry, partition));
+}
+
+MetaReadPlan *meta_read_plan_some(const MetaScan *scan, MetaFileChoice choose, gpointer user, GError **error)
+{
+    g_auto(Scanning) scanning = {.choose = choose, .user = user};
+    if (!scanning_start(&scanning, scan, error))
+        return NULL;
+    g_autoptr(MetaFileSet) files =
+        meta_file_set_load(scan->snapshot, scan->schema, is_chosen, &scanning, error);
+    return files != NULL ? plan_scanned(&scanning, files, error) : NULL;
+}
+
+/* The files of a unit overlap. */
+static gboolean place_in_unit(gpointer data, const MetaEntry *entry, MetaSpan *span)
+{
+    const Scanning *scanning = data;
+    gint64 bucket = scanning->by_partition ? 0 : entry->bucket;
+    *span =
+        scanning->filter.scan->schema->primary_keys->len > 0 ? (MetaSpan){bucket, bucket} : META_EMPTY_SPAN;
+    return meta_scan_filter_takes(&scanning->filter, entry) &&
+           (!scanning->by_row_id || meta_place_by_row_ids(NULL, entry, span));
+}
+
+static gboolean visit_part(gpointer data, MetaFileSet *files, GString *text G_GNUC_UNUSED, GError **error)
+{
+    const Scanning *scanning = data;
+    g_autoptr(MetaReadPlan) plan = plan_scanned(scanning, files, error);
+    return plan != NULL && scanning->visit(scanning->user, plan, error);
+}
+
+gboolean meta_read_plan_in_parts(const MetaScan *scan, MetaPlanFunc visit, gpointer user, GError **error)
+{
+    static const MetaBatchWork work = {place_in_unit, .work = visit_part};
+    g_auto(Scanning) scanning = {.visit = visit, .user = user};
+    return scanning_start(&scanning, scan, error) &&
+           meta_files_in_batches(scan->snapshot, scan->schema, &work, &scanning, error);
 }
 
 MetaReadPlan *meta_read_plan_of_files(MetaBranch *branch, MetaFileSet *files, GError **error)
@@ -168,8 +241,8 @@ void meta_read_plan_free(MetaReadPlan *plan)
     g_array_unref(plan->units);
     g_clear_pointer(&plan->sources, g_array_unref);
     g_clear_pointer(&plan->ranges, g_array_unref);
-    g_clear_pointer(&plan->deletions, meta_deletions_free);
-    g_clear_pointer(&plan->files, meta_file_set_free);
+    g_clear_pointer(&plan->deletions, meta_deletions_unref);
+    g_clear_pointer(&plan->files, meta_file_set_unref);
     meta_schema_unref(plan->schema);
     meta_table_unref(plan->table);
     g_free(plan);

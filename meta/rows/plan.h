@@ -64,6 +64,12 @@ struct MetaReadPlan {
  * file, and fails only on metadata that is missing or damaged: see `refusal` for the rest.
  */
 MetaReadPlan *meta_read_plan_some(const MetaScan *scan, MetaFileChoice choose, gpointer user, GError **error);
+/*
+ * The same for all its files, in little memory: each unit is in one of the plans that `visit` is given, on
+ * all cores. Those plans only describe; they cannot be read, and their `refusal` may be missing.
+ */
+typedef gboolean (*MetaPlanFunc)(gpointer user, const MetaReadPlan *part, GError **error);
+gboolean meta_read_plan_in_parts(const MetaScan *scan, MetaPlanFunc visit, gpointer user, GError **error);
 /* The plan of a scope's first scan, with the units and the obstacles of its second added. */
 MetaReadPlan *meta_read_plan_whole(const MetaScan *scans, guint count, GError **error);
 /*

@@ -20,5 +20,15 @@ typedef struct MetaScan {
     gboolean glances; /* as in MetaDataOptions */
 } MetaScan;
 
-/* `choose`, which may be NULL, sees only the entries that the scan takes. */
-MetaFileSet *meta_scan_load_files(const MetaScan *scan, MetaFileChoice choose, gpointer user, GError **error);
+/* Tells the entries that a scan takes, on any thread. */
+typedef struct {
+    const MetaScan *scan;
+    GTimeZone *zone;
+    GHashTable *partitions; /* the rows of those that the preferred scan reads, as GBytes */
+} MetaScanFilter;
+
+gboolean meta_scan_filter_init(MetaScanFilter *filter, const MetaScan *scan, GError **error);
+void meta_scan_filter_clear(MetaScanFilter *filter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetaScanFilter, meta_scan_filter_clear)
+
+gboolean meta_scan_filter_takes(const MetaScanFilter *filter, const MetaEntry *entry);

@@ -98,12 +98,13 @@ SketchAnalysis *sketch_analysis_new(MetaSnapshot *snapshot, SketchShard shard, G
     if (fingerprinter == NULL)
         return NULL;
     gboolean *wanted = g_new0(gboolean, plan->schema->fields->len);
+    SketchFingerprint *fingerprints = sketch_fingerprint_units(fingerprinter, plan, NULL, NULL);
     SketchAnalysis *analysis = g_new(SketchAnalysis, 1);
     *analysis = (SketchAnalysis){.snapshot = g_atomic_rc_box_acquire(snapshot),
                                  .scope = g_steal_pointer(&scope),
                                  .plan = g_steal_pointer(&plan),
                                  .fingerprinter = fingerprinter,
-                                 .fingerprints = sketch_fingerprint_units(fingerprinter, NULL, NULL),
+                                 .fingerprints = fingerprints,
                                  .wanted = wanted,
                                  .groups = g_ptr_array_new_with_free_func(g_free),
                                  .work = g_array_new(FALSE, FALSE, sizeof(SketchWork)),

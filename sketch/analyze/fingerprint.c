@@ -13,11 +13,12 @@ typedef struct {
 } Folding;
 
 struct SketchFingerprinter {
-    const MetaReadPlan *plan;
+    const MetaSchema *schema;
+    const MetaReadPlan *other; /* the plan of the other branch, or NULL */
     gint64 snapshot_id;
     gboolean *retyped; /* by field position: some schema has had another type for it */
     Folding folding;
-    Folding other_folding; /* of the plan's other branch */
+    Folding other_folding;
 };
 
 /* The same on any processor, which meta_hash_extend() is not. */
@@ -165,9 +166,9 @@ static void add_folding(SketchFingerprintSum *sum, const SketchFingerprinter *fi
     if (unit->kind != META_UNIT_MERGE || !meta_unit_repeats_keys(unit))
         return;
     const Folding *folding =
-        unit->plan == fingerprinter->plan ? &fingerprinter->folding : &fingerprinter->other_folding;
+        unit->plan != fingerprinter->other ? &fingerprinter->folding : &fingerprinter->other_folding;
     add(&sum->rows, folding->rows);
-    for (guint i = 0; i < fingerprinter->plan->schema->fields->len; i++) {
+    for (guint i = 0; i < fingerprinter->schema->fields->len; i++) {
         add(&sum->columns[i].content, folding->columns[i]);
         add(&sum->columns[i].files, folding->columns[i]);
     }
@@ -200,20 +201,16 @@ SketchFingerprintSum sketch_fingerprint_sum_new(const MetaSchema *schema)
 }
 
 void sketch_fingerprint_sum_add(SketchFingerprintSum *sum, const SketchFingerprinter *fingerprinter,
-                                const GPtrArray *units)
+                                const MetaUnit *unit)
 {
-    const MetaReadPlan *plan = fingerprinter->plan;
-    for (guint i = 0; i < (units != NULL ? units->len : plan->units->len); i++) {
-        const MetaUnit *unit = units != NULL ? units->pdata[i] : &g_array_index(plan->units, MetaUnit, i);
-        add(&sum->rows, hash_rows(unit));
-        add_folding(sum, fingerprinter, unit);
-        mark_altered_precisions(sum, unit);
-        if (unit->kind != META_UNIT_ROW_RANGE || unit->plan->is_borrowed)
-            continue;
-        g_autoptr(GArray) marks = meta_row_range_watermarks(unit->range, plan->schema);
-        for (guint file = 0; file < unit->range->file_count; file++)
-            add_held_columns(fingerprinter, unit, &unit->range->files[file], marks, sum->columns);
-    }
+    add(&sum->rows, hash_rows(unit));
+    add_folding(sum, fingerprinter, unit);
+    mark_altered_precisions(sum, unit);
+    if (unit->kind != META_UNIT_ROW_RANGE || unit->plan->is_borrowed)
+        return;
+    g_autoptr(GArray) marks = meta_row_range_watermarks(unit->range, fingerprinter->schema);
+    for (guint file = 0; file < unit->range->file_count; file++)
+        add_held_columns(fingerprinter, unit, &unit->range->files[file], marks, sum->columns);
 }
 
 void sketch_fingerprint_sum_merge(SketchFingerprintSum *sum, const SketchFingerprintSum *part,
@@ -246,21 +243,14 @@ void sketch_fingerprint_sum_clear(SketchFingerprintSum *sum)
     g_free(sum->columns);
 }
 
-SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
-                                            MetaHash *rows)
+SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter,
+                                            const MetaReadPlan *plan, const GPtrArray *units, MetaHash *rows)
 {
-    const MetaReadPlan *plan = fingerprinter->plan;
     g_auto(SketchFingerprintSum) sum = sketch_fingerprint_sum_new(plan->schema);
-    sketch_fingerprint_sum_add(&sum, fingerprinter, units);
+    for (guint i = 0; i < (units != NULL ? units->len : plan->units->len); i++)
+        sketch_fingerprint_sum_add(
+            &sum, fingerprinter, units != NULL ? units->pdata[i] : &g_array_index(plan->units, MetaUnit, i));
     return sketch_fingerprint_sum_finish(&sum, plan->schema, plan->read_options, rows);
-}
-
-static gboolean has_row_ranges(const MetaReadPlan *plan)
-{
-    for (guint i = 0; i < plan->units->len; i++)
-        if (g_array_index(plan->units, MetaUnit, i).kind == META_UNIT_ROW_RANGE)
-            return TRUE;
-    return FALSE;
 }
 
 static gboolean find_retyped(MetaBranch *branch, const MetaSchema *current, gboolean *retyped, GError **error)
@@ -286,10 +276,14 @@ SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, cons
                                               GError **error)
 {
     g_autoptr(SketchFingerprinter) fingerprinter = g_new(SketchFingerprinter, 1);
-    *fingerprinter = (SketchFingerprinter){
-        plan, snapshot != NULL ? snapshot->id : 0, g_new0(gboolean, plan->schema->fields->len),
-        hash_folding(plan), plan->other != NULL ? hash_folding(plan->other) : (Folding){.columns = NULL}};
-    if (snapshot != NULL && has_row_ranges(plan) &&
+    *fingerprinter =
+        (SketchFingerprinter){plan->schema,
+                              plan->other,
+                              snapshot != NULL ? snapshot->id : 0,
+                              g_new0(gboolean, plan->schema->fields->len),
+                              hash_folding(plan),
+                              plan->other != NULL ? hash_folding(plan->other) : (Folding){.columns = NULL}};
+    if (snapshot != NULL && plan->rules.data_evolution &&
         !find_retyped(snapshot->branch, plan->schema, fingerprinter->retyped, error))
         return NULL;
     return g_steal_pointer(&fingerprinter);

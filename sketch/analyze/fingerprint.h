@@ -26,7 +26,10 @@ static inline gboolean sketch_fingerprints_match(SketchFingerprint a, SketchFing
 
 typedef struct SketchFingerprinter SketchFingerprinter;
 
-/* `plan` must outlive the result. `snapshot` is the one that it reads all of; if NULL, only files count. */
+/*
+ * For the units of `plan`, or of any other part of its scan, while its schema lasts. `snapshot` is the one
+ * that the scan reads all of; if NULL, only files count.
+ */
 SketchFingerprinter *sketch_fingerprinter_new(const MetaSnapshot *snapshot, const MetaReadPlan *plan,
                                               GError **error);
 void sketch_fingerprinter_free(SketchFingerprinter *fingerprinter);
@@ -36,8 +39,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchFingerprinter, sketch_fingerprinter_free)
  * The fingerprints of `units` (const MetaUnit *; NULL for all of the plan's), in any order: one for each
  * field by position. `*rows`, unless NULL, is one of the rows as such, which vouches for their number.
  */
-SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter, const GPtrArray *units,
-                                            MetaHash *rows);
+SketchFingerprint *sketch_fingerprint_units(const SketchFingerprinter *fingerprinter,
+                                            const MetaReadPlan *plan, const GPtrArray *units, MetaHash *rows);
 
 /* The same in steps, for units of several plans. */
 typedef struct {
@@ -47,7 +50,7 @@ typedef struct {
 
 SketchFingerprintSum sketch_fingerprint_sum_new(const MetaSchema *schema);
 void sketch_fingerprint_sum_add(SketchFingerprintSum *sum, const SketchFingerprinter *fingerprinter,
-                                const GPtrArray *units);
+                                const MetaUnit *unit);
 void sketch_fingerprint_sum_merge(SketchFingerprintSum *sum, const SketchFingerprintSum *part,
                                   const MetaSchema *schema);
 SketchFingerprint *sketch_fingerprint_sum_finish(SketchFingerprintSum *sum, const MetaSchema *schema,
@@ -55,7 +58,7 @@ SketchFingerprint *sketch_fingerprint_sum_finish(SketchFingerprintSum *sum, cons
 void sketch_fingerprint_sum_clear(SketchFingerprintSum *sum);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SketchFingerprintSum, sketch_fingerprint_sum_clear)
 
-/* Those of the scans of a scope, within the memory bound. They say nothing of blob and vector columns. */
+/* Those of the scans of a scope, within the memory bound. */
 SketchFingerprint *sketch_fingerprint_scans(const MetaScan *scans, guint count, gboolean is_redirected,
                                             GError **error);
 

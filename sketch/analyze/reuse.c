@@ -51,7 +51,8 @@ static const MetaField *compare_fingerprints(const SketchAnalysis *analysis, Mat
     for (guint i = 0; i < match->work->len; i++)
         g_ptr_array_add(units, (gpointer)((const SketchWork *)match->work->pdata[i])->unit);
     MetaHash rows;
-    g_autofree SketchFingerprint *now = sketch_fingerprint_units(analysis->fingerprinter, units, &rows);
+    g_autofree SketchFingerprint *now =
+        sketch_fingerprint_units(analysis->fingerprinter, analysis->plan, units, &rows);
     if (!meta_hash_equal(rows, match->stored->rows))
         return NULL;
 

@@ -84,7 +84,7 @@ static void put_group(GString *out, const SketchAnalysis *analysis, const Sketch
 {
     MetaHash rows;
     g_autofree SketchFingerprint *fingerprints =
-        sketch_fingerprint_units(analysis->fingerprinter, group->units, &rows);
+        sketch_fingerprint_units(analysis->fingerprinter, analysis->plan, group->units, &rows);
     put_hash(out, rows);
     put(out, group->row_count);
     put(out, group->units->len);

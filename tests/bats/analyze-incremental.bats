@@ -229,7 +229,7 @@ restarts_because() {
     result_is '.restartReason | test("rollback has lowered")' true
 }
 
-@test "a snapshot too large to plan in one pass is stale only once its rows change" {
+@test "a snapshot that is planned in several parts is stale only once its rows change" {
     local manifest table
     for table in append-overwritten pk-deduplicate; do
         use_table "$table"
@@ -248,8 +248,8 @@ for n in range(9000):
     os.link(stored, bucket / copy["_FILE"]["_FILE_NAME"])
     records.append(copy)'
         analyze
-        [ "$(OPTIONS=cache_size=0 show latest/sketches/id.json | jq .stale)" = false ]
+        [ "$(show latest/sketches/id.json | jq .stale)" = false ]
         replay_to 2
-        [ "$(OPTIONS=cache_size=0 show latest/sketches/id.json | jq .stale)" = true ]
+        [ "$(show latest/sketches/id.json | jq .stale)" = true ]
     done
 }

@@ -59,7 +59,7 @@ static void test_vectors(gconstpointer fixture)
     g_assert_true(meta_snapshot_load_latest(scratch->branch, &snapshot, NULL));
     g_autoptr(MetaSchema) schema = meta_schema_load_latest(scratch->branch, NULL);
     g_autoptr(MetaFileSet) set = meta_file_set_load(snapshot, schema, NULL, NULL, NULL);
-    g_autoptr(MetaDeletions) deletions = meta_deletions_load(snapshot, set, NULL);
+    g_autoptr(MetaDeletions) deletions = meta_deletions_load(snapshot, schema, NULL);
     guint found = 0;
     for (guint i = 0; i < set->files->len; i++) {
         const MetaDataFile *file = &g_array_index(set->files, MetaDataFile, i);

@@ -55,7 +55,7 @@ static void walk_clear(Walk *walk)
     meta_packed_map_clear(&walk->known_files);
     g_hash_table_unref(walk->levels);
     meta_manifests_clear(&walk->manifests);
-    g_clear_pointer(&walk->deletions, meta_deletions_free);
+    g_clear_pointer(&walk->deletions, meta_deletions_unref);
     g_array_unref(walk->touched);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
@@ -173,9 +173,9 @@ static gboolean follow_vectors(Walk *walk, const MetaSnapshot *snapshot, gboolea
     *differ = walk->rules.deletion_vectors && g_strcmp0(walk->index_manifest, snapshot->index_manifest) != 0;
     if (!*differ)
         return TRUE;
-    g_clear_pointer(&walk->deletions, meta_deletions_free);
+    g_clear_pointer(&walk->deletions, meta_deletions_unref);
     walk->index_manifest = snapshot->index_manifest;
-    walk->deletions = meta_deletions_load(snapshot, walk->timeline->files, error);
+    walk->deletions = meta_deletions_load(snapshot, walk->timeline->files->schema, error);
     return walk->deletions != NULL;
 }
 
@@ -274,7 +274,7 @@ MetaTimeline *meta_timeline_load(MetaBranch *branch, const GPtrArray *snapshots,
 
 void meta_timeline_free(MetaTimeline *timeline)
 {
-    meta_file_set_free(timeline->files);
+    meta_file_set_unref(timeline->files);
     g_array_unref(timeline->lives);
     g_free(timeline);
 }
