@@ -33,7 +33,11 @@ void fs_error_log_add(FsErrorLog *log, const char *path, const GError *error)
     meta_out_string(line, "file", meta_error_file(error));
     meta_out_string(line, "message", error->message);
     meta_out_close_line(line);
-    g_message("%s: %s", path, error->message);
+    /* The root's name would only puzzle. */
+    if (g_str_equal(path, "."))
+        g_message("%s", error->message);
+    else
+        g_message("%s: %s", path, error->message);
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&log->lock);
     g_queue_push_tail(&log->lines, g_string_free(line, FALSE));

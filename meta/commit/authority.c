@@ -16,8 +16,7 @@ const char *meta_direct_commit_terms(const MetaTable *table)
     /* A snapshot that a REST catalog has not made stops every later write through it. */
     if (catalog == NULL || !catalog->is_declared)
         return "give it only if no REST catalog governs the table, and no running writer relies on a "
-               "catalog's "
-               "lock; otherwise open the table through its catalog's file";
+               "catalog's lock; otherwise open the table through its catalog's file";
     if (meta_table_is_served(table) || meta_table_takes_lock(table))
         return NULL;
     if (catalog->ops->server != NULL)
@@ -26,8 +25,7 @@ const char *meta_direct_commit_terms(const MetaTable *table)
     if (table->storage->rename_spares_files)
         return NULL;
     return "this catalog's writers take no lock, and on this storage their commit can replace another's, so "
-           "give "
-           "it only while they are stopped, or on a disk while there is just one";
+           "give it only while they are stopped, or on a disk while there is just one";
 }
 
 gboolean meta_commit_check_authority(const MetaTable *table, GError **error)
@@ -35,5 +33,5 @@ gboolean meta_commit_check_authority(const MetaTable *table, GError **error)
     const char *terms = meta_direct_commit_terms(table);
     return meta_table_check_writable(table, error) &&
            (terms == NULL || table->config->direct_commit ||
-            meta_fail(error, EPERM, "adding a snapshot needs -o direct_commit; %s", terms));
+            meta_fail(error, EPERM, "changing the table needs -o direct_commit; %s", terms));
 }

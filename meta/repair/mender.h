@@ -85,6 +85,8 @@ gboolean meta_mend_lost_ends(MetaMender *mender, GError **error);
 gboolean meta_mend_latest(MetaMender *mender, const MetaWalkBranch *walked, GError **error);
 gboolean meta_mend_history(MetaMender *mender, MetaBranch *branch, GError **error);
 
+/* Fails with ENOENT, saying that the branch has no `what` of that name, and suggests the nearest tag. */
+gboolean meta_fail_unknown_tag(MetaBranch *branch, const char *what, const char *name, GError **error);
 /* ENOTEMPTY if expiry would delete files of the latest snapshot once this tag is gone. */
 gboolean meta_tag_check_dispensable(MetaBranch *branch, const char *name, GError **error);
 /* `purpose` ends the sentence "it keeps the files of snapshot N". */

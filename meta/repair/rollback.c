@@ -16,7 +16,7 @@ static MetaSnapshot *load_target(MetaBranch *branch, const char *target, GError 
     g_clear_error(&failure);
     snapshot = meta_snapshot_load_named(branch, META_TAGS, target, &failure);
     if (snapshot == NULL && meta_forgive_missing(failure, error))
-        meta_fail(error, ENOENT, "branch %s has no snapshot or tag %s", branch->name, target);
+        meta_fail_unknown_tag(branch, "snapshot or tag", target, error);
     return snapshot;
 }
 

@@ -1,4 +1,5 @@
 #include "meta/base/name.h"
+#include "meta/base/nearest.h"
 #include "meta/repair/ledger.h"
 #include "meta/repair/mender.h"
 #include "meta/repair/repair.h"
@@ -99,6 +100,16 @@ gboolean meta_tag_check_dispensable(MetaBranch *branch, const char *name, GError
     return TRUE;
 }
 
+gboolean meta_fail_unknown_tag(MetaBranch *branch, const char *what, const char *name, GError **error)
+{
+    g_autoptr(MetaNames) tags = meta_branch_names(branch, META_TAGS, NULL);
+    g_auto(MetaNearest) nearest = {.typed = name};
+    if (tags != NULL)
+        meta_nearest_offer_all(&nearest, tags->names);
+    return meta_fail(error, ENOENT, "branch %s has no %s \"%s\"%s", branch->name, what, name,
+                     meta_nearest_hint(&nearest, "\"", "\""));
+}
+
 static char *tag_path(const MetaBranch *branch, const char *name, gboolean *exists, GError **error)
 {
     g_autofree char *path = meta_branch_path(branch, META_TAGS, name);
@@ -145,7 +156,7 @@ MetaPlan *meta_plan_untag(MetaBranch *branch, const char *name, GError **error)
     g_autoptr(MetaPlan) plan = meta_plan_new(branch->table);
     gboolean exists = FALSE;
     g_autofree char *path = tag_path(branch, name, &exists, error);
-    if (path == NULL || (!exists && !meta_fail(error, ENOENT, "there is no tag %s", name)) ||
+    if (path == NULL || (!exists && !meta_fail_unknown_tag(branch, "tag", name, error)) ||
         !meta_tag_check_dispensable(branch, name, error))
         return NULL;
     meta_overlay_remove(plan->overlay, path);

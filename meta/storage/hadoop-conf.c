@@ -55,18 +55,34 @@ static void follow_include(Parser *parser, const char *path, const char *href)
         parser->followed = g_strdup(path);
 }
 
+static const char *find_attribute(const char **keys, const char **values, const char *key)
+{
+    gsize i = 0;
+    while (keys[i] != NULL && !g_str_equal(keys[i], key))
+        i++;
+    return values[i];
+}
+
+static void replace(char **kept, const char *text)
+{
+    g_free(*kept);
+    *kept = g_strdup(text);
+}
+
 static void start_element(const char *path, const char **keys, const char **values, gpointer user)
 {
     Parser *parser = user;
-    if (parser->failure != NULL || parser->followed != NULL || parser->file == NULL)
+    const char *href = find_attribute(keys, values, "href");
+    if (parser->failure != NULL || parser->followed != NULL)
         return;
-    if (is_at(path, "fallback"))
+    if (is_at(path, "fallback")) {
         g_clear_error(&parser->unread);
-    gsize i = 0;
-    while (keys[i] != NULL && !g_str_equal(keys[i], "href"))
-        i++;
-    if (is_at(path, "include") && keys[i] != NULL && parser->unread == NULL)
-        follow_include(parser, path, values[i]);
+    } else if (is_at(path, "include") && href != NULL && parser->file != NULL && parser->unread == NULL) {
+        follow_include(parser, path, href);
+    } else if (is_at(path, "property")) {
+        replace(&parser->name, find_attribute(keys, values, "name"));
+        replace(&parser->value, find_attribute(keys, values, "value"));
+    }
 }
 
 static void end_property(Parser *parser)
@@ -90,11 +106,9 @@ static void end_element(const char *path, const char *text, gpointer user)
         meta_fail(&parser->failure, EINVAL, "%s has an include with no fallback: %s", parser->file,
                   parser->unread->message);
     } else if (is_at(path, "property/name")) {
-        g_free(parser->name);
-        parser->name = g_strdup(text);
+        replace(&parser->name, text);
     } else if (is_at(path, "property/value")) {
-        g_free(parser->value);
-        parser->value = g_strdup(text);
+        replace(&parser->value, text);
     } else if (is_at(path, "property")) {
         end_property(parser);
     }

@@ -89,6 +89,7 @@ refuses() {
     done
     site_gives 'needs a uri' "<xi:include href='more/tls.xml'/>${tls/true/false}"
     site_gives 'use.SSL is not supported' "$tls${tls/true/}"
+    site_gives 'use.SSL is not supported' '<property name="hive.metastore.use.SSL" value="true"/>'
 
     site_gives 'absent.xml' "<xi:include href='absent.xml'/>"
     site_gives 'needs a uri' "<xi:include href='absent.xml'><xi:fallback/></xi:include>"

@@ -177,7 +177,7 @@ suggests() {
     [[ $stderr == *"; did you mean $1?"* ]]
 }
 
-@test "a mistyped command, option, column, branch, table or path suggests the nearest" {
+@test "a mistyped command, option, column, branch, tag, table or path suggests the nearest" {
     mkdir -p warehouse/sales.db/orders mnt
     suggests status orders stauts
     suggests analyze orders analyse
@@ -192,6 +192,8 @@ suggests() {
     suggests '"amount"' orders cat 'latest/where/amuont>5.jsonl'
     suggests '"user_id"' orders cat 'latest/rows/select userid.jsonl'
     suggests '"backfill"' orders check --branch backfil
+    suggests '"month-end"' -o direct_commit orders rollback month_end
+    suggests '"month-end"' -o direct_commit orders untag MONTH-END
     suggests '"orders"' -o table=sales.order warehouse status
     suggests latest/summary.json orders cat lastest/sumary.json
     suggests usage/all.jsonl orders cat usgae/all.jsonl

@@ -33,8 +33,9 @@ owners_in() {
     for name in "${SAMPLES[@]}"; do
         python3 "$PROJECT/tests/bats/compare-expected.py" "$MNT/shop/$name" "$FIXTURES/expected/$name.json"
         paimonctl "$FIXTURES/tables/$name" cat latest/rows/all.jsonl | cmp - "$MNT/shop/$name/latest/rows/all.jsonl"
-        paimonctl -o "table=shop.$name" "$TABLE" check --orphans | jq -e '.result.orphans == []'
+        paimonctl -o "table=shop.$name" "$TABLE" check --orphans --data | jq -e '.result.orphans == []'
     done
+    jq -es 'any(.table == "orders") and all(.error == null)' <(grep '"shop"' "$MNT/health.jsonl")
     cp -r "$MNT/shop/orders/backup/6" "$BATS_TEST_TMPDIR/copy"
     paimonctl "$BATS_TEST_TMPDIR/copy" check
     diff <(ls "$SERVERS/house/many.db") <(ls "$MNT/many")

@@ -42,6 +42,13 @@ setup_file() {
     done
 }
 
+@test "check --data reads every record, and health and status find what they find on disk" {
+    paimonctl "$TABLE" check --data | jq -e '.result | .problems == [] and .recordsRead >= 9000'
+    kinds() { paimonctl "$1" cat health.json | jq -ce '[.findings[].kind]'; }
+    [ "$(kinds "$TABLE")" = "$(kinds "$FIXTURES/tables/orders")" ]
+    paimonctl "$TABLE" status --text | grep -q '4 files, 9,000 records'
+}
+
 @test "keys with =, %, +, spaces and non-ASCII are listed and read" {
     TABLE='s3a://lake/house/shop.db/a+b %41=é/'
     paimonctl "$TABLE" check --orphans | jq -e '.result | .problems == [] and .orphans == []'
