@@ -120,13 +120,38 @@ static MetaSnapshot *load_later(const Rebuild *rebuild, guint32 root)
     return NULL;
 }
 
-static gboolean rebuild_base(const Rebuild *rebuild, const MetaSnapshot *later, const GPtrArray *later_base,
-                             GError **error)
+static gint64 next_row_id(const MetaSnapshot *snapshot)
 {
+    gint64 id = 0;
+    return meta_json_as_int(meta_json_get(snapshot->json, "nextRowId"), &id) ? id : 0;
+}
+
+static gboolean rebuild_from_previous(const Rebuild *rebuild)
+{
+    const char *origin = "follows from the lists of the snapshot before";
     const MetaSnapshot *snapshot = rebuild->snapshot;
     g_autoptr(MetaSnapshot) previous =
         meta_mender_load_id(rebuild->mender, snapshot->branch, snapshot->id - 1);
     g_auto(MetaManifests) before = {0};
+    if (previous == NULL || !meta_manifests_load(&before, previous, NULL))
+        return FALSE;
+    /* The same manifests need no proof, and one of them may be lost too. */
+    if (!meta_snapshot_may_replace_base(snapshot))
+        return meta_add(previous->total_record_count, snapshot->delta_record_count) ==
+                   snapshot->total_record_count &&
+               put_base(rebuild, before.refs, origin);
+    /*
+     * A commit that did replace its base has left files out, which the total shows, or has given out new row
+     * ids. Only live files are listed, since an old DELETE would cancel a file that the delta brings back.
+     */
+    return next_row_id(previous) == next_row_id(snapshot) && gives_total(rebuild, before.refs) &&
+           put_merged(rebuild, before.refs, origin, NULL);
+}
+
+static gboolean rebuild_base(const Rebuild *rebuild, const MetaSnapshot *later, const GPtrArray *later_base,
+                             GError **error)
+{
+    const MetaSnapshot *snapshot = rebuild->snapshot;
     int end = later_base == NULL ? -1
               : rebuild->other->len > 0
                   ? meta_refs_find(later_base, ((const MetaManifestRef *)rebuild->other->pdata[0])->name)
@@ -136,12 +161,7 @@ static gboolean rebuild_base(const Rebuild *rebuild, const MetaSnapshot *later, 
     if (start != NULL && gives_total(rebuild, start) &&
         put_base(rebuild, start, "a later base list begins with it"))
         return TRUE;
-    /* The same manifests need no proof, and one of them may be lost too. */
-    if (previous != NULL && !meta_snapshot_may_replace_base(snapshot) &&
-        meta_add(previous->total_record_count, snapshot->delta_record_count) ==
-            snapshot->total_record_count &&
-        meta_manifests_load(&before, previous, NULL) &&
-        put_base(rebuild, before.refs, "follows from the lists of the snapshot before"))
+    if (rebuild_from_previous(rebuild))
         return TRUE;
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     if (snapshot->id == 1 && snapshot->total_record_count == snapshot->delta_record_count)

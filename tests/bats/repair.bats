@@ -117,6 +117,28 @@ load repair
     [[ $(snapshot_field "$last" totalRecordCount) == $(jq .totalRecordCount "$FIXTURES/tables/pk-deduplicate/snapshot/snapshot-$last") ]]
 }
 
+@test "the base list of a latest overwrite is rebuilt, unless row ids were given anew" {
+    # Its last commits only delete rows, by deletion vectors.
+    use_table append-dv32
+    rm "$TABLE/manifest/$(snapshot_field 5 baseManifestList)"
+    run_ctl 0 repair --apply
+    takes rebuild-list
+    has_rows_of latest
+
+    use_table orders
+    run_ctl 0 rollback 4
+    rm "$TABLE/manifest/$(snapshot_field 7 baseManifestList)"
+    run_ctl 0 repair --apply
+    takes rebuild-list
+    has_rows_of snapshots/4
+
+    use_table evolution-partitioned
+    edit_json snapshot/snapshot-6 "d['nextRowId'] += 30"
+    rm "$TABLE/manifest/$(snapshot_field 6 baseManifestList)"
+    run_ctl 3 repair
+    takes
+}
+
 @test "a snapshot that two commits would fit is set aside, with its data files named" {
     use_table orders
     cp "$TABLE/manifest/$(snapshot_field 6 baseManifestList)" "$TABLE/manifest/manifest-list-$UUID-0"
