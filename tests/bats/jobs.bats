@@ -247,7 +247,7 @@ mount_with_stand_in() {
 # analyze_until GLOB: starts a job that stands before the first such call until GATE is removed.
 analyze_until() {
     GATE=$BATS_TEST_TMPDIR/gate
-    FAULT_GATE=$GATE ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 with_fault hold "$1" 1 mount_table direct_commit
+    FAULT_GATE=$GATE with_fault hold "$1" 1 mount_table direct_commit
     write_control 'analyze --background --id held\n'
     wait_until test -e "$GATE"
     CHILD=$(pgrep -P "$DAEMON_PID" -x paimonctl)

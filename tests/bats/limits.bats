@@ -141,7 +141,7 @@ json.dump(d | {"id": 3000, "highestFieldId": 3099, "fields": d["fields"] + added
 @test "a converter that dies fails its file, and the mount goes on" {
     use_table manifest-orc
     # Of the two programs, only the converter reads its own status.
-    ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 with_fault kill 'fstat64 /proc/*/status' 1 mount_table
+    with_fault kill 'fstat64 /proc/*/status' 1 mount_table
     run -1 cat "$MNT/snapshots/1/files.jsonl"
     holds "$(tail -n 1 "$MNT/errors.jsonl")" '.message | test("^manifest/.*Arrow crashed on it.*Killed")'
     cmp "$MNT/snapshots/1/snapshot.json" "$TABLE/snapshot/snapshot-1"

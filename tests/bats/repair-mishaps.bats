@@ -16,8 +16,9 @@ fails_for() {
     use_table orders
     cp -r "$TABLE" "$BATS_TEST_TMPDIR/backup"
     module=$(dirname "$(command -v paimonctl)")/meta/data/arrow/paimonfs-arrow.so
-    touch "$BATS_TEST_TMPDIR/$(readelf --dynamic "$module" | grep -o 'libparquet[^]]*')"
-    bare=(env "LD_LIBRARY_PATH=$BATS_TEST_TMPDIR" paimonctl "$TABLE")
+    # An empty library takes Parquet's name. LD_LIBRARY_PATH would yield to the RPATH of a build from conda-forge.
+    cc -shared -xc /dev/null -o "$BATS_TEST_TMPDIR/empty.so" "-Wl,-soname,$(readelf --dynamic "$module" | grep -o 'libparquet[^]]*')"
+    bare=(env "LD_PRELOAD=$BATS_TEST_TMPDIR/empty.so" paimonctl "$TABLE")
     fails_for "Apache Arrow" "${bare[@]}" check --data
     file=$(added_by 6)
     mv "$TABLE/$file" "$BATS_TEST_TMPDIR/file"

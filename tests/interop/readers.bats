@@ -23,7 +23,7 @@ has_closed_file() {
 
 # holds_up_nobody FILE: storage does not answer for FILE, which snapshot 2 needs, until others have read.
 holds_up_nobody() {
-    export FAULT_GATE=$BATS_TEST_TMPDIR/gate ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0
+    export FAULT_GATE=$BATS_TEST_TMPDIR/gate
     with_fault hold "pread64 */$1" 1 mount_table
     jq -r .path "$MNT/snapshots/2/files.jsonl" >"$BATS_TEST_TMPDIR/slow" 3>&- &
     local slow=$! status=0
