@@ -50,8 +50,7 @@ gboolean meta_latest_open_vectors(MetaLatest *latest, MetaLatestBucket *bucket, 
     if (bucket->vectors != NULL)
         return TRUE;
     bucket->vectors = meta_vectors_new();
-    FOREACH_INDEX(entry, latest)
-    {
+    FOREACH_INDEX (entry, latest) {
         if (!is_vector_file_of(entry, bucket))
             continue;
         MetaFinding *finding = meta_latest_loss(latest, entry->stored_name);
@@ -147,8 +146,7 @@ gboolean meta_latest_mend_indexes(MetaLatest *latest, const MetaFinding *lost_ma
 {
     if (lost_manifest != NULL)
         return recompute_all(latest, lost_manifest, error);
-    FOREACH_INDEX(entry, latest)
-    {
+    FOREACH_INDEX (entry, latest) {
         MetaFinding *finding = meta_latest_loss(latest, entry->stored_name);
         MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         if (finding == NULL)
@@ -254,15 +252,13 @@ static gboolean is_outdated(const MetaLatest *latest, const MetaIndexEntry *entr
 gboolean meta_latest_write_indexes(MetaLatest *latest, GError **error)
 {
     g_autoptr(MetaAvroWriter) writer = meta_avro_writer_new(meta_index_schema);
-    FOREACH_INDEX(entry, latest)
-    {
+    FOREACH_INDEX (entry, latest) {
         MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         if (bucket != NULL && has_dangling_vector(entry, bucket) &&
             !meta_latest_open_vectors(latest, bucket, error))
             return FALSE;
     }
-    FOREACH_INDEX(entry, latest)
-    {
+    FOREACH_INDEX (entry, latest) {
         const MetaLatestBucket *bucket = meta_latest_bucket(latest, meta_bucket_of(entry));
         gboolean goes = meta_latest_loss(latest, entry->stored_name) != NULL;
         if (meta_index_is(entry, META_DELETION_VECTORS)) {
