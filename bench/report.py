@@ -80,5 +80,5 @@ def within(
 
 def faster(work: str, ours: float, peer: str, theirs: float, factor: float) -> None:
     """A row whose target is to be `factor` times faster than the peer."""
-    ratio, met = f"{theirs / ours:.1f} times faster", ours * factor <= theirs
+    ratio, met = f"{theirs / ours:.2f} times faster", ours * factor <= theirs
     row(work, seconds(ours), f"{peer}, {seconds(theirs)}", ratio, f"{factor:g} times", met=met)
