@@ -19,19 +19,14 @@ void fs_node_set_item(FsNode *node, const char *item)
     node->item = copy;
 }
 
-gboolean fs_node_fail(const FsNode *node, GError **error)
-{
-    return meta_fail_as(node->failure, error);
-}
-
 gboolean fs_node_check_needs(const FsNode *node, GError **error)
 {
     FsFlags flags = node->spec->flags;
     if ((flags & (FS_SHOWS_VALUES | FS_READS_ROWS)) && meta_table_hides_values(node->table->meta))
         return meta_fail(error, EACCES, META_QUERY_AUTH_REFUSAL);
     if (flags & FS_NEEDS_SCHEMA)
-        return node->schema != NULL || fs_node_fail(node, error);
-    return !(flags & FS_NEEDS_SNAPSHOT) || node->snapshot != NULL || fs_node_fail(node, error);
+        return node->schema != NULL || meta_fail_as(node->failure, error);
+    return !(flags & FS_NEEDS_SNAPSHOT) || node->snapshot != NULL || meta_fail_as(node->failure, error);
 }
 
 static void node_clear(gpointer data)

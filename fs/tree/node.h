@@ -116,8 +116,7 @@ static inline gboolean fs_spec_is_row(const FsSpec *spec)
     return spec->name != NULL || spec->suffix != NULL || spec->include != NULL;
 }
 
-/* Fails with the node's `failure`: always, or only if the node lacks what its row needs. */
-gboolean fs_node_fail(const FsNode *node, GError **error);
+/* Fails with the node's `failure` if the node lacks what its row needs. */
 gboolean fs_node_check_needs(const FsNode *node, GError **error);
 /* The same for a node that must be a directory. */
 gboolean fs_node_check_directory(const FsNode *node, GError **error);

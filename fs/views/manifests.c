@@ -98,7 +98,7 @@ static gboolean render_manifest(const FsNode *node, FsOutput *out, GError **erro
         return list != NULL && render_rows(list, NULL, node, out, error);
     }
     if (node->schema == NULL)
-        return fs_node_fail(node, error);
+        return meta_fail_as(node->failure, error);
     if (strstr(avro->schema, "\"_INDEX_TYPE\"") != NULL)
         return fs_render_index_manifest(node, out, error);
     MetaManifestRef ref = {

@@ -60,7 +60,7 @@ gboolean fs_bind_if_has_indexes(FsNode *node, const char *stem, GError **error)
 static gboolean render_snapshot(const FsNode *node, FsOutput *out, GError **error)
 {
     return node->stored != NULL ? fs_output_write(out, meta_slice_of_bytes(node->stored->bytes), error)
-                                : fs_node_fail(node, error);
+                                : meta_fail_as(node->failure, error);
 }
 
 static gboolean render_schema(const FsNode *node, FsOutput *out, GError **error)

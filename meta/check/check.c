@@ -155,18 +155,11 @@ static GPtrArray *load_latest_schemas(const MetaWalk *walk)
     return schemas;
 }
 
-static void rules_clear(gpointer data)
-{
-    MetaReadRules *rules = data;
-    if (rules->sequence_fields != NULL)
-        meta_read_rules_clear(rules);
-}
-
 /* Those of a schema that is NULL stay zeroed. */
 static GArray *make_read_rules(const GPtrArray *schemas)
 {
     GArray *rules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(MetaReadRules)), schemas->len);
-    g_array_set_clear_func(rules, rules_clear);
+    g_array_set_clear_func(rules, (GDestroyNotify)meta_read_rules_clear);
     for (guint i = 0; i < schemas->len; i++)
         if (schemas->pdata[i] != NULL)
             meta_read_rules_init(&g_array_index(rules, MetaReadRules, i), schemas->pdata[i]);

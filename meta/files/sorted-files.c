@@ -128,8 +128,8 @@ typedef struct {
 /* One thread's records on their way to the sorter. */
 typedef struct {
     Sorted *sorted;
-    GString
-        *bytes; /* for each a Sizes, its partition's row, and the record, whose Head lacks the partition */
+    /* For each record a Sizes, its partition's row, and the record, whose Head lacks the partition. */
+    GString *bytes;
 } Encoder;
 
 typedef struct {

@@ -138,6 +138,13 @@ gboolean meta_snapshot_builds_on(const MetaSnapshot *next, MetaTable *table, con
     return base != NULL && meta_refs_have_same_files(table, base, files);
 }
 
+gint64 meta_snapshot_number(const MetaSnapshot *snapshot, const char *key, gint64 fallback)
+{
+    gint64 value = 0;
+    return snapshot != NULL && meta_json_as_int(meta_json_get(snapshot->json, key), &value) ? value
+                                                                                            : fallback;
+}
+
 gboolean meta_snapshot_may_replace_base(const MetaSnapshot *snapshot)
 {
     if (!g_str_equal(snapshot->commit_kind, "OVERWRITE"))

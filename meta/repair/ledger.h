@@ -54,5 +54,8 @@ gboolean meta_refs_fit_onto(MetaTable *table, const GPtrArray *delta, const GPtr
 /* Whether `next` builds on `files`, the manifests of the snapshot before it. */
 gboolean meta_snapshot_builds_on(const MetaSnapshot *next, MetaTable *table, const GPtrArray *files);
 
+/* An integer of the snapshot's file; `fallback` if it has none, or if `snapshot` is NULL. */
+gint64 meta_snapshot_number(const MetaSnapshot *snapshot, const char *key, gint64 fallback);
+
 /* Whether its base list may differ from the snapshot before, as row ids can be new or files gone. */
 gboolean meta_snapshot_may_replace_base(const MetaSnapshot *snapshot);

@@ -120,12 +120,6 @@ static MetaSnapshot *load_later(const Rebuild *rebuild, guint32 root)
     return NULL;
 }
 
-static gint64 next_row_id(const MetaSnapshot *snapshot)
-{
-    gint64 id = 0;
-    return meta_json_as_int(meta_json_get(snapshot->json, "nextRowId"), &id) ? id : 0;
-}
-
 static gboolean rebuild_from_previous(const Rebuild *rebuild)
 {
     const char *origin = "follows from the lists of the snapshot before";
@@ -144,8 +138,8 @@ static gboolean rebuild_from_previous(const Rebuild *rebuild)
      * A commit that did replace its base has left files out, which the total shows, or has given out new row
      * ids. Only live files are listed, since an old DELETE would cancel a file that the delta brings back.
      */
-    return next_row_id(previous) == next_row_id(snapshot) && gives_total(rebuild, before.refs) &&
-           put_merged(rebuild, before.refs, origin, NULL);
+    return meta_snapshot_number(previous, "nextRowId", 0) == meta_snapshot_number(snapshot, "nextRowId", 0) &&
+           gives_total(rebuild, before.refs) && put_merged(rebuild, before.refs, origin, NULL);
 }
 
 static gboolean rebuild_base(const Rebuild *rebuild, const MetaSnapshot *later, const GPtrArray *later_base,

@@ -25,13 +25,6 @@ MetaSnapshot *meta_vacancy_parse(const MetaVacancy *vacancy, GString *text, GErr
     return meta_snapshot_from_stored(vacancy->branch, META_SNAPSHOTS, path, stored, error);
 }
 
-static gint64 number_of(const MetaSnapshot *snapshot, const char *key, gint64 fallback)
-{
-    gint64 value = 0;
-    return snapshot != NULL && meta_json_as_int(meta_json_get(snapshot->json, key), &value) ? value
-                                                                                            : fallback;
-}
-
 static gint64 remaining_number(const MetaVacancy *vacancy, const char *key, gint64 fallback)
 {
     g_autofree char *text = meta_remains_find(vacancy->remains, key);
@@ -109,8 +102,8 @@ static void write_commit(GString *out, const MetaVacancy *vacancy, const char *k
     meta_out_int(out, "commitIdentifier", identifier != META_ABSENT ? identifier : G_MAXINT64);
     meta_out_string(out, "commitKind", kind);
     gint64 time = remaining_number(vacancy, "timeMillis", delta->stat.mtime / G_TIME_SPAN_MILLISECOND);
-    time = MIN(time, number_of(vacancy->next, "timeMillis", G_MAXINT64));
-    meta_out_int(out, "timeMillis", MAX(time, number_of(vacancy->previous, "timeMillis", 0)));
+    time = MIN(time, meta_snapshot_number(vacancy->next, "timeMillis", G_MAXINT64));
+    meta_out_int(out, "timeMillis", MAX(time, meta_snapshot_number(vacancy->previous, "timeMillis", 0)));
 }
 
 static void write_inherited(GString *out, const MetaVacancy *vacancy, gint64 next_row_id)
@@ -120,7 +113,7 @@ static void write_inherited(GString *out, const MetaVacancy *vacancy, gint64 nex
     for (gsize i = 0; previous != NULL && i < G_N_ELEMENTS(keys); i++)
         if (meta_json_get(previous->json, keys[i]) != NULL)
             meta_out_json(out, keys[i], meta_json_get(previous->json, keys[i]));
-    meta_out_int(out, "nextRowId", MAX(next_row_id, number_of(previous, "nextRowId", 0)));
+    meta_out_int(out, "nextRowId", MAX(next_row_id, meta_snapshot_number(previous, "nextRowId", 0)));
     /* Expiry deletes statistics as soon as the oldest snapshot does not name them. */
     if (previous != NULL && vacancy->next != NULL && previous->statistics != NULL &&
         g_strcmp0(previous->statistics, vacancy->next->statistics) == 0)
@@ -156,7 +149,7 @@ MetaSnapshot *meta_snapshot_reconstruct(MetaMender *mender, const MetaVacancy *v
 
     GString *out = g_string_new("{");
     gint64 schema_id =
-        MAX(MAX(before.schema_id, change.schema_id), number_of(vacancy->previous, "schemaId", 0));
+        MAX(MAX(before.schema_id, change.schema_id), meta_snapshot_number(vacancy->previous, "schemaId", 0));
     meta_out_int(out, "version", META_SNAPSHOT_VERSION);
     meta_out_int(out, "id", vacancy->id);
     meta_out_int(out, "schemaId", remaining_number(vacancy, "schemaId", schema_id));

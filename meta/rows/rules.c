@@ -102,7 +102,7 @@ void meta_read_rules_init(MetaReadRules *rules, const MetaSchema *schema)
 void meta_read_rules_clear(MetaReadRules *rules)
 {
     g_free(rules->merge_obstacle);
-    g_ptr_array_unref(rules->sequence_fields);
+    g_clear_pointer(&rules->sequence_fields, g_ptr_array_unref);
 }
 
 static void describe_order(GString *text, const MetaReadRules *rules)
